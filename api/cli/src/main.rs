@@ -1,0 +1,3 @@
+//! The `wakegraph` program.
+
+fn main() {}

@@ -1,0 +1,162 @@
+//! The replies of the routes that ingest, list and describe.
+
+use derive_new::new;
+use serde::{Deserialize, Serialize};
+
+use crate::{Cause, ObjectRef};
+
+/// One page of a list.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, new)]
+#[non_exhaustive]
+pub struct List<T> {
+    /// The page's items, in a stable order.
+    pub items: Vec<T>,
+    /// Fetches the next page; absent on the last.
+    #[new(default)]
+    #[serde(rename = "continue", default, skip_serializing_if = "Option::is_none")]
+    pub next: Option<String>,
+    /// The walk behind this list hit its bound.
+    #[new(default)]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub truncated: bool,
+}
+
+/// An error, as `application/problem+json`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, new)]
+#[non_exhaustive]
+pub struct Problem {
+    /// The HTTP status.
+    pub status: u16,
+    /// The status, in words.
+    pub title: String,
+    /// The cause, with its line or document.
+    pub detail: String,
+}
+
+/// What became of a batch of events or a snapshot.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct IngestReply {
+    /// Events that changed the graph.
+    pub applied: u64,
+    /// Events with the stored content.
+    pub unchanged: u64,
+    /// Events older than what is stored.
+    pub stale: u64,
+    /// For a snapshot, the stored objects that it did not list.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub deleted: Option<u64>,
+    /// For a dry run, who would be woken.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub wakes: Option<Vec<Wake>>,
+}
+
+/// An object that a dry run would wake.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, new)]
+#[non_exhaustive]
+pub struct Wake {
+    /// The controller's name.
+    pub controller: String,
+    /// The woken object.
+    pub object: ObjectRef,
+    /// Why.
+    pub causes: Vec<Cause>,
+}
+
+/// What applying rules did.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct RulesReply {
+    /// The names of the rules that are new or differ.
+    pub changed: Vec<String>,
+    /// Things that are allowed but probably not meant.
+    pub warnings: Vec<String>,
+}
+
+/// The fields of a rule document other than `name`, as they were applied.
+type RuleFields = serde_json::Map<String, serde_json::Value>;
+
+/// An edge type: its document, and how it fares.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, new)]
+#[non_exhaustive]
+pub struct EdgeTypeInfo {
+    /// Its name.
+    pub name: String,
+    /// The rest of its document.
+    #[serde(flatten)]
+    pub rule: RuleFields,
+    /// It ships with the service.
+    pub builtin: bool,
+    /// Its failed evaluations, if any.
+    #[new(default)]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failures: Option<RuleFailures>,
+}
+
+/// A controller: its document, and how it fares.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, new)]
+#[non_exhaustive]
+pub struct ControllerInfo {
+    /// Its name.
+    pub name: String,
+    /// The rest of its document.
+    #[serde(flatten)]
+    pub rule: RuleFields,
+    /// Its queue.
+    pub queue: QueueDepth,
+    /// The kinds that it needs from a watched cluster and that are not in sync.
+    #[new(default)]
+    pub blind: Vec<ClusterKind>,
+    /// Its failed evaluations, if any.
+    #[new(default)]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failures: Option<RuleFailures>,
+}
+
+/// How many objects a queue holds, by state.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, new)]
+#[non_exhaustive]
+pub struct QueueDepth {
+    /// Waiting for a worker.
+    pub ready: u64,
+    /// Waiting for a retry delay, timer, debounce or throttle.
+    pub delayed: u64,
+    /// With a worker.
+    pub leased: u64,
+}
+
+/// A rule's failed evaluations since the service started or the rule last changed.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, new)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct RuleFailures {
+    /// How many.
+    pub count: u64,
+    /// The last one's message.
+    pub last_message: String,
+    /// The object that the last one was about.
+    pub last_object: ObjectRef,
+}
+
+/// One kind in one cluster.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, new)]
+#[non_exhaustive]
+pub struct ClusterKind {
+    /// The cluster's name.
+    pub cluster: String,
+    /// The kind's group.
+    pub group: String,
+    /// The kind.
+    pub kind: String,
+}
+
+/// The service's state.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, new)]
+#[non_exhaustive]
+pub struct Status {
+    /// How many objects it holds.
+    pub objects: u64,
+    /// The state of each watched cluster and kind.
+    #[new(default)]
+    pub sources: Vec<ClusterKind>,
+}

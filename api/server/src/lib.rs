@@ -1,0 +1,1 @@
+//! wakegraph's write path and HTTP routes.

@@ -1,0 +1,140 @@
+//! Kinds and identities, in the form that the engine compares and hashes.
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use wakegraph_protocol::{GroupKind, ObjectRef, kinds};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use crate::Str;
+
+/// Extends the hash `seed` with `text`. The result is the same in every process and release, so
+/// it may be stored.
+pub(crate) fn mix(seed: u64, text: &str) -> u64 {
+    xxh3_64_with_seed(text.as_bytes(), seed)
+}
+
+/// A group and kind. Cheap to clone, hash and compare.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Kind(Arc<KindParts>);
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct KindParts {
+    // First, so that unequal kinds differ at the first comparison. Their order is therefore
+    // stable but not alphabetical.
+    hash: u64,
+    group: Str,
+    name: Str,
+    namespaced: Option<bool>,
+}
+
+impl Kind {
+    pub(crate) fn new(group: &str, name: &str) -> Self {
+        Self(Arc::new(KindParts {
+            hash: mix(mix(0, group), name),
+            group: group.into(),
+            name: name.into(),
+            namespaced: kinds::find(group, name).map(|known| known.namespaced),
+        }))
+    }
+
+    pub(crate) fn group(&self) -> &str {
+        &self.0.group
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    /// A stable hash of the group and name.
+    pub(crate) fn digest(&self) -> u64 {
+        self.0.hash
+    }
+
+    /// Whether its objects have a namespace; `None` unless it is one of Kubernetes' own kinds.
+    pub(crate) fn namespaced(&self) -> Option<bool> {
+        self.0.namespaced
+    }
+
+    /// Whether this is the core kind `name`.
+    pub(crate) fn is_core(&self, name: &str) -> bool {
+        self.name() == name && self.group().is_empty()
+    }
+
+    pub(crate) fn to_group_kind(&self) -> GroupKind {
+        GroupKind::new(self.group(), self.name())
+    }
+}
+
+impl From<&GroupKind> for Kind {
+    fn from(kind: &GroupKind) -> Self {
+        Self::new(&kind.group, &kind.kind)
+    }
+}
+
+impl Hash for Kind {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.0.hash);
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.to_group_kind().fmt(f)
+    }
+}
+
+impl fmt::Debug for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl Serialize for Kind {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        (self.group(), self.name()).serialize(to)
+    }
+}
+
+impl<'de> Deserialize<'de> for Kind {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        let (group, name) = <(Str, Str)>::deserialize(from)?;
+        Ok(Self::new(&group, &name))
+    }
+}
+
+/// Which object.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Identity {
+    pub(crate) cluster: Str,
+    pub(crate) kind: Kind,
+    /// Empty where there is none.
+    pub(crate) namespace: Str,
+    pub(crate) name: Str,
+}
+
+impl Identity {
+    /// Kubernetes' own kinds get the namespace that an API server would give them: `default` for
+    /// a namespaced one that has none, and none for a cluster-scoped one.
+    pub(crate) fn new(cluster: &str, kind: Kind, namespace: &str, name: &str) -> Self {
+        let namespace = match kind.namespaced() {
+            Some(true) if namespace.is_empty() => "default",
+            Some(false) => "",
+            _ => namespace,
+        };
+        Self { cluster: cluster.into(), kind, namespace: namespace.into(), name: name.into() }
+    }
+
+    pub(crate) fn to_ref(&self) -> ObjectRef {
+        let kind = &self.kind;
+        ObjectRef::new(&self.cluster, kind.group(), kind.name(), &self.namespace, &self.name)
+    }
+}
+
+impl From<&ObjectRef> for Identity {
+    fn from(it: &ObjectRef) -> Self {
+        Self::new(&it.cluster, Kind::new(&it.group, &it.kind), &it.namespace, &it.name)
+    }
+}

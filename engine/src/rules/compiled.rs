@@ -1,0 +1,124 @@
+//! Rules as the graph reads them. They hold no expression: what one gave is in an object's facts.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::Str;
+use crate::facts::ProbeId;
+use crate::identity::Kind;
+use crate::key::EdgeId;
+use crate::selector::Selector;
+
+/// Which rule. An edge type and a controller may share a name.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum RuleName {
+    EdgeType(Arc<str>),
+    Controller(Arc<str>),
+}
+
+/// A test on one object: a `from`, a `to`, a `for`, or the end of a watch.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct End {
+    /// Empty is any kind.
+    pub(crate) kinds: Vec<Kind>,
+    /// `None` is any cluster. Always `None` on a `to`, whose cluster is in each key.
+    pub(crate) cluster: Option<Str>,
+    pub(crate) labels: Selector,
+    /// Its `where`.
+    pub(crate) condition: Option<ProbeId>,
+}
+
+impl End {
+    pub(crate) fn takes(&self, kind: &Kind) -> bool {
+        self.kinds.is_empty() || self.kinds.contains(kind)
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct EdgeType {
+    pub(crate) id: EdgeId,
+    pub(crate) name: Arc<str>,
+    /// Its document, as canonical JSON.
+    pub(crate) document: String,
+    pub(crate) builtin: bool,
+    /// An object that fails this has no links of this type, so walks need not test it.
+    pub(crate) from: End,
+    pub(crate) to: End,
+    pub(crate) target_cluster: TargetCluster,
+    pub(crate) selects_namespaces: bool,
+}
+
+/// Where an edge type's targets are, unless a reference names a cluster.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum TargetCluster {
+    Same,
+    Named(Str),
+    Any,
+}
+
+#[derive(Debug)]
+pub(crate) struct Controller {
+    pub(crate) name: Arc<str>,
+    /// Its document, as canonical JSON.
+    pub(crate) document: String,
+    /// A stable hash of its document and of the edge types that it follows.
+    pub(crate) fingerprint: u64,
+    /// The edge id of its reported dependencies: a stable hash of `reported:<name>`.
+    pub(crate) reported: EdgeId,
+    /// Its `for`, with exactly one kind.
+    pub(crate) objects: End,
+    /// Its `self`; `None` for `false`.
+    pub(crate) own_updates: Option<Filter>,
+    pub(crate) watches: Vec<Watch>,
+    pub(crate) backfill: bool,
+    pub(crate) pacing: Pacing,
+}
+
+/// Which changes of content are updates.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Filter {
+    All,
+    /// Those that change this digest.
+    Digest(ProbeId),
+}
+
+#[derive(Debug)]
+pub(crate) struct Watch {
+    pub(crate) name: Arc<str>,
+    /// Never empty.
+    pub(crate) via: Vec<Step>,
+    /// Its `kind`, `labels` and `where`. Without `kind`, the kinds are the last step's.
+    pub(crate) end: End,
+    pub(crate) filter: Filter,
+    pub(crate) on_enter: bool,
+    pub(crate) on_update: bool,
+    pub(crate) on_leave: bool,
+}
+
+#[derive(Debug)]
+pub(crate) struct Step {
+    pub(crate) edge: Arc<EdgeType>,
+    pub(crate) backwards: bool,
+    pub(crate) repeated: bool,
+}
+
+impl Step {
+    /// The end of the edge type at which this step arrives.
+    pub(crate) fn arrival(&self) -> &End {
+        if self.backwards { &self.edge.from } else { &self.edge.to }
+    }
+}
+
+/// The timing of a controller's queue.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Pacing {
+    /// Above zero.
+    pub(crate) lease: Duration,
+    pub(crate) retry_min: Duration,
+    pub(crate) retry_max: Duration,
+    pub(crate) debounce: Duration,
+    /// At least one.
+    pub(crate) burst: u32,
+    /// Zero turns the throttle off.
+    pub(crate) every: Duration,
+}

@@ -1,0 +1,1 @@
+//! wakegraph's durable records.
