@@ -1,0 +1,101 @@
+# What a Deployment names. The edges of its Pod template mirror pod.yaml.
+kind: EdgeType
+name: k8s.deployment-secret
+from: Deployment
+to: Secret
+ref:
+- spec.template.spec.containers[].env[].valueFrom.secretKeyRef
+- spec.template.spec.containers[].envFrom[].secretRef
+- spec.template.spec.initContainers[].env[].valueFrom.secretKeyRef
+- spec.template.spec.initContainers[].envFrom[].secretRef
+- spec.template.spec.imagePullSecrets[]
+- spec.template.spec.volumes[].projected.sources[].secret
+- path: spec.template.spec.volumes[].secret
+  as: {name: secretName, optional: optional}
+- spec.template.spec.volumes[].azureFile.secretName
+- spec.template.spec.volumes[].csi.nodePublishSecretRef
+- spec.template.spec.volumes[].*.secretRef
+---
+kind: EdgeType
+name: k8s.deployment-configmap
+from: Deployment
+to: ConfigMap
+ref:
+- spec.template.spec.containers[].env[].valueFrom.configMapKeyRef
+- spec.template.spec.containers[].envFrom[].configMapRef
+- spec.template.spec.initContainers[].env[].valueFrom.configMapKeyRef
+- spec.template.spec.initContainers[].envFrom[].configMapRef
+- spec.template.spec.volumes[].configMap
+- spec.template.spec.volumes[].projected.sources[].configMap
+---
+kind: EdgeType
+name: k8s.deployment-persistentvolumeclaim
+from: Deployment
+to: PersistentVolumeClaim
+ref:
+- spec.template.spec.volumes[].persistentVolumeClaim.claimName
+- spec.template.spec.volumes[].ephemeral.volumeClaimTemplate.spec.dataSource
+- spec.template.spec.volumes[].ephemeral.volumeClaimTemplate.spec.dataSourceRef
+---
+kind: EdgeType
+name: k8s.deployment-storageclass
+from: Deployment
+to: StorageClass
+ref: spec.template.spec.volumes[].ephemeral.volumeClaimTemplate.spec.storageClassName
+---
+kind: EdgeType
+name: k8s.deployment-volumeattributesclass
+from: Deployment
+to: VolumeAttributesClass
+ref: spec.template.spec.volumes[].ephemeral.volumeClaimTemplate.spec.volumeAttributesClassName
+---
+kind: EdgeType
+name: k8s.deployment-csidriver
+from: Deployment
+to: CSIDriver
+ref: spec.template.spec.volumes[].csi.driver
+optional: true
+---
+kind: EdgeType
+name: k8s.deployment-clustertrustbundle
+from: Deployment
+to: ClusterTrustBundle
+ref: spec.template.spec.volumes[].projected.sources[].clusterTrustBundle
+---
+kind: EdgeType
+name: k8s.deployment-serviceaccount
+from: Deployment
+to: ServiceAccount
+ref:
+- spec.template.spec.serviceAccountName
+- spec.template.spec.serviceAccount
+---
+kind: EdgeType
+name: k8s.deployment-node
+from: Deployment
+to: Node
+ref: spec.template.spec.nodeName
+---
+kind: EdgeType
+name: k8s.deployment-priorityclass
+from: Deployment
+to: PriorityClass
+ref: spec.template.spec.priorityClassName
+---
+kind: EdgeType
+name: k8s.deployment-runtimeclass
+from: Deployment
+to: RuntimeClass
+ref: spec.template.spec.runtimeClassName
+---
+kind: EdgeType
+name: k8s.deployment-resourceclaim
+from: Deployment
+to: ResourceClaim
+ref: spec.template.spec.resourceClaims[].resourceClaimName
+---
+kind: EdgeType
+name: k8s.deployment-resourceclaimtemplate
+from: Deployment
+to: ResourceClaimTemplate
+ref: spec.template.spec.resourceClaims[].resourceClaimTemplateName

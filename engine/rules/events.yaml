@@ -1,0 +1,12 @@
+# Events outlive their objects, so these edges are optional.
+kind: EdgeType
+name: k8s.event-object
+from: [Event, Event.events.k8s.io]
+ref: [involvedObject, regarding]
+optional: true
+---
+kind: EdgeType
+name: k8s.event-related
+from: [Event, Event.events.k8s.io]
+ref: related
+optional: true

@@ -1,0 +1,155 @@
+# The Gateway API. A reference without a kind takes the kind in `to`, which is the API's default.
+kind: EdgeType
+name: k8s.gatewayclass-parameters
+from: GatewayClass.gateway.networking.k8s.io
+ref: spec.parametersRef
+---
+kind: EdgeType
+name: k8s.gateway-gatewayclass
+from: Gateway.gateway.networking.k8s.io
+to: GatewayClass.gateway.networking.k8s.io
+ref: spec.gatewayClassName
+---
+kind: EdgeType
+name: k8s.gateway-secret
+from: Gateway.gateway.networking.k8s.io
+to: Secret
+ref:
+- spec.listeners[].tls.certificateRefs[]
+- spec.tls.backend.clientCertificateRef
+- spec.tls.frontend.default.validation.caCertificateRefs[kind=Secret]
+- spec.tls.frontend.perPort[].tls.validation.caCertificateRefs[kind=Secret]
+---
+kind: EdgeType
+name: k8s.gateway-configmap
+from: Gateway.gateway.networking.k8s.io
+to: ConfigMap
+ref:
+- spec.tls.frontend.default.validation.caCertificateRefs[kind=ConfigMap]
+- spec.tls.frontend.perPort[].tls.validation.caCertificateRefs[kind=ConfigMap]
+---
+kind: EdgeType
+name: k8s.gateway-parameters
+from: Gateway.gateway.networking.k8s.io
+ref: spec.infrastructure.parametersRef
+---
+kind: EdgeType
+name: k8s.httproute-gateway
+from: HTTPRoute.gateway.networking.k8s.io
+to: Gateway.gateway.networking.k8s.io
+ref: spec.parentRefs[]
+---
+kind: EdgeType
+name: k8s.httproute-service
+from: HTTPRoute.gateway.networking.k8s.io
+to: Service
+ref:
+- spec.rules[].backendRefs[]
+- spec.rules[].filters[].requestMirror.backendRef
+- spec.rules[].backendRefs[].filters[].requestMirror.backendRef
+- spec.rules[].filters[].externalAuth.backendRef
+- spec.rules[].backendRefs[].filters[].externalAuth.backendRef
+# In a mesh the parent is a Service. Its group is left aside, since some meshes write `core`.
+- path: spec.parentRefs[kind=Service]
+  as: {name: name, namespace: namespace}
+---
+kind: EdgeType
+name: k8s.httproute-extension
+from: HTTPRoute.gateway.networking.k8s.io
+ref:
+- spec.rules[].filters[].extensionRef
+- spec.rules[].backendRefs[].filters[].extensionRef
+---
+kind: EdgeType
+name: k8s.grpcroute-gateway
+from: GRPCRoute.gateway.networking.k8s.io
+to: Gateway.gateway.networking.k8s.io
+ref: spec.parentRefs[]
+---
+kind: EdgeType
+name: k8s.grpcroute-service
+from: GRPCRoute.gateway.networking.k8s.io
+to: Service
+ref:
+- spec.rules[].backendRefs[]
+- spec.rules[].filters[].requestMirror.backendRef
+- spec.rules[].backendRefs[].filters[].requestMirror.backendRef
+- path: spec.parentRefs[kind=Service]
+  as: {name: name, namespace: namespace}
+---
+kind: EdgeType
+name: k8s.grpcroute-extension
+from: GRPCRoute.gateway.networking.k8s.io
+ref:
+- spec.rules[].filters[].extensionRef
+- spec.rules[].backendRefs[].filters[].extensionRef
+---
+kind: EdgeType
+name: k8s.tlsroute-gateway
+from: TLSRoute.gateway.networking.k8s.io
+to: Gateway.gateway.networking.k8s.io
+ref: spec.parentRefs[]
+---
+kind: EdgeType
+name: k8s.tlsroute-service
+from: TLSRoute.gateway.networking.k8s.io
+to: Service
+ref:
+- spec.rules[].backendRefs[]
+- path: spec.parentRefs[kind=Service]
+  as: {name: name, namespace: namespace}
+---
+kind: EdgeType
+name: k8s.tcproute-gateway
+from: TCPRoute.gateway.networking.k8s.io
+to: Gateway.gateway.networking.k8s.io
+ref: spec.parentRefs[]
+---
+kind: EdgeType
+name: k8s.tcproute-service
+from: TCPRoute.gateway.networking.k8s.io
+to: Service
+ref:
+- spec.rules[].backendRefs[]
+- path: spec.parentRefs[kind=Service]
+  as: {name: name, namespace: namespace}
+---
+kind: EdgeType
+name: k8s.udproute-gateway
+from: UDPRoute.gateway.networking.k8s.io
+to: Gateway.gateway.networking.k8s.io
+ref: spec.parentRefs[]
+---
+kind: EdgeType
+name: k8s.udproute-service
+from: UDPRoute.gateway.networking.k8s.io
+to: Service
+ref:
+- spec.rules[].backendRefs[]
+- path: spec.parentRefs[kind=Service]
+  as: {name: name, namespace: namespace}
+---
+kind: EdgeType
+name: k8s.backendtlspolicy-service
+from: BackendTLSPolicy.gateway.networking.k8s.io
+to: Service
+ref: spec.targetRefs[]
+---
+kind: EdgeType
+name: k8s.backendtlspolicy-configmap
+from: BackendTLSPolicy.gateway.networking.k8s.io
+to: ConfigMap
+ref: spec.validation.caCertificateRefs[kind=ConfigMap]
+---
+kind: EdgeType
+name: k8s.backendtlspolicy-secret
+from: BackendTLSPolicy.gateway.networking.k8s.io
+to: Secret
+ref: spec.validation.caCertificateRefs[kind=Secret]
+---
+# A grant may be given ahead of its object. One without a name has no edge.
+kind: EdgeType
+name: k8s.referencegrant-target
+from: ReferenceGrant.gateway.networking.k8s.io
+ref: spec.to[]
+optional: true

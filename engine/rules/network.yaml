@@ -1,0 +1,119 @@
+# Services, their endpoints, Ingress and network policies.
+kind: EdgeType
+name: k8s.service-pod
+from:
+  kind: Service
+  # Unlike other selectors, a Service's selects nothing when it is empty. ExternalName ignores it.
+  where: >-
+    size(self.?spec.?selector.orValue({})) > 0 && self.?spec.?type.orValue('') != 'ExternalName'
+to: Pod
+selector: spec.selector
+---
+kind: EdgeType
+name: k8s.endpoints-service
+from: Endpoints
+to: Service
+ref: metadata.name
+---
+# Endpoints trail their Pods, so one that has just gone is no fault.
+kind: EdgeType
+name: k8s.endpoints-pod
+from: Endpoints
+to: Pod
+ref:
+- subsets[].addresses[].targetRef
+- subsets[].notReadyAddresses[].targetRef
+optional: true
+---
+kind: EdgeType
+name: k8s.endpointslice-service
+from: EndpointSlice
+to: Service
+ref: metadata.labels["kubernetes.io/service-name"]
+---
+kind: EdgeType
+name: k8s.endpointslice-pod
+from: EndpointSlice
+to: Pod
+ref: endpoints[].targetRef
+optional: true
+---
+kind: EdgeType
+name: k8s.ingress-service
+from: Ingress
+to: Service
+ref:
+- spec.defaultBackend.service.name
+- spec.rules[].http.paths[].backend.service.name
+---
+kind: EdgeType
+name: k8s.ingress-resource
+from: Ingress
+ref:
+- spec.defaultBackend.resource
+- spec.rules[].http.paths[].backend.resource
+---
+kind: EdgeType
+name: k8s.ingress-secret
+from: Ingress
+to: Secret
+ref: spec.tls[].secretName
+---
+kind: EdgeType
+name: k8s.ingress-ingressclass
+from: Ingress
+to: IngressClass
+ref:
+- spec.ingressClassName
+# The annotation is older than IngressClass, and works without one.
+- path: metadata
+  as: {name: 'annotations["kubernetes.io/ingress.class"]', optional: {value: true}}
+---
+kind: EdgeType
+name: k8s.ingressclass-parameters
+from: IngressClass
+ref: spec.parameters
+---
+# The Pods of its own namespace: those that it governs, and its peers there.
+kind: EdgeType
+name: k8s.networkpolicy-pod
+from: NetworkPolicy
+to: Pod
+selector:
+# An absent podSelector is an empty one.
+- cel: self.?spec.?podSelector.orValue({})
+- cel: >-
+    self.?spec.?ingress.orValue([]).map(rule, rule.?from.orValue([])
+    .filter(peer, has(peer.podSelector) && !has(peer.namespaceSelector))
+    .map(peer, peer.podSelector))
+- cel: >-
+    self.?spec.?egress.orValue([]).map(rule, rule.?to.orValue([])
+    .filter(peer, has(peer.podSelector) && !has(peer.namespaceSelector))
+    .map(peer, peer.podSelector))
+---
+# The peers that have a namespaceSelector. An edge type cannot pair each Pod selector with its own
+# namespace selector, so with several such peers this gives too many Pods, never too few.
+kind: EdgeType
+name: k8s.networkpolicy-peer
+from: NetworkPolicy
+to: Pod
+selector:
+- cel: >-
+    self.?spec.?ingress.orValue([]).map(rule, rule.?from.orValue([])
+    .filter(peer, has(peer.namespaceSelector))
+    .map(peer, peer.?podSelector.orValue({})))
+- cel: >-
+    self.?spec.?egress.orValue([]).map(rule, rule.?to.orValue([])
+    .filter(peer, has(peer.namespaceSelector))
+    .map(peer, peer.?podSelector.orValue({})))
+namespaceSelector:
+- spec.ingress[].from[].namespaceSelector
+- spec.egress[].to[].namespaceSelector
+---
+kind: EdgeType
+name: k8s.networkpolicy-namespace
+from: NetworkPolicy
+to: Namespace
+selector:
+- spec.ingress[].from[].namespaceSelector
+- spec.egress[].to[].namespaceSelector
