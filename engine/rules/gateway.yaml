@@ -27,6 +27,7 @@ to: ConfigMap
 ref:
 - spec.tls.frontend.default.validation.caCertificateRefs[kind=ConfigMap]
 - spec.tls.frontend.perPort[].tls.validation.caCertificateRefs[kind=ConfigMap]
+- spec.infrastructure.parametersRef
 ---
 kind: EdgeType
 name: k8s.gateway-parameters
