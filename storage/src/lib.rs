@@ -1,1 +1,24 @@
 //! wakegraph's durable records.
+//!
+//! A [`Store`] holds [`Table`]s of keyed records and changes them one atomic, synced [`Batch`] at
+//! a time. It knows nothing of what the records mean. [`SledStore`] keeps them in a directory, and
+//! [`Bodies`] compresses object bodies on their way in. `docs/storage.md` describes the format.
+
+mod batch;
+mod bodies;
+mod codec;
+mod error;
+mod sled_store;
+mod store;
+
+pub use batch::Batch;
+pub use bodies::Bodies;
+pub use codec::decode;
+pub use error::Error;
+pub use sled_store::SledStore;
+pub use store::{Store, Table, Visitor};
+
+/// The version of everything that is stored: the layout, and the records that callers put in it.
+///
+/// bincode cannot skip or default a field, so any change to a stored type needs a new version.
+pub const FORMAT_VERSION: u32 = 1;

@@ -1,0 +1,64 @@
+//! Why a store could not be opened, read or written.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::FORMAT_VERSION;
+
+/// A storage failure. The message is complete, and never quotes a record.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// Another process has the data directory open.
+    #[error("the data directory {0} is in use by another wakegraph process")]
+    InUse(PathBuf),
+
+    /// The directory holds something other than a store.
+    #[error(
+        "{directory} is not a wakegraph data directory (it holds {entry:?}); choose a new or \
+         empty one"
+    )]
+    Foreign {
+        /// The directory.
+        directory: PathBuf,
+        /// One of the files in it.
+        entry: String,
+    },
+
+    /// A later release wrote the store, in the format given.
+    #[error(
+        "the store has format {0}, and this wakegraph reads formats up to {FORMAT_VERSION}; run a \
+         newer wakegraph"
+    )]
+    NewerFormat(u32),
+
+    /// What is stored is not what was written.
+    #[error("the store is damaged: {0}")]
+    Damaged(String),
+
+    /// A record is too large, or of a type that bincode cannot write.
+    #[error("cannot store a record: {0}")]
+    Unstorable(String),
+
+    /// The operating system refused.
+    #[error("cannot {action} {path}: {cause}")]
+    Io {
+        /// What was tried.
+        action: &'static str,
+        /// On what.
+        path: PathBuf,
+        /// The system's answer.
+        cause: io::Error,
+    },
+
+    /// An earlier commit failed, for the reason given.
+    #[error("the store has stopped, because a commit failed: {0}")]
+    Stopped(String),
+}
+
+impl Error {
+    /// Says what an I/O error interrupted, for `map_err`.
+    pub(crate) fn io(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self {
+        move |cause| Self::Io { action, path: path.to_owned(), cause }
+    }
+}

@@ -1,0 +1,159 @@
+//! The store in a local directory.
+//!
+//! sled is slow at scattered keys and quick at consecutive ones, so no record has a sled key of
+//! its own. Each table is a [`Log`] of writes, cut into pages, with an index in memory. A commit
+//! is one sled batch: new pages, the removal of cleaned ones, and the [`Root`].
+
+mod directory;
+mod entry;
+mod index;
+mod log;
+mod pages;
+mod witness;
+
+use std::fmt;
+use std::path::Path;
+use std::sync::{Mutex, OnceLock, RwLock, RwLockReadGuard};
+
+use serde::{Deserialize, Serialize};
+
+use self::directory::Directory;
+use self::log::{Bounds, Log};
+use self::pages::{Changes, Pages};
+use self::witness::Witness;
+use crate::{Batch, Error, Store, Table, Visitor, codec};
+
+/// A [`Store`] in a directory, which it keeps other processes out of until it is dropped.
+pub struct SledStore {
+    pages: Pages,
+    /// By table number. Write-locked while a commit changes them and the pages, but not while it
+    /// waits for the disk.
+    logs: RwLock<Vec<Log>>,
+    /// Locked for the whole of a commit.
+    witness: Mutex<Witness>,
+    /// Why a commit failed. From then on `logs` may be ahead of the pages.
+    failure: OnceLock<String>,
+    /// Last, so that its lock outlives sled.
+    directory: Directory,
+}
+
+/// The record that every commit rewrites, and from which all pages are found.
+#[derive(Serialize, Deserialize)]
+struct Root {
+    commits: u64,
+    /// By table number.
+    bounds: Vec<Bounds>,
+}
+
+impl SledStore {
+    /// Opens the store in `dir`, or creates one if `dir` is absent or empty.
+    ///
+    /// Checks every page. Waits a few seconds for a process that is still letting go of `dir`.
+    pub fn open(dir: &Path) -> Result<Self, Error> {
+        let directory = Directory::claim(dir)?;
+        let pages = Pages::open(&directory.sled_path())?;
+        if directory.is_new() {
+            let root = Root { commits: 0, bounds: vec![Bounds::default(); Table::ALL.len()] };
+            root.apply_with(Changes::default(), &pages)?;
+        }
+        // A killed process may have left its last commit unsynced, and we are about to serve it.
+        pages.sync()?;
+        directory.finish_opening()?;
+
+        let root = Root::read(&pages)?;
+        let witness = Witness::open(&directory.witness_path(), root.commits)?;
+        let logs = Table::ALL
+            .into_iter()
+            .zip(root.bounds)
+            .map(|(table, bounds)| Log::open(table, bounds, &pages))
+            .collect::<Result<_, _>>()?;
+        tracing::debug!(dir = %dir.display(), commits = root.commits, "opened the store");
+        Ok(Self {
+            pages,
+            logs: RwLock::new(logs),
+            witness: Mutex::new(witness),
+            failure: OnceLock::new(),
+            directory,
+        })
+    }
+
+    /// Makes the batch visible, as commit number `commits`.
+    fn apply(&self, batch: &Batch, commits: u64) -> Result<(), Error> {
+        let mut logs = self.logs.write().map_err(|_| panicked())?;
+        let mut changes = Changes::default();
+        Table::ALL
+            .into_iter()
+            .zip(logs.iter_mut())
+            .try_for_each(|(table, log)| log.write(batch.writes(table), &self.pages, &mut changes))
+            .and_then(|()| {
+                let bounds = logs.iter().map(Log::bounds).collect();
+                Root { commits, bounds }.apply_with(changes, &self.pages)
+            })
+            // Before the lock is released, so that no reader follows a half-changed index.
+            .inspect_err(|error| self.stop(error))
+    }
+
+    fn logs(&self) -> Result<RwLockReadGuard<'_, Vec<Log>>, Error> {
+        let logs = self.logs.read().map_err(|_| panicked())?;
+        self.check_running()?;
+        Ok(logs)
+    }
+
+    fn check_running(&self) -> Result<(), Error> {
+        self.failure.get().map_or(Ok(()), |cause| Err(Error::Stopped(cause.clone())))
+    }
+
+    fn stop(&self, error: &Error) {
+        self.failure.get_or_init(|| error.to_string());
+    }
+}
+
+impl Store for SledStore {
+    fn commit(&self, batch: Batch) -> Result<(), Error> {
+        let mut witness = self.witness.lock().map_err(|_| panicked())?;
+        self.check_running()?;
+        if batch.is_empty() {
+            return Ok(());
+        }
+        let commits = witness.commits() + 1;
+        batch
+            .check()
+            .and_then(|()| self.apply(&batch, commits))
+            .and_then(|()| self.pages.sync())
+            .and_then(|()| witness.record(commits))
+            .inspect_err(|error| self.stop(error))
+    }
+
+    fn get(&self, table: Table, key: &[u8]) -> Result<Option<Vec<u8>>, Error> {
+        self.logs()?[table as usize].get(key, &self.pages)
+    }
+
+    fn scan(&self, table: Table, visit: &mut Visitor<'_>) -> Result<(), Error> {
+        self.logs()?[table as usize].scan(&self.pages, visit)
+    }
+}
+
+impl fmt::Debug for SledStore {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("SledStore").field("dir", &self.directory.path()).finish_non_exhaustive()
+    }
+}
+
+impl Root {
+    fn read(pages: &Pages) -> Result<Self, Error> {
+        let root: Self = codec::decode(&pages.root()?)?;
+        if root.bounds.len() != Table::ALL.len() {
+            return Err(Error::Damaged(format!("the root lists {} tables", root.bounds.len())));
+        }
+        Ok(root)
+    }
+
+    fn apply_with(&self, mut changes: Changes, pages: &Pages) -> Result<(), Error> {
+        changes.put_root(&codec::encode(self).map_err(Error::Unstorable)?);
+        pages.apply(changes)
+    }
+}
+
+fn panicked() -> Error {
+    Error::Stopped("it panicked".into())
+}

@@ -1,0 +1,74 @@
+//! What every store promises.
+
+use crate::{Batch, Error};
+
+/// A set of records with a key space of its own.
+///
+/// The numbers are stored, and never change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Table {
+    /// Facts about the store itself, such as the boot counter.
+    Meta = 0,
+    /// How far each watch has been followed.
+    Positions = 1,
+    /// What is known of each kind in each cluster.
+    Collections = 2,
+    /// Requests and timers.
+    Queues = 3,
+    /// Dependencies that controllers reported.
+    Reports = 4,
+    /// Edge types and controllers.
+    Rules = 5,
+    /// The dictionaries of [`Bodies`](crate::Bodies).
+    Dictionaries = 6,
+    /// The facts of an object that seldom change, by id.
+    Shapes = 7,
+    /// The facts of an object that change with every event, by id.
+    States = 8,
+    /// The compressed body of an object, by id.
+    Bodies = 9,
+}
+
+impl Table {
+    /// Every table, in the order of their numbers.
+    pub const ALL: [Self; 10] = [
+        Self::Meta,
+        Self::Positions,
+        Self::Collections,
+        Self::Queues,
+        Self::Reports,
+        Self::Rules,
+        Self::Dictionaries,
+        Self::Shapes,
+        Self::States,
+        Self::Bodies,
+    ];
+
+    /// Whether the keys are object ids: dense, reused `u32`s, as four big-endian bytes.
+    pub(crate) fn is_keyed_by_id(self) -> bool {
+        matches!(self, Self::Shapes | Self::States | Self::Bodies)
+    }
+}
+
+/// Takes the key and the value of each record in a [`Store::scan`].
+pub type Visitor<'a> = dyn FnMut(&[u8], &[u8]) -> Result<(), Error> + 'a;
+
+/// Durable tables of records.
+///
+/// - A commit is atomic: a reader, or a restart after a crash, sees all of it or none.
+/// - A commit that returned `Ok` survives a loss of power.
+/// - After a commit fails, every later one does, so nothing is stored on top of a gap. Reads may
+///   fail too. Open the store again to go on.
+/// - A read may see a commit that has not returned yet.
+pub trait Store: Send + Sync {
+    /// Applies the batch and waits until it is on disk. One caller at a time.
+    fn commit(&self, batch: Batch) -> Result<(), Error>;
+
+    /// Reads one record. May be called during a commit.
+    fn get(&self, table: Table, key: &[u8]) -> Result<Option<Vec<u8>>, Error>;
+
+    /// Visits each record of a table once, in any order, and stops at the visitor's first error.
+    ///
+    /// Commits may wait for the scan, so `visit` must not call the store.
+    fn scan(&self, table: Table, visit: &mut Visitor<'_>) -> Result<(), Error>;
+}
