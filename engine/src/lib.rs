@@ -2,14 +2,20 @@
 //!
 //! Everything here is synchronous and does no I/O, and the time is an argument.
 
+mod event;
+mod expression;
 mod facts;
 mod identity;
+mod input;
 mod json;
 mod key;
+mod object;
 mod rules;
 mod selector;
 
+pub use event::{Event, Listing, Outdated, Rederived, Scope};
 pub use facts::Version;
+pub use input::InputError;
 pub use rules::Rules;
 
 /// The string type of the engine's long-lived data: up to 24 bytes need no allocation.

@@ -1,5 +1,9 @@
 //! Label selectors.
 
+mod read;
+#[cfg(test)]
+mod tests;
+
 use serde::{Deserialize, Serialize};
 
 use crate::Str;
@@ -26,6 +30,20 @@ pub(crate) enum Test {
 }
 
 impl Selector {
+    fn new(mut requirements: Vec<Requirement>) -> Self {
+        for requirement in &mut requirements {
+            if let Test::In(values) | Test::NotIn(values) = &mut requirement.test {
+                let mut sorted = std::mem::take(values).into_vec();
+                sorted.sort_unstable();
+                sorted.dedup();
+                *values = sorted.into();
+            }
+        }
+        requirements.sort_unstable();
+        requirements.dedup();
+        Self(requirements.into())
+    }
+
     pub(crate) fn requirements(&self) -> &[Requirement] {
         &self.0
     }

@@ -1,0 +1,60 @@
+//! Which fields of `self` an expression can see. Converting only those is most of its speed.
+
+use cel::IdedExpr;
+use cel::common::ast::operators::{INDEX, OPT_INDEX, OPT_SELECT};
+use cel::common::ast::{Expr, LiteralValue};
+
+use super::children;
+
+/// The part of a value that is read.
+#[derive(Debug)]
+pub(super) enum Reads {
+    All,
+    /// Of a map, only these fields. With none, only its presence matters.
+    Fields(Vec<(String, Reads)>),
+}
+
+impl Reads {
+    pub(super) fn of(tree: &mut IdedExpr) -> Self {
+        let mut reads = Self::Fields(Vec::new());
+        reads.gather(tree);
+        reads
+    }
+
+    fn gather(&mut self, node: &mut IdedExpr) {
+        if let Expr::Select(select) = &node.expr
+            && select.test
+            && let Some(operand) = self.follow(&select.operand)
+        {
+            operand.field(&select.field);
+        } else if let Some(value) = self.follow(node) {
+            *value = Self::All;
+        } else {
+            children(node).into_iter().for_each(|child| self.gather(child));
+        }
+    }
+
+    /// Where `node` leads, if it is `self` or a chain of fixed fields from it.
+    fn follow(&mut self, node: &IdedExpr) -> Option<&mut Self> {
+        let (operand, field) = match &node.expr {
+            Expr::Ident(name) => return (name == "self").then_some(self),
+            Expr::Select(select) if !select.test => (&*select.operand, select.field.as_str()),
+            Expr::Call(call) if [INDEX, OPT_INDEX, OPT_SELECT].contains(&&*call.func_name) => {
+                let [operand, key] = call.args.as_slice() else { return None };
+                let Expr::Literal(LiteralValue::String(field)) = &key.expr else { return None };
+                (operand, field.inner())
+            }
+            _ => return None,
+        };
+        Some(self.follow(operand)?.field(field))
+    }
+
+    fn field(&mut self, name: &str) -> &mut Self {
+        let Self::Fields(fields) = self else { return self };
+        let at = fields.iter().position(|(known, _)| known == name).unwrap_or_else(|| {
+            fields.push((name.into(), Self::Fields(Vec::new())));
+            fields.len() - 1
+        });
+        &mut fields[at].1
+    }
+}
