@@ -10,13 +10,15 @@ mod input;
 mod json;
 mod key;
 mod object;
+mod path;
 mod rules;
 mod selector;
+mod value;
 
 pub use event::{Event, Listing, Outdated, Rederived, Scope};
 pub use facts::Version;
 pub use input::InputError;
-pub use rules::Rules;
+pub use rules::{RuleChange, RuleError, Rules};
 
 /// The string type of the engine's long-lived data: up to 24 bytes need no allocation.
 type Str = compact_str::CompactString;

@@ -1,9 +1,247 @@
 //! Rules: edge types and controllers.
+//!
+//! A body is read into nodes (`read`), each is parsed alone (`parse`), controllers are connected
+//! to the edge types that they follow (`connect`), and the whole is laid out by kind (`plan`).
 
+mod builtin;
 mod compiled;
+mod connect;
+mod error;
+mod filter;
+mod link;
+mod node;
+mod parse;
+mod plan;
+mod probe;
+mod read;
+mod reference;
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, LazyLock};
+
+use hashbrown::HashMap;
 
 pub(crate) use compiled::*;
+use connect::{Draft, Misfit};
+pub use error::RuleError;
+use error::{Remark, unknown};
+use link::Linker;
+use parse::{Parsed, Rule};
+use plan::Plans;
+
+use crate::facts::Facts;
+use crate::identity::Kind;
+use crate::key::EdgeId;
+use crate::object::Object;
+
+/// How many rules a service may hold, apart from the built-in ones.
+const MAX_RULES: usize = 4096;
 
 /// An immutable, checked set of rules, the built-in edge types included.
 #[derive(Debug)]
-pub struct Rules {}
+pub struct Rules {
+    definitions: Definitions,
+    edge_types: Vec<Arc<EdgeType>>,
+    controllers: Vec<Arc<Controller>>,
+    by_id: HashMap<EdgeId, Arc<EdgeType>>,
+    plans: Plans,
+}
+
+/// The outcome of applying a body of rules.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct RuleChange {
+    /// All the rules, with the body's in place.
+    pub rules: Rules,
+    /// The names of the body's rules that are new or differ, in its order.
+    pub changed: Vec<String>,
+    /// Things that are allowed but probably not meant.
+    pub warnings: Vec<String>,
+}
+
+/// Rules by name, each valid by itself.
+#[derive(Clone, Debug, Default)]
+struct Definitions {
+    linkers: BTreeMap<Arc<str>, Arc<Linker>>,
+    drafts: BTreeMap<Arc<str>, Arc<Draft>>,
+}
+
+impl Rules {
+    /// The built-in edge types, and nothing else.
+    pub fn builtin() -> Arc<Rules> {
+        static BUILTIN: LazyLock<Arc<Rules>> = LazyLock::new(|| {
+            let mut definitions = Definitions::default();
+            for (file, text) in builtin::FILES {
+                let rules = parse_body(text.as_bytes());
+                for parsed in rules.unwrap_or_else(|error| panic!("built-in {file}: {error}")) {
+                    assert!(is_reserved(parsed.name.name()), "{} is not reserved", parsed.name);
+                    assert!(definitions.insert(&parsed.rule), "{} is repeated", parsed.name);
+                }
+            }
+            Arc::new(definitions.connect(&[]).expect("edge types need no other rule"))
+        });
+        BUILTIN.clone()
+    }
+
+    /// Creates or replaces the rules in `body`, all or none.
+    ///
+    /// The body is any sequence of JSON values or YAML documents, each a rule or an array of
+    /// rules, in any order.
+    pub fn apply(&self, body: &[u8]) -> Result<RuleChange, RuleError> {
+        let body = parse_body(body)?;
+        let mut definitions = self.definitions.clone();
+        let builtin = self.edge_types.iter().filter(|edge| edge.builtin).count();
+        let (mut changed, mut warnings) = (Vec::new(), Vec::new());
+        for Parsed { name, line, rule, warnings: remarks } in &body {
+            let refusal = |text: &str| RuleError::from(Remark::new(*line, text).about(name));
+            if matches!(name, RuleName::EdgeType(name) if is_reserved(name)) {
+                return Err(refusal("`owner` and the prefix `k8s.` are reserved for built-ins"));
+            }
+            if definitions.insert(rule) {
+                changed.push(name.name().to_string());
+            }
+            if definitions.linkers.len() + definitions.drafts.len() > builtin + MAX_RULES {
+                return Err(refusal(&format!("there may be at most {MAX_RULES} rules")));
+            }
+            warnings.extend(remarks.iter().map(|it| it.about(name).to_string()));
+        }
+        if body.is_empty() {
+            warnings.push("the body holds no rules".to_owned());
+        }
+        Ok(RuleChange { rules: definitions.connect(&body)?, changed, warnings })
+    }
+
+    /// These rules less one edge type, which must be neither built in nor in use.
+    pub fn without_edge_type(&self, name: &str) -> Result<Rules, RuleError> {
+        let mut definitions = self.definitions.clone();
+        let Some(linker) = definitions.linkers.remove(name) else {
+            let names = self.edge_types.iter().map(|edge| &*edge.name);
+            return Err(RuleError::NotFound(unknown("edge type", name, names)));
+        };
+        if linker.edge.builtin {
+            return Err(RuleError::Conflict(format!("edge type `{name}` is built in")));
+        }
+        let users = definitions.drafts.values().filter(|draft| draft.follows(name));
+        let users: Vec<_> = users.map(|draft| format!("controller `{}`", draft.name)).collect();
+        if !users.is_empty() {
+            let users = users.join(", ");
+            return Err(RuleError::Conflict(format!("edge type `{name}` is in use by {users}")));
+        }
+        definitions.connect(&[])
+    }
+
+    /// These rules less one controller.
+    pub fn without_controller(&self, name: &str) -> Result<Rules, RuleError> {
+        let mut definitions = self.definitions.clone();
+        if definitions.drafts.remove(name).is_none() {
+            let names = self.controllers.iter().map(|controller| &*controller.name);
+            return Err(RuleError::NotFound(unknown("controller", name, names)));
+        }
+        definitions.connect(&[])
+    }
+
+    /// Sorted by name.
+    pub(crate) fn edge_types(&self) -> &[Arc<EdgeType>] {
+        &self.edge_types
+    }
+
+    /// Sorted by name.
+    pub(crate) fn controllers(&self) -> &[Arc<Controller>] {
+        &self.controllers
+    }
+
+    pub(crate) fn edge_type(&self, name: &str) -> Option<&Arc<EdgeType>> {
+        find(&self.edge_types, name, |edge| &edge.name)
+    }
+
+    pub(crate) fn edge_type_by_id(&self, id: EdgeId) -> Option<&Arc<EdgeType>> {
+        self.by_id.get(&id)
+    }
+
+    pub(crate) fn controller(&self, name: &str) -> Option<&Arc<Controller>> {
+        find(&self.controllers, name, |controller| &controller.name)
+    }
+
+    /// A stable hash that differs between two sets of rules when the facts of this kind may.
+    pub(crate) fn plan_fingerprint(&self, kind: &Kind) -> u64 {
+        self.plans.get(kind).fingerprint
+    }
+
+    /// What the rules make of one object. Its verdicts and digests are sorted by id.
+    pub(crate) fn derive(&self, object: Object<'_>) -> Facts {
+        self.plans.get(&object.identity.kind).derive(object)
+    }
+}
+
+impl Definitions {
+    /// Adds or replaces a rule, and says whether that changed anything.
+    fn insert(&mut self, rule: &Rule) -> bool {
+        match rule {
+            Rule::EdgeType(new) => {
+                let old = self.linkers.insert(new.edge.name.clone(), new.clone());
+                old.is_none_or(|old| old.edge.document != new.edge.document)
+            }
+            Rule::Controller(new) => {
+                let old = self.drafts.insert(new.name.clone(), new.clone());
+                old.is_none_or(|old| old.document != new.document)
+            }
+        }
+    }
+
+    /// Makes a whole of the rules. `body` is those just applied, on which a misfit is blamed.
+    fn connect(self, body: &[Parsed]) -> Result<Rules, RuleError> {
+        let linkers: Vec<_> = self.linkers.values().cloned().collect();
+        let drafts: Vec<_> = self.drafts.values().cloned().collect();
+        let edge_types: Vec<_> = linkers.iter().map(|linker| linker.edge.clone()).collect();
+        let controllers = drafts.iter().map(|draft| {
+            draft.connect(&edge_types).map(Arc::new).map_err(|misfit| blame(misfit, draft, body))
+        });
+        let controllers = controllers.collect::<Result<Vec<_>, _>>()?;
+        let by_id = edge_types.iter().map(|edge| (edge.id, edge.clone())).collect();
+        let plans = Plans::new(&linkers, &drafts, &controllers);
+        Ok(Rules { definitions: self, edge_types, controllers, by_id, plans })
+    }
+}
+
+/// Points at the controller's own line if it is in `body`, or else at the edge type that broke it.
+fn blame(Misfit { mistake, edges }: Misfit, draft: &Draft, body: &[Parsed]) -> Remark {
+    let controller = RuleName::Controller(draft.name.clone());
+    let involved = |parsed: &&Parsed| match &parsed.name {
+        RuleName::EdgeType(name) => edges.iter().any(|edge| **edge == **name),
+        RuleName::Controller(_) => false,
+    };
+    match body.iter().find(involved) {
+        Some(edge) if body.iter().all(|parsed| parsed.name != controller) => {
+            let text = format!("this would break {controller}: {}", mistake.text);
+            Remark::new(edge.line, text).about(&edge.name)
+        }
+        _ => mistake.about(&controller),
+    }
+}
+
+fn parse_body(body: &[u8]) -> Result<Vec<Parsed>, RuleError> {
+    let mut lines = HashMap::new();
+    let mut rules = Vec::new();
+    for document in read::documents(body)? {
+        let parsed = parse::rule(&document)?;
+        let refusal = |text| RuleError::from(Remark::new(parsed.line, text).about(&parsed.name));
+        if let Some(first) = lines.insert(parsed.name.clone(), parsed.line) {
+            return Err(refusal(format!("it is given twice, first on line {first}")));
+        }
+        if rules.len() == MAX_RULES {
+            return Err(refusal(format!("there may be at most {MAX_RULES} rules")));
+        }
+        rules.push(parsed);
+    }
+    Ok(rules)
+}
+
+/// Whether only a built-in edge type may have this name.
+fn is_reserved(name: &str) -> bool {
+    name == "owner" || name.starts_with("k8s.")
+}
+
+/// Looks `name` up among rules that are sorted by name.
+fn find<'a, T>(rules: &'a [T], name: &str, name_of: impl Fn(&T) -> &str) -> Option<&'a T> {
+    rules.binary_search_by(|rule| name_of(rule).cmp(name)).ok().map(|index| &rules[index])
+}

@@ -1,5 +1,6 @@
 //! Rules as the graph reads them. They hold no expression: what one gave is in an object's facts.
 
+use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -14,6 +15,28 @@ use crate::selector::Selector;
 pub(crate) enum RuleName {
     EdgeType(Arc<str>),
     Controller(Arc<str>),
+}
+
+impl RuleName {
+    pub(crate) fn name(&self) -> &Arc<str> {
+        match self {
+            Self::EdgeType(name) | Self::Controller(name) => name,
+        }
+    }
+
+    /// Its kind of rule, in words.
+    pub(crate) fn kind(&self) -> &'static str {
+        match self {
+            Self::EdgeType(_) => "edge type",
+            Self::Controller(_) => "controller",
+        }
+    }
+}
+
+impl fmt::Display for RuleName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} `{}`", self.kind(), self.name())
+    }
 }
 
 /// A test on one object: a `from`, a `to`, a `for`, or the end of a watch.

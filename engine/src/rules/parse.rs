@@ -1,0 +1,170 @@
+//! Turns one document into a rule, checking all that needs no other rule.
+
+mod controller;
+mod edge_type;
+mod value;
+
+use std::sync::Arc;
+
+use wakegraph_protocol::{GroupKind, kinds};
+
+use super::connect::Draft;
+use super::error::Remark;
+use super::link::Linker;
+use super::node::Node;
+use super::probe::{Condition, Probe};
+use super::{End, RuleName};
+use crate::expression::Expression;
+use crate::identity::Kind;
+use crate::selector::Selector;
+
+/// How many kinds one end may list.
+const MAX_KINDS: usize = 256;
+
+/// A rule, as one body gives it.
+pub(super) struct Parsed {
+    pub(super) name: RuleName,
+    /// The line of its name.
+    pub(super) line: u64,
+    pub(super) rule: Rule,
+    pub(super) warnings: Vec<Remark>,
+}
+
+pub(super) enum Rule {
+    EdgeType(Arc<Linker>),
+    Controller(Arc<Draft>),
+}
+
+pub(super) fn rule(document: &Node) -> Result<Parsed, Remark> {
+    let (name, line) = heading(document)?;
+    let mut parser = Parser { rule: name.clone(), warnings: Vec::new() };
+    let rule = match name {
+        RuleName::EdgeType(_) => parser.edge_type(document).map(|it| Rule::EdgeType(it.into())),
+        RuleName::Controller(_) => {
+            parser.controller(document).map(|it| Rule::Controller(it.into()))
+        }
+    };
+    let rule = rule.map_err(|mistake| mistake.about(&name))?;
+    Ok(Parsed { name, line, rule, warnings: parser.warnings })
+}
+
+/// Reads `kind` and `name`. Where one is absent, a misspelt field is the likelier mistake.
+fn heading(document: &Node) -> Result<(RuleName, u64), Remark> {
+    if !document.is_map() {
+        return Err(document.is_not("a rule, which is a map with `kind` and `name`"));
+    }
+    let named = |mistake: Remark| match document.get("name").map(|name| name.text("a name")) {
+        Some(Ok(name)) => Remark::new(mistake.line, format!("rule `{name}`: {}", mistake.text)),
+        _ => mistake,
+    };
+    let require = |key| {
+        document.require(key).or_else(|absent| {
+            let mut fields = [edge_type::FIELDS, controller::FIELDS].concat();
+            fields.sort_unstable();
+            fields.dedup();
+            document.allow(&fields).and(Err(absent))
+        })
+    };
+    let kind = require("kind").and_then(|it| it.choice("rule kind", &["EdgeType", "Controller"]));
+    let make = match kind.map_err(named)? {
+        "EdgeType" => RuleName::EdgeType,
+        _ => RuleName::Controller,
+    };
+    let node = require("name")?;
+    match node.text("a name")? {
+        name if is_name(name) => Ok((make(name.into()), node.line)),
+        name => Err(node.remark(format!(
+            "`{name}` is not a rule name: use up to 63 lower-case letters, digits, dots and \
+             dashes, and start with a letter or digit"
+        ))),
+    }
+}
+
+fn is_name(text: &str) -> bool {
+    let plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
+    text.len() <= 63
+        && text.starts_with(plain)
+        && text.chars().all(|c| plain(c) || c == '.' || c == '-')
+}
+
+/// Reads the parts of one rule.
+struct Parser {
+    rule: RuleName,
+    warnings: Vec<Remark>,
+}
+
+impl Parser {
+    /// Reads a `from`, `to` or `for`.
+    fn end(&mut self, node: &Node) -> Result<(End, Option<Condition>), Remark> {
+        if node.is_map() {
+            node.allow(&["kind", "cluster", "labels", "where"])?;
+            return self.end_fields(node);
+        }
+        Ok((End { kinds: self.kinds(node)?, ..End::default() }, None))
+    }
+
+    /// Reads the fields that make an end, from a map that may have others.
+    fn end_fields(&mut self, node: &Node) -> Result<(End, Option<Condition>), Remark> {
+        let cluster = node.read("cluster", |it| it.text("a cluster's name"))?;
+        let condition = node.read("where", |it| {
+            let source = it.text("a CEL expression")?;
+            Ok(Probe::new(&self.rule, "where", source, expression(it)?))
+        })?;
+        let end = End {
+            kinds: node.read("kind", |it| self.kinds(it))?.unwrap_or_default(),
+            cluster: cluster.filter(|&name| name != "*").map(Into::into),
+            labels: node.read("labels", labels)?.unwrap_or_default(),
+            condition: condition.as_ref().map(|it| it.id),
+        };
+        Ok((end, condition))
+    }
+
+    fn kinds(&mut self, node: &Node) -> Result<Vec<Kind>, Remark> {
+        if !(1..=MAX_KINDS).contains(&node.items().len()) {
+            return Err(node.remark(format!("a list of kinds must have from 1 to {MAX_KINDS}")));
+        }
+        let mut kinds = Vec::new();
+        for item in node.items() {
+            let kind = item.text("a kind")?.parse::<GroupKind>();
+            let kind = kind.map_err(|error| item.remark(error.to_string()))?;
+            if let Some(meant) = near_miss(&kind) {
+                let text = format!("`{kind}` is not a known kind; did you mean `{meant}`?");
+                self.warnings.push(item.remark(text));
+            }
+            let kind = Kind::from(&kind);
+            if !kinds.contains(&kind) {
+                kinds.push(kind);
+            }
+        }
+        Ok(kinds)
+    }
+}
+
+/// The known kind that `kind` is one slip away from. Any kind with a group is valid, so this can
+/// only be a warning.
+fn near_miss(kind: &GroupKind) -> Option<GroupKind> {
+    let known = || kinds::KUBERNETES.iter().chain(kinds::ADD_ONS);
+    if known().any(|it| it.kind == kind.kind && it.group == kind.group) {
+        return None;
+    }
+    let close = |a: &str, b: &str| {
+        a.len().abs_diff(b.len()) <= 1
+            && strsim::osa_distance(&a.to_lowercase(), &b.to_lowercase()) <= 1
+    };
+    known()
+        .filter(|it| !it.group.is_empty())
+        .find(|it| {
+            (it.group == kind.group && close(it.kind, &kind.kind))
+                || (it.kind == kind.kind && close(it.group, &kind.group))
+        })
+        .map(|it| GroupKind::new(it.group, it.kind))
+}
+
+fn labels(node: &Node) -> Result<Selector, Remark> {
+    Selector::from_json(&node.to_json()).map_err(|cause| node.remark(format!("`labels`: {cause}")))
+}
+
+fn expression(node: &Node) -> Result<Expression, Remark> {
+    Expression::compile(node.text("a CEL expression")?)
+        .map_err(|cause| node.remark(format!("invalid CEL: {cause}")))
+}
