@@ -9,6 +9,7 @@ mod connect;
 mod error;
 mod filter;
 mod link;
+mod names;
 mod node;
 mod parse;
 mod plan;

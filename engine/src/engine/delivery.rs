@@ -1,0 +1,229 @@
+//! Leases and results, and wakes by hand.
+
+use std::sync::Arc;
+
+use wakegraph_protocol::{
+    After, Outcome, Reason, ReconcileRequest, ReconcileResult, ResultsReply, WakeRequest,
+};
+
+use super::reports::{Finding, Report};
+use super::{Engine, desk_mut};
+use crate::error::Error;
+use crate::graph::ObjectId;
+use crate::identity::Identity;
+use crate::queue::{Cause, Ending, Notes, Priority, Worker};
+use crate::time::Time;
+
+/// Which requests a worker takes, and how many.
+#[derive(Clone, Debug)]
+pub struct Take {
+    cluster: Option<String>,
+    max: usize,
+    worker: Worker,
+}
+
+impl Take {
+    /// Up to `max` requests for the objects of `cluster`, or of all clusters.
+    pub fn new(cluster: Option<&str>, max: usize) -> Self {
+        Self { cluster: cluster.map(str::to_owned), max, worker: None }
+    }
+
+    /// Makes `max` a window: the live leases of this `worker` count against it.
+    #[must_use]
+    pub fn held_by(self, worker: u64) -> Self {
+        Self { worker: Some(worker), ..self }
+    }
+}
+
+impl Engine {
+    /// Leases ready requests.
+    pub fn lease(
+        &mut self,
+        controller: &str,
+        take: &Take,
+        now: Time,
+    ) -> Result<Vec<ReconcileRequest>, Error> {
+        self.desk(controller)?;
+        let queue = &mut desk_mut(&mut self.desks, controller).queue;
+        queue.advance(now);
+        let held = if take.worker.is_some() { queue.held_by(take.worker) } else { 0 };
+        let mut requests = Vec::new();
+        while held + requests.len() < take.max
+            && let Some(delivery) =
+                queue.lease(take.cluster.as_deref(), take.worker, self.leases, now)
+        {
+            let object = self.graph.view(delivery.id);
+            let id = format!("{:x}-{:x}-{:x}", self.boot, self.leases, delivery.id.0);
+            self.leases += 1;
+            let mut request = ReconcileRequest::new(id, object.to_ref());
+            request.attempt = delivery.attempt;
+            request.deleted = !object.exists();
+            request.causes = delivery.notes.causes.iter().map(|cause| cause.to_wire()).collect();
+            for (collection, version) in &delivery.notes.after {
+                // A forgotten cluster has no version to wait for, and a rebuilt one a lower one.
+                let Some(newest) = self.collections.get(collection) else { continue };
+                let (cluster, kind) = (collection.cluster.to_string(), &collection.kind);
+                let version = version.min(newest).to_string();
+                request.after.push(After::new(
+                    cluster,
+                    kind.group().into(),
+                    kind.name().into(),
+                    version,
+                ));
+            }
+            requests.push(request);
+        }
+        Ok(requests)
+    }
+
+    /// Takes workers' results: all of them, or none if one is invalid.
+    pub fn results(
+        &mut self,
+        controller: &str,
+        results: &[ReconcileResult],
+        now: Time,
+    ) -> Result<ResultsReply, Error> {
+        self.desk(controller)?;
+        let reports = (1..).zip(results).map(|(number, result)| {
+            let report = result.depends_on.as_deref().map(Report::parse).transpose();
+            report.map_err(|message| Error::Invalid(format!("result {number}: {message}")))
+        });
+        let reports = reports.collect::<Result<Vec<_>, _>>()?;
+        desk_mut(&mut self.desks, controller).queue.advance(now);
+        let mut reply = ResultsReply::default();
+        for (result, report) in results.iter().zip(reports) {
+            match self.live_lease(controller, &result.id) {
+                Some(id) => {
+                    self.conclude(controller, id, result, report, now);
+                    reply.accepted += 1;
+                }
+                None => reply.stale.push(result.id.clone()),
+            }
+        }
+        Ok(reply)
+    }
+
+    /// Wakes objects by hand, whether or not they exist, and returns how many.
+    pub fn wake(
+        &mut self,
+        controller: &str,
+        request: &WakeRequest,
+        now: Time,
+    ) -> Result<u64, Error> {
+        let desk = self.desk(controller)?;
+        let named: Vec<_> = request.objects.iter().map(Identity::from).collect();
+        named.iter().try_for_each(|object| self.check_kind(controller, object))?;
+        let all = if request.all { desk.objects(&self.graph) } else { Vec::new() };
+        let mut ids: Vec<_> = all.into_iter().map(|object| object.id).collect();
+        for object in &named {
+            let found = self.graph.find(object).map(|it| it.id);
+            ids.push(found.unwrap_or_else(|| {
+                let id = self.graph.add(object, None);
+                self.unsaved.shapes.insert(id);
+                id
+            }));
+        }
+        ids.sort_unstable();
+        ids.dedup();
+        self.wake_each(
+            controller,
+            &ids,
+            Priority::Ordinary,
+            &Notes::of(Cause::bare(Reason::Manual)),
+            now,
+        );
+        Ok(ids.len() as u64)
+    }
+
+    /// Ends the delays, timers and leases that have run out.
+    pub fn advance(&mut self, now: Time) {
+        self.desks.values_mut().for_each(|desk| desk.queue.advance(now));
+    }
+
+    /// When [`advance`](Self::advance) next has something to do.
+    pub fn next_deadline(&self) -> Option<Time> {
+        self.desks.values().filter_map(|desk| desk.queue.next_deadline()).min()
+    }
+
+    /// The controllers for which [`lease`](Self::lease) may answer otherwise than it did before the
+    /// last call: a request became ready, a lease ended, or the controller was deleted.
+    pub fn take_stirred(&mut self) -> Vec<Arc<str>> {
+        let mut stirred = std::mem::take(&mut self.dismissed);
+        let desks = self.desks.iter_mut();
+        stirred.extend(
+            desks.filter_map(|(name, desk)| desk.queue.take_stirred().then(|| name.clone())),
+        );
+        stirred
+    }
+
+    pub(super) fn wake_each(
+        &mut self,
+        controller: &str,
+        ids: &[ObjectId],
+        priority: Priority,
+        notes: &Notes,
+        now: Time,
+    ) {
+        let queue = &mut desk_mut(&mut self.desks, controller).queue;
+        ids.iter()
+            .for_each(|&id| queue.wake(id, self.graph.view(id).collection(), priority, notes, now));
+    }
+
+    /// Refuses a ref that could never be one of the controller's objects.
+    fn check_kind(&self, controller: &str, object: &Identity) -> Result<(), Error> {
+        let end = &self.desk(controller)?.rule.objects;
+        let problem = match end.kinds.first() {
+            Some(kind) if *kind != object.kind => format!("controller {controller} is for {kind}"),
+            _ if object.name.is_empty() => "it has no name".to_owned(),
+            _ if matches!(object.cluster.as_str(), "" | "*") => "it names no cluster".to_owned(),
+            _ => return Ok(()),
+        };
+        Err(Error::Invalid(format!("cannot wake {}: {problem}", object.to_ref())))
+    }
+
+    /// The object that `lease` is on, unless that lease has ended.
+    fn live_lease(&self, controller: &str, lease: &str) -> Option<ObjectId> {
+        let mut parts = lease.split('-').map(|part| u64::from_str_radix(part, 16).ok());
+        let (boot, serial, id) = (parts.next()??, parts.next()??, parts.next()??);
+        let id = ObjectId(id.try_into().ok()?);
+        let is_ours = boot == self.boot && parts.next().is_none();
+        (is_ours && self.desks.get(controller)?.queue.is_leased(id, serial)).then_some(id)
+    }
+
+    fn conclude(
+        &mut self,
+        controller: &str,
+        id: ObjectId,
+        result: &ReconcileResult,
+        report: Option<Report>,
+        now: Time,
+    ) {
+        let timer = result.requeue_after;
+        let ending = match result.outcome {
+            Outcome::Progress => return desk_mut(&mut self.desks, controller).queue.renew(id, now),
+            Outcome::Release => Ending::Release,
+            Outcome::Done => Ending::Done(timer),
+            _ => Ending::Retry(timer),
+        };
+        let report = report.filter(|_| !matches!(ending, Ending::Release));
+        let Finding { disputed, unverified } =
+            report.map(|report| self.file_report(controller, id, &report)).unwrap_or_default();
+        if unverified {
+            self.wake_each(
+                controller,
+                &[id],
+                Priority::Ordinary,
+                &Notes::of(Cause::bare(Reason::Reported)),
+                now,
+            );
+        }
+        let ending = if disputed.is_some() { Ending::Disputed(timer) } else { ending };
+        desk_mut(&mut self.desks, controller).queue.finish(
+            id,
+            ending,
+            &disputed.unwrap_or_default(),
+            now,
+        );
+        self.reap(id);
+    }
+}

@@ -1,0 +1,301 @@
+//! Events and snapshots: which of them change the graph, and the queueing of their wakes.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use foldhash::HashSet;
+use wakegraph_protocol::{IngestReply, ObjectRef, Wake};
+
+use super::{Engine, desk_mut};
+use crate::error::Error;
+use crate::event::{Event, Scope, Upsert};
+use crate::facts::{Facts, State, Version};
+use crate::graph::{Collection, ObjectId};
+use crate::identity::{Identity, Kind, mix};
+use crate::propagate::{self, Change, Woken};
+use crate::queue::{Cause, Notes, Priority};
+use crate::time::Time;
+
+/// A snapshot that is being applied, a page at a time.
+#[derive(Debug)]
+pub struct Snapshot {
+    scope: Scope,
+    /// Hashes of the namespaces and names so far.
+    listed: HashSet<u64>,
+    /// The newest of their versions.
+    newest: u64,
+    reply: IngestReply,
+}
+
+impl Snapshot {
+    /// Starts a snapshot. Dropping it unfinished deletes nothing.
+    pub fn new(scope: Scope) -> Self {
+        Self { scope, listed: HashSet::default(), newest: 0, reply: IngestReply::default() }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Origin {
+    Watch,
+    /// A snapshot, which overrides what is stored whatever the versions.
+    List,
+}
+
+/// What an event is to the object that is stored.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Ruling {
+    Stale,
+    Unchanged,
+    Applied { replaced: bool },
+}
+
+impl Ruling {
+    fn of(event: &Event, stored: Option<&State>, origin: Origin) -> Self {
+        let new = event.upsert.as_ref().map(|upsert| &upsert.facts.state);
+        let Some(old) = stored else {
+            return if new.is_some() { Self::Applied { replaced: false } } else { Self::Unchanged };
+        };
+        let reborn =
+            matches!((old.uid, new.and_then(|it| it.uid)), (Some(old), Some(new)) if old != new);
+        if origin == Origin::Watch && !reborn && is_older(&event.version, &old.version) {
+            return Self::Stale;
+        }
+        let versioned = old.version != Version::Absent && event.version != Version::Absent;
+        // Between two lists it may have passed through states that nobody saw.
+        let skipped = origin == Origin::List && versioned && old.version != event.version;
+        match new {
+            Some(new) if new.content == old.content && !reborn && !skipped => Self::Unchanged,
+            Some(_) => Self::Applied { replaced: reborn || skipped },
+            None => Self::Applied { replaced: false },
+        }
+    }
+
+    fn count(self, reply: &mut IngestReply) {
+        match self {
+            Self::Stale => reply.stale += 1,
+            Self::Unchanged => reply.unchanged += 1,
+            Self::Applied { .. } => reply.applied += 1,
+        }
+    }
+}
+
+fn is_older(version: &Version, than: &Version) -> bool {
+    matches!((version.number(), than.number()), (Some(version), Some(than)) if version < than)
+}
+
+fn listing_hash(namespace: &str, name: &str) -> u64 {
+    mix(mix(0, namespace), name)
+}
+
+impl Engine {
+    /// Applies events in order and queues their wakes.
+    pub fn ingest(&mut self, events: Vec<Event>, now: Time) -> Result<IngestReply, Error> {
+        self.check_plans(&events)?;
+        let mut reply = IngestReply::default();
+        events
+            .into_iter()
+            .for_each(|event| self.apply(event, Origin::Watch, now).count(&mut reply));
+        Ok(reply)
+    }
+
+    /// Applies one page of a snapshot's items.
+    pub fn ingest_listed(
+        &mut self,
+        snapshot: &mut Snapshot,
+        events: Vec<Event>,
+        now: Time,
+    ) -> Result<(), Error> {
+        self.check_plans(&events)?;
+        for event in events {
+            snapshot.listed.insert(listing_hash(&event.identity.namespace, &event.identity.name));
+            snapshot.newest = snapshot.newest.max(event.version.number().unwrap_or(0));
+            self.apply(event, Origin::List, now).count(&mut snapshot.reply);
+        }
+        Ok(())
+    }
+
+    /// Deletes what a complete snapshot did not list. `version` is the List's.
+    pub fn finish_snapshot(
+        &mut self,
+        snapshot: Snapshot,
+        version: &Version,
+        now: Time,
+    ) -> IngestReply {
+        let Snapshot { scope, listed, newest, mut reply } = snapshot;
+        let collection =
+            Collection { cluster: scope.cluster.as_str().into(), kind: Kind::from(&scope.kind) };
+        let stored =
+            self.graph.of_kind(&collection.kind, Some(&scope.cluster), scope.namespace.as_deref());
+        let unlisted = stored
+            .into_iter()
+            .filter(|it| !listed.contains(&listing_hash(it.namespace(), it.name())));
+        let unlisted: Vec<_> = unlisted.map(|object| object.identity()).collect();
+        reply.deleted = Some(unlisted.len() as u64);
+        for identity in unlisted {
+            self.apply(
+                Event { identity, version: version.clone(), upsert: None },
+                Origin::List,
+                now,
+            );
+        }
+        // A whole list says where its cluster stands, even if that is lower than before.
+        let rewound = scope.namespace.is_none() && version.number().is_some();
+        self.receive(collection, newest.max(version.number().unwrap_or(0)), rewound);
+        reply
+    }
+
+    /// Says what [`ingest`](Self::ingest) would do and whom it would wake, and changes nothing.
+    pub fn dry_run(&mut self, events: Vec<Event>) -> Result<IngestReply, Error> {
+        self.check_plans(&events)?;
+        let rules = self.rules.clone();
+        let mut reply = IngestReply::default();
+        let mut wakes = BTreeMap::<(&str, ObjectRef), Notes>::new();
+        let mut undo = Vec::new();
+        for event in events {
+            let found = self.graph.find(&event.identity);
+            let ruling = Ruling::of(&event, found.and_then(|it| it.state()), Origin::Watch);
+            ruling.count(&mut reply);
+            let old = found.and_then(|it| Some((it.state()?.clone(), it.shape())));
+            let found = found.map(|it| it.id);
+            let id = found.unwrap_or_else(|| self.graph.add(&event.identity, None));
+            undo.push((id, old, found.is_none()));
+            let Ruling::Applied { replaced } = ruling else {
+                self.record_version(id, ruling, event.version);
+                continue;
+            };
+            let facts = event.upsert.map(|it| (it.facts.state, it.facts.shape));
+            for woken in
+                propagate::apply(&mut self.graph, &rules, Change { id, facts, replaced }).woken
+            {
+                let notes = Notes::of(cause(&woken, &event.identity, &event.version));
+                for &id in &woken.objects {
+                    let key = (&*woken.controller.name, self.graph.view(id).to_ref());
+                    wakes.entry(key).or_default().merge(&notes);
+                }
+            }
+        }
+        for (id, facts, added) in undo.into_iter().rev() {
+            self.graph.put(id, facts);
+            if added {
+                self.graph.free(id);
+            }
+        }
+        let wakes = wakes.into_iter().map(|((controller, object), notes)| {
+            Wake::new(
+                controller.to_owned(),
+                object,
+                notes.causes.iter().map(|it| it.to_wire()).collect(),
+            )
+        });
+        reply.wakes = Some(wakes.collect());
+        Ok(reply)
+    }
+
+    /// Drops a cluster's objects, requests and leases, and wakes their dependents in other
+    /// clusters. Returns how many objects it had.
+    pub fn forget_cluster(&mut self, cluster: &str, now: Time) -> u64 {
+        let before = self.graph.existing();
+        let nodes = self.graph.nodes().filter(|it| it.cluster() == cluster);
+        let nodes: Vec<_> = nodes.map(|it| (it.id, it.identity())).collect();
+        for (_, identity) in &nodes {
+            let identity = identity.clone();
+            self.apply(
+                Event { identity, version: Version::Absent, upsert: None },
+                Origin::List,
+                now,
+            );
+        }
+        for (id, _) in nodes {
+            self.desks.values_mut().for_each(|desk| desk.queue.forget(id));
+            self.reap(id);
+        }
+        let gone = self.collections.extract_if(|collection, _| collection.cluster == cluster);
+        self.unsaved.collections.extend(gone.map(|(collection, _)| collection));
+        before - self.graph.existing()
+    }
+
+    fn check_plans(&self, events: &[Event]) -> Result<(), Error> {
+        let is_current = |event: &Event| {
+            let plan = || self.rules.plan_fingerprint(&event.identity.kind);
+            event.upsert.as_ref().is_none_or(|upsert| upsert.facts.state.plan == plan())
+        };
+        if events.iter().all(is_current) { Ok(()) } else { Err(Error::Outdated) }
+    }
+
+    fn apply(&mut self, event: Event, origin: Origin, now: Time) -> Ruling {
+        let found = self.graph.find(&event.identity);
+        let (id, stored) = (found.map(|it| it.id), found.and_then(|it| it.state()));
+        let ruling = Ruling::of(&event, stored, origin);
+        let backwards = stored.is_some_and(|old| is_older(&event.version, &old.version));
+        if event.upsert.is_some() || stored.is_some() {
+            let version = event.version.number().unwrap_or(0);
+            self.receive(
+                Collection::of(&event.identity),
+                version,
+                backwards && ruling != Ruling::Stale,
+            );
+        }
+        if let Ruling::Applied { replaced } = ruling {
+            let id = id.unwrap_or_else(|| self.graph.add(&event.identity, None));
+            self.change(id, event, replaced, now);
+        } else if let Some(id) = id
+            && self.record_version(id, ruling, event.version)
+        {
+            self.unsaved.states.insert(id);
+        }
+        ruling
+    }
+
+    /// Keeps the version of an `unchanged` event. Returns whether that was news.
+    fn record_version(&mut self, id: ObjectId, ruling: Ruling, version: Version) -> bool {
+        let differs = self.graph.view(id).state().is_some_and(|state| state.version != version);
+        let is_news = ruling == Ruling::Unchanged && version != Version::Absent && differs;
+        if is_news {
+            self.graph.put_version(id, version);
+        }
+        is_news
+    }
+
+    /// Notes that a collection is known and has reached `version`. It is `rewound` to that if its
+    /// cluster was rebuilt, so that no request waits for a version of the old one.
+    fn receive(&mut self, collection: Collection, version: u64, rewound: bool) {
+        let newest = self.collections.get(&collection);
+        if newest.is_none_or(|&newest| version > newest || (rewound && version < newest)) {
+            self.collections.insert(collection.clone(), version);
+            self.unsaved.collections.insert(collection);
+        }
+    }
+
+    fn change(&mut self, id: ObjectId, event: Event, replaced: bool, now: Time) {
+        let Event { identity, version, upsert } = event;
+        let (facts, body) = upsert.map(|Upsert { facts, body }| (facts, body)).unzip();
+        let facts = facts.map(|Facts { state, shape, failures }| {
+            self.count_failures(id, failures);
+            (state, shape)
+        });
+        let rules = self.rules.clone();
+        let effect = propagate::apply(&mut self.graph, &rules, Change { id, facts, replaced });
+        for woken in &effect.woken {
+            let mut notes = Notes::of(cause(woken, &identity, &version));
+            if let Some(version) = version.number() {
+                notes.raise(self.graph.view(id).collection(), version);
+            }
+            let queue = &mut desk_mut(&mut self.desks, &woken.controller.name).queue;
+            for &id in &woken.objects {
+                queue.wake(id, self.graph.view(id).collection(), Priority::Ordinary, &notes, now);
+            }
+        }
+        self.unsaved.states.insert(id);
+        self.unsaved.bodies.insert(id, body);
+        if effect.reshaped {
+            self.unsaved.shapes.insert(id);
+            self.lapse_reports(id);
+            self.reap(id);
+        }
+    }
+}
+
+fn cause(woken: &Woken<'_>, changed: &Identity, version: &Version) -> Arc<Cause> {
+    let change = Some((changed.clone(), version.clone()));
+    Arc::new(Cause { reason: woken.reason, watch: woken.watch.cloned(), change })
+}

@@ -1,0 +1,238 @@
+//! Writing the engine's changes as records, and restoring it from them.
+
+use std::mem::take;
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::{Desk, Engine};
+use crate::graph::{Collection, ObjectId};
+use crate::key::EdgeId;
+use crate::queue::PageRecord;
+use crate::record::{
+    CollectionRecord, ReportRecord, RestoreError, RuleRecord, ShapeRecord, Sink, Source,
+    StateRecord, Table,
+};
+use crate::rules::RuleName;
+use crate::time::Time;
+
+/// Which records are out of date. A flush reads their values from the engine, so any number of
+/// changes to one record cost one write. Queues keep track of their own pages.
+#[derive(Debug, Default)]
+pub(super) struct Unsaved {
+    pub(super) rules: HashSet<RuleName>,
+    pub(super) shapes: HashSet<ObjectId>,
+    pub(super) states: HashSet<ObjectId>,
+    /// Only ever beside an entry in `states`.
+    pub(super) bodies: HashMap<ObjectId, Option<Vec<u8>>>,
+    pub(super) reports: HashSet<(ObjectId, EdgeId)>,
+    pub(super) collections: HashSet<Collection>,
+    /// The pages of deleted controllers.
+    pub(super) dropped_pages: Vec<(Arc<str>, u32)>,
+}
+
+impl Engine {
+    /// Whether [`flush`](Self::flush) has anything to write.
+    pub fn is_dirty(&self) -> bool {
+        let Unsaved { rules, shapes, states, bodies: _, reports, collections, dropped_pages } =
+            &self.unsaved;
+        let counts = [
+            rules.len(),
+            shapes.len(),
+            states.len(),
+            reports.len(),
+            collections.len(),
+            dropped_pages.len(),
+        ];
+        counts != [0; 6] || self.desks.values().any(|desk| desk.queue.is_dirty())
+    }
+
+    /// Writes everything that changed since the last flush.
+    pub fn flush(&mut self, sink: &mut impl Sink) {
+        let unsaved = take(&mut self.unsaved);
+        for name in unsaved.rules {
+            write(sink, Table::Rules, &rule_key(&name), self.rule_record(&name));
+        }
+        for id in unsaved.shapes {
+            let record = self.graph.get(id).map(|object| ShapeRecord {
+                id,
+                identity: object.identity(),
+                shape: object.exists().then(|| object.shape()),
+            });
+            write(sink, Table::Shapes, &id.0.to_be_bytes(), record);
+        }
+        for id in unsaved.states {
+            let state = self.graph.get(id).and_then(|object| object.state());
+            write(
+                sink,
+                Table::States,
+                &id.0.to_be_bytes(),
+                state.map(|state| StateRecord { id, state }),
+            );
+        }
+        for (id, body) in unsaved.bodies {
+            match body {
+                Some(body) => sink.put_body(id.0, body),
+                None => sink.delete_body(id.0),
+            }
+        }
+        for (id, edge) in unsaved.reports {
+            let keys: Vec<_> =
+                self.graph.report(id, edge).iter().map(|&key| self.graph.key(key)).collect();
+            let key = [&id.0.to_be_bytes()[..], &edge.0.to_be_bytes()].concat();
+            write(
+                sink,
+                Table::Reports,
+                &key,
+                (!keys.is_empty()).then_some(ReportRecord { id, edge, keys }),
+            );
+        }
+        for collection in unsaved.collections {
+            let key =
+                [collection.cluster.as_bytes(), &collection.kind.digest().to_be_bytes()].concat();
+            let newest = self.collections.get(&collection);
+            write(
+                sink,
+                Table::Collections,
+                &key,
+                newest.map(|&newest| CollectionRecord { collection, newest }),
+            );
+        }
+        // Deletions go first, since a controller of the same name may have come since.
+        for (controller, page) in unsaved.dropped_pages {
+            sink.delete(Table::Queues, &page_key(&controller, page));
+        }
+        for (controller, desk) in &mut self.desks {
+            for (page, record) in desk.queue.take_pages(controller) {
+                write(sink, Table::Queues, &page_key(controller, page), record);
+            }
+        }
+    }
+
+    fn rule_record(&self, name: &RuleName) -> Option<RuleRecord> {
+        let document = self.rules.document(name)?.to_owned();
+        let backfilled = match name {
+            RuleName::Controller(name) => self.desks[name].backfilled.map(|it| (name.clone(), it)),
+            RuleName::EdgeType(_) => None,
+        };
+        Some(RuleRecord { document, backfilled })
+    }
+
+    /// Restores an engine from its records, reading no body. Every lease has ended.
+    ///
+    /// The built-in rules may differ from those of the release that wrote the records, so put
+    /// [`rules`](Self::rules) in force again with [`set_rules`](Self::set_rules) before anything else.
+    pub fn restore<S: Source>(
+        source: &S,
+        boot: u64,
+        now: Time,
+    ) -> Result<Self, RestoreError<S::Error>> {
+        let mut engine = Self::new(boot);
+        engine.restore_rules(source)?;
+        engine.restore_objects(source)?;
+        read(source, Table::Collections, |CollectionRecord { collection, newest }| {
+            engine.collections.insert(collection, newest);
+            Ok(())
+        })?;
+        read(source, Table::Reports, |ReportRecord { id, edge, keys }| {
+            engine
+                .graph
+                .get(id)
+                .ok_or_else(|| format!("object {} has a report and no record", id.0))?;
+            engine.graph.put_report(id, edge, keys);
+            Ok(())
+        })?;
+        read(source, Table::Queues, |page: PageRecord| {
+            let desk = engine.desks.get_mut(&page.controller);
+            let desk = desk
+                .ok_or_else(|| format!("controller {} has a queue and no rule", page.controller))?;
+            desk.queue.restore(
+                page,
+                |id| engine.graph.get(id).map(|object| object.collection()),
+                now,
+            )
+        })?;
+        Ok(engine)
+    }
+
+    fn restore_rules<S: Source>(&mut self, source: &S) -> Result<(), RestoreError<S::Error>> {
+        let (mut documents, mut fingerprints) = (Vec::new(), HashMap::default());
+        read(source, Table::Rules, |RuleRecord { document, backfilled }| {
+            documents.push(document);
+            fingerprints.extend(backfilled);
+            Ok(())
+        })?;
+        if !documents.is_empty() {
+            let change = self.rules.apply(documents.join("\n").as_bytes());
+            let change =
+                change.map_err(|error| RestoreError::Damaged(format!("a stored rule: {error}")))?;
+            self.rules = Arc::new(change.rules);
+        }
+        for rule in self.rules.controllers() {
+            self.desks.insert(
+                rule.name.clone(),
+                Desk::new(rule.clone(), fingerprints.get(&rule.name).copied()),
+            );
+        }
+        Ok(())
+    }
+
+    fn restore_objects<S: Source>(&mut self, source: &S) -> Result<(), RestoreError<S::Error>> {
+        let mut states = HashMap::default();
+        read(source, Table::States, |StateRecord { id, state }| {
+            states.insert(id, state);
+            Ok(())
+        })?;
+        read(source, Table::Shapes, |ShapeRecord { id, identity, shape }| {
+            let state = states.remove(&id);
+            if state.is_some() != shape.is_some() || self.graph.get(id).is_some() {
+                return Err(format!("the records of {} disagree", identity.to_ref()));
+            }
+            self.graph.add(&identity, Some(id));
+            self.graph.put(id, state.zip(shape));
+            Ok(())
+        })?;
+        match states.keys().next() {
+            Some(id) => {
+                Err(RestoreError::Damaged(format!("object {} has a state and no identity", id.0)))
+            }
+            None => Ok(()),
+        }
+    }
+}
+
+fn rule_key(name: &RuleName) -> Vec<u8> {
+    match name {
+        RuleName::EdgeType(name) => [b"e/", name.as_bytes()].concat(),
+        RuleName::Controller(name) => [b"c/", name.as_bytes()].concat(),
+    }
+}
+
+fn page_key(controller: &str, page: u32) -> Vec<u8> {
+    [controller.as_bytes(), b"/", &page.to_be_bytes()].concat()
+}
+
+fn write<T: Serialize>(sink: &mut impl Sink, table: Table, key: &[u8], record: Option<T>) {
+    match record {
+        Some(record) => sink.put(table, key, &record),
+        None => sink.delete(table, key),
+    }
+}
+
+/// Visits a table's records until one does not fit.
+fn read<S: Source, T: DeserializeOwned>(
+    source: &S,
+    table: Table,
+    mut visit: impl FnMut(T) -> Result<(), String>,
+) -> Result<(), RestoreError<S::Error>> {
+    let mut outcome = Ok(());
+    let scanned = source.scan(table, |record| {
+        if outcome.is_ok() {
+            outcome = visit(record);
+        }
+    });
+    scanned.map_err(RestoreError::Source)?;
+    outcome.map_err(RestoreError::Damaged)
+}

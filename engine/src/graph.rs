@@ -1,0 +1,190 @@
+//! The graph: objects, and the keys through which they point at each other.
+//!
+//! It knows edge types only by their ids, and nothing of controllers or queues. Adding or removing
+//! an edge costs at most a logarithm of the degree of either end.
+
+mod index;
+mod keys;
+mod lookup;
+mod node;
+mod pool;
+mod set;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use index::{Index, Place, Token};
+pub(crate) use keys::KeyId;
+use keys::Keys;
+pub(crate) use node::{Collection, ObjectId, PooledLink, View};
+use node::{Home, Node, PooledShape};
+use pool::{Pool, Slab};
+use smallvec::SmallVec;
+
+use crate::Str;
+use crate::facts::{Shape, State, Version};
+use crate::identity::Identity;
+use crate::key::{EdgeId, Key};
+
+#[derive(Debug, Default)]
+pub(crate) struct Graph {
+    nodes: Slab<Node>,
+    homes: Pool<Home>,
+    labels: Pool<(Str, Str)>,
+    /// Every node by its name, and those that exist by their other tokens too.
+    index: Index,
+    keys: Keys,
+    /// Reported dependencies. No list is empty.
+    reports: BTreeMap<(ObjectId, EdgeId), Box<[KeyId]>>,
+    existing: u64,
+}
+
+impl Graph {
+    /// The node `id`, which must be live.
+    pub(crate) fn view(&self, id: ObjectId) -> View<'_> {
+        let node = &self.nodes[id.0];
+        View { id, graph: self, node, home: &self.homes[node.home].value }
+    }
+
+    pub(crate) fn get(&self, id: ObjectId) -> Option<View<'_>> {
+        self.nodes.get(id.0).map(|_| self.view(id))
+    }
+
+    /// The node of `identity`, which may be that of an absent object.
+    pub(crate) fn find(&self, identity: &Identity) -> Option<View<'_>> {
+        let token = Token::name(&identity.kind, &identity.name);
+        let place = Place::new(&identity.cluster, &identity.namespace);
+        self.index.at(token, place).map(|id| self.view(ObjectId(id))).find(|it| it.is(identity))
+    }
+
+    /// Every node, present or absent.
+    pub(crate) fn nodes(&self) -> impl Iterator<Item = View<'_>> {
+        self.nodes.iter().map(|(id, _)| self.view(ObjectId(id)))
+    }
+
+    /// How many objects exist.
+    pub(crate) fn existing(&self) -> u64 {
+        self.existing
+    }
+
+    pub(crate) fn key(&self, id: KeyId) -> &Key {
+        self.keys.get(id)
+    }
+
+    /// Makes a node for an absent object that has none, under `id` if that was stored.
+    pub(crate) fn add(&mut self, identity: &Identity, id: Option<ObjectId>) -> ObjectId {
+        let place = Place::new(&identity.cluster, &identity.namespace);
+        let collection = Arc::new(Collection::of(identity));
+        let home = Home { collection, namespace: identity.namespace.clone(), place };
+        let (home, _) = self.homes.acquire(home, |_| ());
+        let node =
+            Node { home, name: identity.name.clone(), state: None, shape: PooledShape::default() };
+        let id = match id {
+            Some(ObjectId(id)) => {
+                self.nodes.insert_at(id, node);
+                id
+            }
+            None => self.nodes.insert(node),
+        };
+        self.index.insert(Token::name(&identity.kind, &identity.name), place, id);
+        ObjectId(id)
+    }
+
+    /// Frees the node of an absent object.
+    pub(crate) fn free(&mut self, id: ObjectId) {
+        let view = self.view(id);
+        debug_assert!(!view.exists() && self.reports(id).next().is_none());
+        let (token, place) = (Token::name(view.kind(), view.name()), view.home.place);
+        self.index.remove(token, place, id.0);
+        let node = self.nodes.remove(id.0);
+        self.homes.release(node.home);
+    }
+
+    /// Replaces an object's facts; `None` makes it absent.
+    pub(crate) fn put(&mut self, id: ObjectId, facts: Option<(State, Shape)>) {
+        if self.view(id).exists() {
+            self.file(id, Index::remove);
+            let node = &mut self.nodes[id.0];
+            node.state = None;
+            let old = std::mem::take(&mut node.shape);
+            old.labels.iter().for_each(|&label| drop(self.labels.release(label)));
+            old.links.iter().for_each(|link| self.keys.remove(link.key, id));
+            self.existing -= 1;
+        }
+        let Some((state, shape)) = facts else { return };
+        let labels = shape.labels.into_iter().map(|label| self.labels.acquire(label, |_| ()).0);
+        let links = (shape.links.into_iter())
+            .map(|link| PooledLink { key: self.keys.add(link.key, id), optional: link.optional });
+        let node = &mut self.nodes[id.0];
+        node.state = Some(state);
+        node.shape = PooledShape {
+            labels: labels.collect(),
+            links: links.collect(),
+            values: shape.values.into(),
+            verdicts: shape.verdicts.into(),
+        };
+        self.file(id, Index::insert);
+        self.existing += 1;
+    }
+
+    /// Replaces the state of an existing object whose shape stays.
+    pub(crate) fn put_state(&mut self, id: ObjectId, state: State) {
+        debug_assert!(self.view(id).exists());
+        self.nodes[id.0].state = Some(state);
+    }
+
+    pub(crate) fn put_version(&mut self, id: ObjectId, version: Version) {
+        if let Some(state) = &mut self.nodes[id.0].state {
+            state.version = version;
+        }
+    }
+
+    fn file(&mut self, id: ObjectId, change: fn(&mut Index, Token, Place, u32)) {
+        let view = self.view(id);
+        let (tokens, place) = (view.tokens().collect::<SmallVec<[Token; 16]>>(), view.home.place);
+        tokens.into_iter().for_each(|token| change(&mut self.index, token, place, id.0));
+    }
+
+    /// What one controller reported for an object, in the keys' order.
+    pub(crate) fn report(&self, id: ObjectId, edge: EdgeId) -> &[KeyId] {
+        self.reports.get(&(id, edge)).map_or(&[], |keys| keys)
+    }
+
+    /// What any controller reported for an object.
+    pub(crate) fn reports(&self, id: ObjectId) -> impl Iterator<Item = (EdgeId, &[KeyId])> {
+        let all = self.reports.range((id, EdgeId(0))..=(id, EdgeId(u64::MAX)));
+        all.map(|((_, edge), keys)| (*edge, &**keys))
+    }
+
+    /// Every object with a report, and whose it is.
+    pub(crate) fn reporters(&self) -> impl Iterator<Item = (ObjectId, EdgeId)> {
+        self.reports.keys().copied()
+    }
+
+    /// Replaces a report with `keys`, which are sorted and distinct. Returns whether it differs.
+    pub(crate) fn put_report(&mut self, id: ObjectId, edge: EdgeId, keys: Vec<Key>) -> bool {
+        if self.report(id, edge).iter().map(|&key| self.key(key)).eq(&keys) {
+            return false;
+        }
+        for key in self.reports.remove(&(id, edge)).unwrap_or_default() {
+            self.keys.remove(key, id);
+        }
+        if !keys.is_empty() {
+            self.reports
+                .insert((id, edge), keys.into_iter().map(|key| self.keys.add(key, id)).collect());
+        }
+        true
+    }
+
+    /// The size of each table and index.
+    pub(crate) fn sizes(&self) -> impl Iterator<Item = (&'static str, usize)> {
+        let own = [
+            ("nodes", self.nodes.len()),
+            ("homes", self.homes.len()),
+            ("labels", self.labels.len()),
+            ("object index", self.index.len()),
+            ("reports", self.reports.len()),
+        ];
+        own.into_iter().chain(self.keys.sizes())
+    }
+}

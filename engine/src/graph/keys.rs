@@ -1,0 +1,127 @@
+//! The keys in use, each with its sources, filed so that a target can find them.
+
+use std::collections::BTreeSet;
+
+use smallvec::{SmallVec, smallvec};
+
+use super::ObjectId;
+use super::index::{Index, Place, Token};
+use super::pool::Pool;
+use super::set::Set;
+use crate::identity::Kind;
+use crate::key::{EdgeId, Key, Namespaces, Pick};
+use crate::selector::{Requirement, Test};
+
+/// A key that some source uses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct KeyId(u32);
+
+pub(super) type Tokens = SmallVec<[Token; 1]>;
+
+#[derive(Debug, Default)]
+pub(super) struct Keys {
+    pool: Pool<Key, Use>,
+    index: Index,
+    /// The keys that have a `namespaceSelector`.
+    selecting: BTreeSet<KeyId>,
+}
+
+#[derive(Debug)]
+struct Use {
+    sources: Set<ObjectId>,
+    /// Where it is filed. Every object that it picks offers exactly one of these.
+    tokens: Tokens,
+}
+
+impl Keys {
+    pub(super) fn add(&mut self, key: Key, source: ObjectId) -> KeyId {
+        let (id, is_new) = self.pool.acquire(key, |key| Use {
+            sources: Set::default(),
+            tokens: tokens(key, true, |token| self.index.count(token.of_edge(key.edge))),
+        });
+        self.pool.data_mut(id).sources.insert(source);
+        if is_new {
+            let (key, usage) = (&self.pool[id].value, &self.pool[id].data);
+            for token in &usage.tokens {
+                self.index.insert(token.of_edge(key.edge), Place::of_key(key), id);
+            }
+            if matches!(key.namespaces, Namespaces::Selected(_)) {
+                self.selecting.insert(KeyId(id));
+            }
+        }
+        KeyId(id)
+    }
+
+    pub(super) fn remove(&mut self, id: KeyId, source: ObjectId) {
+        self.pool.data_mut(id.0).sources.remove(source);
+        let Some(entry) = self.pool.release(id.0) else { return };
+        for token in entry.data.tokens {
+            self.index.remove(token.of_edge(entry.value.edge), Place::of_key(&entry.value), id.0);
+        }
+        self.selecting.remove(&id);
+    }
+
+    pub(super) fn get(&self, id: KeyId) -> &Key {
+        &self.pool[id.0].value
+    }
+
+    pub(super) fn sources(&self, id: KeyId) -> impl Iterator<Item = ObjectId> {
+        self.pool[id.0].data.sources.range(ObjectId(0)..=ObjectId(u32::MAX))
+    }
+
+    pub(super) fn has_source(&self, id: KeyId, source: ObjectId) -> bool {
+        self.pool[id.0].data.sources.range(source..=source).next().is_some()
+    }
+
+    /// Visits the keys of `edge` that may pick an object at `place` that offers `token`.
+    pub(super) fn candidates(
+        &self,
+        edge: EdgeId,
+        token: Token,
+        place: Place,
+        mut visit: impl FnMut(KeyId),
+    ) {
+        self.index.overlapping(token.of_edge(edge), place, |id| visit(KeyId(id)));
+    }
+
+    pub(super) fn selecting_namespaces(&self) -> impl Iterator<Item = KeyId> {
+        self.selecting.iter().copied()
+    }
+
+    pub(super) fn sizes(&self) -> [(&'static str, usize); 3] {
+        [
+            ("keys", self.pool.len()),
+            ("key index", self.index.len()),
+            ("namespace selectors", self.selecting.len()),
+        ]
+    }
+}
+
+/// Tokens of which every object that `key` picks offers exactly one.
+///
+/// A selector has a choice, and takes its least `crowd`ed requirement: ten thousand selectors that
+/// share `part-of=shop` must not all be filed under it. `label_keys` allows the token of a bare
+/// label key, under which keys are filed and objects are not.
+pub(super) fn tokens(key: &Key, label_keys: bool, crowd: impl Fn(Token) -> usize) -> Tokens {
+    let kind = &key.kind;
+    match &key.pick {
+        Pick::Name(name) => smallvec![Token::name(kind, name)],
+        Pick::Value(value) => smallvec![Token::value(kind, *value)],
+        Pick::All => smallvec![Token::kind(kind)],
+        Pick::Labels(selector) => (selector.requirements().iter())
+            .filter_map(|requirement| required(kind, requirement, label_keys))
+            .min_by_key(|tokens| tokens.iter().map(|&token| crowd(token)).sum::<usize>())
+            .unwrap_or_else(|| smallvec![Token::kind(kind)]),
+    }
+}
+
+fn required(kind: &Kind, requirement: &Requirement, label_keys: bool) -> Option<Tokens> {
+    let key = &requirement.key;
+    match &requirement.test {
+        Test::In(values) => {
+            Some(values.iter().map(|value| Token::label(kind, key, value)).collect())
+        }
+        Test::Exists if label_keys => Some(smallvec![Token::label_key(kind, key)]),
+        _ => None,
+    }
+}

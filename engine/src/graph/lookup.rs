@@ -1,0 +1,123 @@
+//! Which objects a key picks, and which keys pick an object.
+
+use super::index::{Place, Token};
+use super::{Graph, KeyId, ObjectId, View, keys};
+use crate::identity::{Identity, Kind};
+use crate::key::{EdgeId, Key, Namespaces, Pick};
+
+impl Graph {
+    /// Visits each existing object that `key` picks, once.
+    pub(crate) fn picked<'g>(&'g self, key: &Key, mut visit: impl FnMut(View<'g>)) {
+        for token in keys::tokens(key, false, |token| self.index.count(token)) {
+            self.index.overlapping(token, Place::of_key(key), |id| {
+                let object = self.view(ObjectId(id));
+                if self.picks(key, object) {
+                    visit(object);
+                }
+            });
+        }
+    }
+
+    /// Whether `key` names an object that does not exist.
+    pub(crate) fn dangles(&self, key: &Key) -> bool {
+        let mut dangles = matches!(key.pick, Pick::Name(_));
+        if dangles {
+            self.picked(key, |_| dangles = false);
+        }
+        dangles
+    }
+
+    /// The existing objects of a kind; `None` is any cluster or namespace.
+    pub(crate) fn of_kind(
+        &self,
+        kind: &Kind,
+        cluster: Option<&str>,
+        namespace: Option<&str>,
+    ) -> Vec<View<'_>> {
+        let place = Place::new(cluster.unwrap_or_default(), namespace.unwrap_or_default());
+        let mut found = Vec::new();
+        self.index.overlapping(Token::kind(kind), place, |id| found.push(self.view(ObjectId(id))));
+        found.retain(|it| {
+            it.kind() == kind
+                && cluster.is_none_or(|cluster| cluster == it.cluster())
+                && namespace.is_none_or(|namespace| namespace == it.namespace())
+        });
+        found
+    }
+
+    /// Visits each key of `edge` that picks `object`, once.
+    pub(crate) fn picking(&self, edge: EdgeId, object: View<'_>, mut visit: impl FnMut(KeyId)) {
+        let kind = object.kind();
+        let label_keys = object.labels().map(|(key, _)| Token::label_key(kind, key));
+        for token in object.tokens().chain(label_keys).chain([Token::name(kind, object.name())]) {
+            self.keys.candidates(edge, token, object.home.place, |id| {
+                if self.key(id).edge == edge && self.picks(self.key(id), object) {
+                    visit(id);
+                }
+            });
+        }
+    }
+
+    /// Visits each key of `edge` that names `object`, whether or not that exists.
+    pub(crate) fn naming(&self, edge: EdgeId, object: &Identity, mut visit: impl FnMut(KeyId)) {
+        let token = Token::name(&object.kind, &object.name);
+        self.keys.candidates(edge, token, Place::new(&object.cluster, &object.namespace), |id| {
+            let key = self.key(id);
+            if key.edge == edge
+                && matches!(&key.pick, Pick::Name(name) if *name == object.name)
+                && self.covers(key, &object.kind, &object.cluster, &object.namespace)
+            {
+                visit(id);
+            }
+        });
+    }
+
+    pub(crate) fn sources(&self, key: KeyId) -> impl Iterator<Item = ObjectId> {
+        self.keys.sources(key)
+    }
+
+    pub(crate) fn has_source(&self, key: KeyId, source: ObjectId) -> bool {
+        self.keys.has_source(key, source)
+    }
+
+    /// The keys that have a `namespaceSelector`.
+    pub(crate) fn selecting_namespaces(&self) -> impl Iterator<Item = KeyId> {
+        self.keys.selecting_namespaces()
+    }
+
+    /// Whether `object` exists and `key` picks it. Everything else here only finds candidates.
+    pub(crate) fn picks(&self, key: &Key, object: View<'_>) -> bool {
+        let picked = match &key.pick {
+            Pick::Name(name) => name == object.name(),
+            Pick::Labels(selector) => object.matches(selector),
+            Pick::Value(value) => object.node.shape.values.binary_search(value).is_ok(),
+            Pick::All => true,
+        };
+        picked
+            && object.exists()
+            && self.covers(key, object.kind(), object.cluster(), object.namespace())
+    }
+
+    /// Whether `key` looks at this kind in this place.
+    fn covers(&self, key: &Key, kind: &Kind, cluster: &str, namespace: &str) -> bool {
+        if key.kind != *kind || key.cluster.as_ref().is_some_and(|wanted| wanted != cluster) {
+            return false;
+        }
+        match &key.namespaces {
+            _ if namespace.is_empty() => true,
+            Namespaces::Any => true,
+            Namespaces::One(wanted) => wanted == namespace,
+            Namespaces::Selected(selectors) => self
+                .find(&Identity::new(cluster, namespace_kind().clone(), "", namespace))
+                .is_some_and(|it| {
+                    it.exists() && selectors.iter().any(|selector| it.matches(selector))
+                }),
+        }
+    }
+}
+
+fn namespace_kind() -> &'static Kind {
+    static KIND: std::sync::LazyLock<Kind> =
+        std::sync::LazyLock::new(|| Kind::new("", "Namespace"));
+    &KIND
+}

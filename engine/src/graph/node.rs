@@ -1,0 +1,182 @@
+//! One object in the graph, and the view through which the rest of the engine reads it.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use wakegraph_protocol::ObjectRef;
+
+use super::index::{Place, Token};
+use super::{Graph, KeyId};
+use crate::Str;
+use crate::facts::{ProbeId, Shape, State, Verdict};
+use crate::identity::{Identity, Kind};
+use crate::key::Link;
+use crate::rules::End;
+use crate::selector::Selector;
+
+/// An object's number. It is reused once the object is gone and no queue holds it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) struct ObjectId(pub(crate) u32);
+
+/// One kind in one cluster: what a watch on an API server covers, and so what versions order.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) struct Collection {
+    pub(crate) cluster: Str,
+    pub(crate) kind: Kind,
+}
+
+impl Collection {
+    pub(crate) fn of(identity: &Identity) -> Self {
+        Self { cluster: identity.cluster.clone(), kind: identity.kind.clone() }
+    }
+}
+
+/// All of an identity but the name, which many objects share.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub(super) struct Home {
+    pub(super) collection: Arc<Collection>,
+    pub(super) namespace: Str,
+    pub(super) place: Place,
+}
+
+#[derive(Debug)]
+pub(super) struct Node {
+    pub(super) home: u32,
+    pub(super) name: Str,
+    /// `None` for an absent object that a queue still holds.
+    pub(super) state: Option<State>,
+    /// Empty while it is absent.
+    pub(super) shape: PooledShape,
+}
+
+/// A [`Shape`], in the same order, with its labels and keys replaced by their ids.
+#[derive(Debug, Default)]
+pub(super) struct PooledShape {
+    pub(super) labels: Box<[u32]>,
+    pub(super) links: Box<[PooledLink]>,
+    pub(super) values: Box<[u64]>,
+    pub(super) verdicts: Box<[(ProbeId, Verdict)]>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct PooledLink {
+    pub(crate) key: KeyId,
+    pub(crate) optional: bool,
+}
+
+/// An object, present or absent.
+#[derive(Clone, Copy)]
+pub(crate) struct View<'g> {
+    pub(crate) id: ObjectId,
+    pub(super) graph: &'g Graph,
+    pub(super) node: &'g Node,
+    pub(super) home: &'g Home,
+}
+
+impl<'g> View<'g> {
+    pub(crate) fn collection(self) -> &'g Arc<Collection> {
+        &self.home.collection
+    }
+
+    pub(crate) fn cluster(self) -> &'g str {
+        &self.home.collection.cluster
+    }
+
+    pub(crate) fn kind(self) -> &'g Kind {
+        &self.home.collection.kind
+    }
+
+    pub(crate) fn namespace(self) -> &'g str {
+        &self.home.namespace
+    }
+
+    pub(crate) fn name(self) -> &'g str {
+        &self.node.name
+    }
+
+    pub(crate) fn is(self, identity: &Identity) -> bool {
+        self.name() == identity.name
+            && *self.kind() == identity.kind
+            && self.namespace() == identity.namespace
+            && self.cluster() == identity.cluster
+    }
+
+    pub(crate) fn identity(self) -> Identity {
+        Identity {
+            cluster: self.cluster().into(),
+            kind: self.kind().clone(),
+            namespace: self.namespace().into(),
+            name: self.name().into(),
+        }
+    }
+
+    pub(crate) fn to_ref(self) -> ObjectRef {
+        let kind = self.kind();
+        ObjectRef::new(self.cluster(), kind.group(), kind.name(), self.namespace(), self.name())
+    }
+
+    pub(crate) fn state(self) -> Option<&'g State> {
+        self.node.state.as_ref()
+    }
+
+    pub(crate) fn exists(self) -> bool {
+        self.node.state.is_some()
+    }
+
+    pub(crate) fn labels(self) -> impl Iterator<Item = &'g (Str, Str)> {
+        self.node.shape.labels.iter().map(|&label| &self.graph.labels[label].value)
+    }
+
+    pub(crate) fn links(self) -> &'g [PooledLink] {
+        &self.node.shape.links
+    }
+
+    pub(crate) fn matches(self, selector: &Selector) -> bool {
+        selector.matches(|key| self.labels().find(|it| it.0 == key).map(|it| it.1.as_str()))
+    }
+
+    /// What the `where` of `end` gave; `True` if it has none.
+    pub(crate) fn verdict(self, end: &End) -> Verdict {
+        let Some(probe) = end.condition else { return Verdict::True };
+        let found = self.node.shape.verdicts.iter().find(|(id, _)| *id == probe);
+        // In doubt, wake.
+        found.map_or(Verdict::Failed, |(_, verdict)| *verdict)
+    }
+
+    /// Whether it exists and is at `end`.
+    pub(crate) fn passes(self, end: &End) -> bool {
+        self.exists()
+            && end.takes(self.kind())
+            && end.cluster.as_ref().is_none_or(|cluster| cluster == self.cluster())
+            && self.matches(&end.labels)
+            && self.verdict(end) != Verdict::False
+    }
+
+    pub(crate) fn has_shape(self, shape: &Shape) -> bool {
+        let own = &self.node.shape;
+        let links = own.links.iter().map(|link| (self.graph.key(link.key), link.optional));
+        *own.values == *shape.values
+            && *own.verdicts == *shape.verdicts
+            && self.labels().eq(&shape.labels)
+            && links.eq(shape.links.iter().map(|link| (&link.key, link.optional)))
+    }
+
+    pub(crate) fn shape(self) -> Shape {
+        let link =
+            |it: &PooledLink| Link { key: self.graph.key(it.key).clone(), optional: it.optional };
+        Shape {
+            labels: self.labels().cloned().collect(),
+            links: self.links().iter().map(link).collect(),
+            values: self.node.shape.values.to_vec(),
+            verdicts: self.node.shape.verdicts.to_vec(),
+        }
+    }
+
+    /// The tokens under which it is filed while it exists, besides its name.
+    pub(super) fn tokens(self) -> impl Iterator<Item = Token> {
+        let kind = self.kind();
+        let labels = self.labels().map(|(key, value)| Token::label(kind, key, value));
+        let values = self.node.shape.values.iter().map(|&value| Token::value(kind, value));
+        labels.chain(values).chain([Token::kind(kind)])
+    }
+}

@@ -1,0 +1,64 @@
+//! Describing rules.
+
+use serde_json::{Map, Value};
+use wakegraph_protocol::{ControllerInfo, EdgeTypeInfo, List};
+
+use super::page::{Page, Pager};
+use crate::engine::{Desk, Engine};
+use crate::error::Error;
+use crate::rules::{EdgeType, RuleName};
+
+impl Engine {
+    /// Lists the edge types, the built-in ones included.
+    pub fn edge_types(&self, page: &Page) -> Result<List<EdgeTypeInfo>, Error> {
+        let mut pager = Pager::new(page)?;
+        for rule in self.rules.edge_types() {
+            pager.offer([&rule.name], rule);
+        }
+        Ok(pager.finish(|_, rule| self.describe_edge_type(rule)))
+    }
+
+    /// Describes one edge type.
+    pub fn edge_type(&self, name: &str) -> Result<EdgeTypeInfo, Error> {
+        let known = || self.rules.edge_types().iter().map(|rule| &*rule.name);
+        let rule =
+            self.rules.edge_type(name).ok_or_else(|| Error::unknown("edge type", name, known()))?;
+        Ok(self.describe_edge_type(rule))
+    }
+
+    /// Lists the controllers.
+    pub fn controllers(&self, page: &Page) -> Result<List<ControllerInfo>, Error> {
+        let mut pager = Pager::new(page)?;
+        for (name, desk) in &self.desks {
+            pager.offer([name], desk);
+        }
+        Ok(pager.finish(|_, desk| self.describe_controller(desk)))
+    }
+
+    /// Describes one controller.
+    pub fn controller(&self, name: &str) -> Result<ControllerInfo, Error> {
+        Ok(self.describe_controller(self.desk(name)?))
+    }
+
+    fn describe_edge_type(&self, rule: &EdgeType) -> EdgeTypeInfo {
+        let mut info =
+            EdgeTypeInfo::new(rule.name.to_string(), fields(&rule.document), rule.builtin);
+        info.failures = self.failures.get(&RuleName::EdgeType(rule.name.clone())).cloned();
+        info
+    }
+
+    fn describe_controller(&self, Desk { rule, queue, .. }: &Desk) -> ControllerInfo {
+        let mut info =
+            ControllerInfo::new(rule.name.to_string(), fields(&rule.document), queue.depth());
+        info.failures = self.failures.get(&RuleName::Controller(rule.name.clone())).cloned();
+        info
+    }
+}
+
+/// A document's fields other than `name`.
+fn fields(document: &str) -> Map<String, Value> {
+    let mut fields: Map<_, _> =
+        serde_json::from_str(document).expect("a compiled rule's document is a JSON map");
+    fields.remove("name");
+    fields
+}

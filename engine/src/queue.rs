@@ -1,0 +1,337 @@
+//! One controller's queue.
+//!
+//! - Wakes for a waiting object merge into one request.
+//! - An object is leased to one worker at a time, and wakes during the lease make exactly one more
+//!   request after it.
+//! - An object leaves only by `done`, with no wake since it was leased and no timer.
+//! - A wake cuts a retry delay or a timer short.
+
+mod lanes;
+mod notes;
+mod page;
+#[cfg(test)]
+mod tests;
+mod throttle;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use foldhash::HashMap;
+pub(crate) use lanes::Priority;
+use lanes::{Lanes, Ticket};
+pub(crate) use notes::{Cause, Notes};
+pub(crate) use page::PageRecord;
+use serde::{Deserialize, Serialize};
+use throttle::Throttle;
+use wakegraph_protocol::{QueueDepth, Reason};
+
+use crate::graph::{Collection, ObjectId};
+use crate::rules::Pacing;
+use crate::time::Time;
+
+#[derive(Debug)]
+pub(crate) struct Queue {
+    pub(crate) pacing: Pacing,
+    entries: BTreeMap<ObjectId, Entry>,
+    /// Holds exactly the ready entries.
+    lanes: Lanes,
+    /// Holds exactly the delayed and the leased entries.
+    deadlines: BTreeSet<(Time, ObjectId)>,
+    /// How many leases each worker holds. No count is zero.
+    held: HashMap<Worker, usize>,
+    throttle: Throttle,
+    /// The pages whose record is out of date.
+    dirty: BTreeSet<u32>,
+    /// `lease` may now answer otherwise than it last did.
+    stirred: bool,
+}
+
+/// A subscriber, or `None` for those that poll.
+pub(crate) type Worker = Option<u64>;
+
+#[derive(Debug)]
+struct Entry {
+    collection: Arc<Collection>,
+    stage: Stage,
+    /// Of the request that waits or is leased.
+    priority: Priority,
+    /// Of the request that waits or is leased.
+    notes: Notes,
+    /// Since the last `done`.
+    failures: u32,
+}
+
+#[derive(Debug)]
+enum Stage {
+    /// In neither the lanes nor the deadlines: only ever between two other stages.
+    Moving,
+    Ready(Ticket),
+    Delayed(Time, Delay),
+    Leased(Box<Lease>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+enum Delay {
+    /// The debounce or the throttle, which no wake cuts short.
+    Pacing,
+    Retry,
+    Timer,
+}
+
+#[derive(Debug)]
+struct Lease {
+    serial: u64,
+    worker: Worker,
+    expires: Time,
+    /// The wakes that came meanwhile.
+    again: Option<(Priority, Notes)>,
+}
+
+/// A request that was just leased.
+pub(crate) struct Delivery<'q> {
+    pub(crate) id: ObjectId,
+    pub(crate) attempt: u32,
+    pub(crate) notes: &'q Notes,
+}
+
+/// How a lease ends.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Ending {
+    /// With a timer, perhaps.
+    Done(Option<Duration>),
+    /// With a timer in place of the retry delay, perhaps.
+    Retry(Option<Duration>),
+    /// As a retry after the shorter of this timer and the retry delay.
+    Disputed(Option<Duration>),
+    Release,
+}
+
+impl Queue {
+    pub(crate) fn new(pacing: Pacing) -> Self {
+        Self {
+            pacing,
+            entries: BTreeMap::new(),
+            lanes: Lanes::default(),
+            deadlines: BTreeSet::new(),
+            held: HashMap::default(),
+            throttle: Throttle::default(),
+            dirty: BTreeSet::new(),
+            stirred: false,
+        }
+    }
+
+    pub(crate) fn wake(
+        &mut self,
+        id: ObjectId,
+        collection: &Arc<Collection>,
+        priority: Priority,
+        notes: &Notes,
+        now: Time,
+    ) {
+        self.touch(id);
+        let debounced = now + self.pacing.debounce;
+        let Some(entry) = self.entries.get_mut(&id) else {
+            let (collection, notes) = (collection.clone(), notes.clone());
+            self.entries.insert(
+                id,
+                Entry { collection, stage: Stage::Moving, priority, notes, failures: 0 },
+            );
+            return self.schedule(id, debounced, Delay::Pacing, now);
+        };
+        if let Stage::Leased(lease) = &mut entry.stage {
+            let again = lease.again.get_or_insert_with(|| (priority, Notes::default()));
+            again.0 = again.0.max(priority);
+            return again.1.merge(notes);
+        }
+        entry.notes.merge(notes);
+        let due = match entry.stage {
+            Stage::Ready(_) if priority > entry.priority => now,
+            Stage::Delayed(_, Delay::Retry) => now,
+            // An object that only waits for its timer is idle, so the debounce applies.
+            Stage::Delayed(due, Delay::Timer) => due.min(debounced),
+            _ => return entry.priority = entry.priority.max(priority),
+        };
+        let (entry, _) = self.detach(id);
+        entry.priority = entry.priority.max(priority);
+        self.schedule(id, due, Delay::Pacing, now);
+    }
+
+    /// Leases the next ready object of `cluster`, or of any, under a `serial` never used before.
+    pub(crate) fn lease(
+        &mut self,
+        cluster: Option<&str>,
+        worker: Worker,
+        serial: u64,
+        now: Time,
+    ) -> Option<Delivery<'_>> {
+        let id = self.lanes.next(cluster)?;
+        let expires = now + self.pacing.lease;
+        self.throttle.take(id, &self.pacing, now);
+        self.deadlines.insert((expires, id));
+        *self.held.entry(worker).or_default() += 1;
+        let (entry, _) = self.detach(id);
+        entry.stage = Stage::Leased(Box::new(Lease { serial, worker, expires, again: None }));
+        Some(Delivery { id, attempt: entry.failures.saturating_add(1), notes: &entry.notes })
+    }
+
+    /// Whether the lease `serial` on `id` is live.
+    pub(crate) fn is_leased(&self, id: ObjectId, serial: u64) -> bool {
+        let stage = self.entries.get(&id).map(|entry| &entry.stage);
+        matches!(stage, Some(Stage::Leased(lease)) if lease.serial == serial)
+    }
+
+    pub(crate) fn renew(&mut self, id: ObjectId, now: Time) {
+        if let Some(Entry { stage: Stage::Leased(lease), .. }) = self.entries.get_mut(&id) {
+            self.deadlines.remove(&(lease.expires, id));
+            lease.expires = now + self.pacing.lease;
+            self.deadlines.insert((lease.expires, id));
+        }
+    }
+
+    /// Ends the lease on `id`. `notes` go with the next request, if `ending` makes one.
+    pub(crate) fn finish(&mut self, id: ObjectId, ending: Ending, notes: &Notes, now: Time) {
+        self.touch(id);
+        self.stirred = true;
+        let pacing = self.pacing;
+        if matches!(ending, Ending::Release) {
+            self.throttle.refund(id, &pacing);
+        }
+        let (entry, again) = self.detach(id);
+        let wait = entry.conclude(ending, &pacing);
+        entry.notes.merge(notes);
+        match (again, wait) {
+            (Some((priority, notes)), _) => {
+                let is_done = matches!(ending, Ending::Done(_));
+                entry.priority = if is_done { priority } else { entry.priority.max(priority) };
+                entry.notes.merge(&notes);
+                self.schedule(id, now, Delay::Pacing, now);
+            }
+            (None, Some((wait, delay))) => self.schedule(id, now + wait, delay, now),
+            (None, None) => drop(self.entries.remove(&id)),
+        }
+    }
+
+    /// Ends the delays and the leases that have run out.
+    pub(crate) fn advance(&mut self, now: Time) {
+        while let Some(&(due, id)) = self.deadlines.first().filter(|(due, _)| *due <= now) {
+            match self.entries[&id].stage {
+                Stage::Delayed(_, delay) => {
+                    self.detach(id);
+                    self.schedule(id, due, delay, now);
+                }
+                _ => self.finish(id, Ending::Retry(None), &Notes::default(), due),
+            }
+        }
+    }
+
+    pub(crate) fn next_deadline(&self) -> Option<Time> {
+        self.deadlines.first().map(|(due, _)| *due)
+    }
+
+    /// Drops all that the queue knows of an object, its lease included.
+    pub(crate) fn forget(&mut self, id: ObjectId) {
+        self.throttle.forget(id);
+        if self.holds(id) {
+            self.detach(id);
+            self.entries.remove(&id);
+            self.touch(id);
+            self.stirred = true;
+        }
+    }
+
+    pub(crate) fn holds(&self, id: ObjectId) -> bool {
+        self.entries.contains_key(&id)
+    }
+
+    pub(crate) fn objects(&self) -> impl Iterator<Item = ObjectId> {
+        self.entries.keys().copied()
+    }
+
+    pub(crate) fn held_by(&self, worker: Worker) -> usize {
+        self.held.get(&worker).copied().unwrap_or(0)
+    }
+
+    pub(crate) fn depth(&self) -> QueueDepth {
+        let leased: usize = self.held.values().sum();
+        let delayed = self.deadlines.len() - leased;
+        QueueDepth::new(self.lanes.len() as u64, delayed as u64, leased as u64)
+    }
+
+    pub(crate) fn take_stirred(&mut self) -> bool {
+        std::mem::take(&mut self.stirred)
+    }
+
+    pub(crate) fn sizes(&self) -> [(&'static str, usize); 5] {
+        [
+            ("queue entries", self.entries.len()),
+            ("lanes", self.lanes.len()),
+            ("deadlines", self.deadlines.len()),
+            ("workers", self.held.len()),
+            ("token buckets", self.throttle.len()),
+        ]
+    }
+
+    /// Takes an entry out of its stage, and returns it with the wakes that came during its lease.
+    fn detach(&mut self, id: ObjectId) -> (&mut Entry, Option<(Priority, Notes)>) {
+        let entry = self.entries.get_mut(&id).expect("only held objects change stage");
+        match std::mem::replace(&mut entry.stage, Stage::Moving) {
+            Stage::Moving => {}
+            Stage::Ready(ticket) => {
+                self.lanes.remove(&entry.collection.cluster, entry.priority, ticket)
+            }
+            Stage::Delayed(due, _) => drop(self.deadlines.remove(&(due, id))),
+            Stage::Leased(lease) => {
+                self.deadlines.remove(&(lease.expires, id));
+                match self.held.get_mut(&lease.worker) {
+                    Some(count) if *count > 1 => *count -= 1,
+                    _ => drop(self.held.remove(&lease.worker)),
+                }
+                return (entry, lease.again);
+            }
+        }
+        (entry, None)
+    }
+
+    /// Makes a detached entry ready at `due`, or later if the throttle says so.
+    fn schedule(&mut self, id: ObjectId, due: Time, delay: Delay, now: Time) {
+        let entry = self.entries.get_mut(&id).expect("only held objects change stage");
+        let (due, delay) = if due > now {
+            (due, delay)
+        } else {
+            if delay == Delay::Timer {
+                entry.notes.merge(&Notes::of(Cause::bare(Reason::Timer)));
+            }
+            (self.throttle.opens(id, &self.pacing), Delay::Pacing)
+        };
+        if due > now {
+            entry.stage = Stage::Delayed(due, delay);
+            self.deadlines.insert((due, id));
+        } else {
+            entry.stage =
+                Stage::Ready(self.lanes.push(&entry.collection.cluster, entry.priority, id));
+            self.stirred = true;
+        }
+    }
+}
+
+impl Entry {
+    /// Books the end of a lease, and returns how long the object then waits, if it stays.
+    fn conclude(&mut self, ending: Ending, pacing: &Pacing) -> Option<(Duration, Delay)> {
+        let doubling = 1u32.checked_shl(self.failures).unwrap_or(u32::MAX);
+        let backoff = pacing.retry_min.saturating_mul(doubling).min(pacing.retry_max);
+        let wait = match ending {
+            Ending::Release => return Some((Duration::ZERO, Delay::Pacing)),
+            Ending::Done(timer) => {
+                (self.failures, self.notes, self.priority) =
+                    (0, Notes::default(), Priority::Ordinary);
+                return timer.map(|timer| (timer, Delay::Timer));
+            }
+            Ending::Retry(timer) => timer.unwrap_or(backoff),
+            Ending::Disputed(timer) => timer.map_or(backoff, |timer| timer.min(backoff)),
+        };
+        self.failures = self.failures.saturating_add(1);
+        self.notes.merge(&Notes::of(Cause::bare(Reason::Retry)));
+        Some((wait, Delay::Retry))
+    }
+}
