@@ -18,6 +18,6 @@ pub use graph::{Edge, TargetState};
 pub use kinds::{GroupKind, KindError};
 pub use object::{DEFAULT_CLUSTER, ObjectRef, StoredObject};
 pub use reply::{
-    ClusterKind, ControllerInfo, EdgeTypeInfo, IngestReply, List, Problem, QueueDepth,
-    RuleFailures, RulesReply, Status, Wake,
+    ClusterKind, ControllerInfo, EdgeTypeInfo, ForgetReply, IngestReply, List, Problem, QueueDepth,
+    RuleFailures, RulesReply, Status, Wake, WakeReply,
 };

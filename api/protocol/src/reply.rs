@@ -63,6 +63,22 @@ pub struct Wake {
     pub causes: Vec<Cause>,
 }
 
+/// What waking objects by hand did.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, new)]
+#[non_exhaustive]
+pub struct WakeReply {
+    /// How many objects were woken.
+    pub woken: u64,
+}
+
+/// What forgetting a cluster did.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, new)]
+#[non_exhaustive]
+pub struct ForgetReply {
+    /// How many objects it held.
+    pub deleted: u64,
+}
+
 /// What applying rules did.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
