@@ -209,3 +209,83 @@ impl<'a> Parser<'a> {
 fn is_special(c: char) -> bool {
     c.is_whitespace() || r#"[]{}()*"'=!?,<>|&\"#.contains(c)
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn results(path: &str) -> Vec<String> {
+        let object = json!({
+            "name": "top",
+            "notes": {"a.b/c": "dotted", "q\"]": "odd", "*": "star"},
+            "nested": [["x", null], [["y"]], "z"],
+            "items": [
+                {"type": "Ready", "port": 80, "main": true, "value": "one"},
+                {"type": "a.b c", "port": "80", "value": "two"},
+                "scalar",
+            ],
+        });
+        let (object, mut texts) = (Json::from_value(&object), Vec::new());
+        let path = Path::parse(path).unwrap();
+        path.each(&object, &mut |it| texts.push(it.scalar_text().unwrap_or("map".into()).into()));
+        texts
+    }
+
+    #[test]
+    fn a_path_gives_what_it_leads_to() {
+        for (path, expected) in [
+            ("name", &["top"][..]),
+            (".name", &["top"]),
+            ("$.name", &["top"]),
+            ("$['name']", &["top"]),
+            (".", &["map"]),
+            (r#"notes["a.b/c"]"#, &["dotted"]),
+            (r#"notes.["q\"]"]"#, &["odd"]),
+            (r#"notes["*"]"#, &["star"]),
+            ("notes.*", &["star", "dotted", "odd"]),
+            ("nested", &["x", "y", "z"]),
+            ("items[].value", &["one", "two"]),
+            ("items[*].value", &["one", "two"]),
+            ("items[type=Ready].value", &["one"]),
+            ("items[type = 'Ready'].value", &["one"]),
+            ("items[type=a.b c].value", &["two"]),
+            ("items[port=80].value", &["one", "two"]),
+            ("items[main=true].value", &["one"]),
+        ] {
+            assert_eq!(results(path), expected, "{path}");
+        }
+    }
+
+    #[test]
+    fn what_is_absent_or_of_another_type_yields_nothing() {
+        for path in ["absent", "name.x", "name[]", "notes[]", "items.*", "items.value", "items[a=]"]
+        {
+            assert_eq!(results(path), [""; 0], "{path}");
+        }
+    }
+
+    #[test]
+    fn text_that_is_no_path_is_refused_with_the_cause() {
+        for (text, cause) in [
+            ("", "empty"),
+            ("a..b", "a key must follow"),
+            ("a.", "a key must follow"),
+            ("a[0]", "brackets take"),
+            ("a[b==c]", "brackets take"),
+            ("a[b.c=d]", "brackets take"),
+            ("a[?(@.type=='Ready')]", "brackets take"),
+            ("a[b=c", "never closed"),
+            ("a['b]", "never closed"),
+            ("a[]b", "unexpected `b`"),
+            ("a*", "unexpected `*`"),
+            ("{.a}", "unexpected `{`"),
+            ("a.b == 1", "{cel: EXPRESSION}"),
+            (&".a".repeat(MAX_SEGMENTS + 1), "more than 64"),
+        ] {
+            let message = Path::parse(text).unwrap_err();
+            assert!(message.contains(cause), "{message}");
+        }
+    }
+}

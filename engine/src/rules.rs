@@ -16,6 +16,8 @@ mod plan;
 mod probe;
 mod read;
 mod reference;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};

@@ -6,7 +6,8 @@ use std::marker::PhantomData;
 use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::Value as Scalar;
 use serde_json::value::RawValue;
-use serde_saphyr::{DuplicateKeyPolicy, Spanned};
+use serde_saphyr::budget::BudgetBreach;
+use serde_saphyr::{DuplicateKeyPolicy, Error, Spanned};
 
 use super::error::{Remark, RuleError};
 use super::node::{Form, Node};
@@ -34,22 +35,32 @@ fn values(text: &str) -> Result<Vec<Node>, Remark> {
     if !text.trim_start().starts_with(['{', '[']) {
         return yaml(text);
     }
-    match serde_json::Deserializer::from_str(text).into_iter().collect::<Result<Vec<_>, _>>() {
-        Ok(values) => {
-            let source = JsonSource::new(text);
-            values.into_iter().map(|raw| source.node(raw, 0)).collect()
+    let source = JsonSource::new(text);
+    let mut stream = serde_json::Deserializer::from_str(text).into_iter();
+    let mut nodes = Vec::new();
+    let error = loop {
+        match stream.next() {
+            Some(Ok(raw)) => nodes.push(source.node(raw, 0)?),
+            Some(Err(error)) => break error,
+            None => return Ok(nodes),
         }
-        Err(error) => yaml(text).map_err(|yaml_mistake| {
-            // The reader that got further is the one that understood the text.
-            let line = error.line() as u64;
-            let quoted = text.trim_start_matches(|c: char| c.is_whitespace() || "[{".contains(c));
-            if quoted.starts_with('"') && line >= yaml_mistake.line {
-                bad_json(line, &error)
-            } else {
-                yaml_mistake
-            }
-        }),
+    };
+    let (read, rest) = text.split_at(stream.byte_offset());
+    if rest.trim_start().starts_with("---") {
+        // Blank lines stand in for what was read, so that the rest keeps its line numbers.
+        nodes.extend(yaml(&("\n".repeat(read.matches('\n').count()) + rest))?);
+        return Ok(nodes);
     }
+    yaml(text).map_err(|yaml_mistake| {
+        // The reader that got further is the one that understood the text.
+        let line = error.line() as u64;
+        let first = text.trim_start_matches(|c: char| c.is_whitespace() || "[{".contains(c));
+        if first.starts_with('"') && line >= yaml_mistake.line {
+            bad_json(line, &error)
+        } else {
+            yaml_mistake
+        }
+    })
 }
 
 /// Sorts each map, and refuses a repeated key or too deep a tree.
@@ -83,7 +94,7 @@ fn bad_json(line: u64, error: &serde_json::Error) -> Remark {
     Remark::new(line, format!("invalid JSON: {}", cause(&error.to_string())))
 }
 
-/// Valid JSON text. A raw value is a slice of it, so its address gives its line.
+/// JSON text. A raw value is a slice of it, so its address gives its line.
 struct JsonSource<'a> {
     text: &'a str,
     newlines: Vec<usize>,
@@ -132,6 +143,9 @@ fn yaml(text: &str) -> Result<Vec<Node>, Remark> {
     options.budget.get_or_insert_default().max_depth = MAX_DEPTH + 2;
     match serde_saphyr::from_multiple_with_options::<Yaml>(text, options) {
         Ok(documents) => Ok(documents.into_iter().map(|it| it.0).collect()),
+        Err(Error::Budget { breach: BudgetBreach::Depth { .. }, location }) => {
+            Err(too_deep(location.line()))
+        }
         Err(error) => {
             let message = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
             let line = error.location().map_or(1, |at| at.line());
