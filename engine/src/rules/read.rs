@@ -87,7 +87,7 @@ fn too_deep(line: u64) -> Remark {
 
 /// Drops the position that a parser appends to its message.
 fn cause(message: &str) -> &str {
-    message.rsplit_once(" at line ").map_or(message, |(cause, _)| cause)
+    message.split_once(" at line ").map_or(message, |(cause, _)| cause)
 }
 
 fn bad_json(line: u64, error: &serde_json::Error) -> Remark {
@@ -139,12 +139,16 @@ impl<'a> JsonSource<'a> {
 fn yaml(text: &str) -> Result<Vec<Node>, Remark> {
     let mut options = input::yaml::options();
     options.duplicate_keys = DuplicateKeyPolicy::Error;
-    options.with_snippet = false;
+    // Otherwise `where: !self.paused` would be a tagged null, and silently no `where` at all.
+    options.reject_unsupported_tags = true;
     options.budget.get_or_insert_default().max_depth = MAX_DEPTH + 2;
     match serde_saphyr::from_multiple_with_options::<Yaml>(text, options) {
         Ok(documents) => Ok(documents.into_iter().map(|it| it.0).collect()),
         Err(Error::Budget { breach: BudgetBreach::Depth { .. }, location }) => {
             Err(too_deep(location.line()))
+        }
+        Err(Error::UnsupportedTag { location, .. }) => {
+            Err(Remark::new(location.line(), "YAML reads a leading `!` as a tag; quote the text"))
         }
         Err(error) => {
             let message = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);

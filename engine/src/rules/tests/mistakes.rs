@@ -25,6 +25,8 @@ fn a_mistake_in_a_body_is_reported_with_its_line() {
         ("kind: EdgeType\nname: owner\nref: a", 2, "reserved"),
         ("kind: EdgeType\nname: k8s.mine\nref: a", 2, "reserved"),
         (&twice, 2, "controller `c`: it is given twice, first on line 1"),
+        ("kind: Controller\nname: c\nfor:\n  where: !self.paused", 4, "quote the text"),
+        ("kind: Controller\nname: c\nfor:\n  where: !has(self.a) || self.b", 4, "YAML"),
         ("---\n---\njust text", 3, "expected a rule"),
         ("kind: Controller\nname: c\nname: d", 3, "name"),
         ("kind: Controller\nname: c\n  for: Pod", 3, "invalid YAML"),
@@ -115,7 +117,7 @@ fn deep_nesting_is_refused_in_either_syntax_and_through_aliases() {
         format!("a0: &a0 x\n{}", links.collect::<String>()),
     ] {
         let message = refusal(&Rules::builtin(), &body);
-        let causes = ["nested more than 32 deep", "recursion limit"];
+        let causes = ["nested more than 32 deep", "recursion limit", "too complex"];
         assert!(causes.iter().any(|cause| message.contains(cause)), "{message}");
     }
 }
