@@ -82,7 +82,8 @@ pub struct Scope {
 impl Scope {
     /// Makes a scope. An empty namespace is every namespace, as in Kubernetes.
     pub fn new(cluster: impl Into<String>, kind: GroupKind, namespace: Option<String>) -> Self {
-        Self { cluster: cluster.into(), kind, namespace: namespace.filter(|it| !it.is_empty()) }
+        let namespace = namespace.filter(|it| !it.is_empty());
+        Self { cluster: cluster.into(), kind, namespace }
     }
 }
 

@@ -1,7 +1,12 @@
 //! Reads what users send: any sequence of JSON values and YAML documents.
 
+pub(crate) mod documents;
 mod error;
+mod layout;
+pub(crate) mod records;
+mod splitter;
 pub(crate) mod text;
 pub(crate) mod yaml;
 
 pub use error::InputError;
+pub use splitter::{Piece, Splitter};

@@ -1,0 +1,84 @@
+//! Parses a text into its documents, each of which is JSON or YAML.
+
+use serde::Deserialize;
+
+use super::layout::{self, Next};
+use super::{InputError, records, text, yaml};
+use crate::json::{Json, Lean};
+
+/// Calls `visit` with each document that is not empty. Its errors get the document's first line.
+///
+/// `metadata.managedFields` may be missing from the objects in a document.
+pub(crate) fn each<'a>(
+    text: &'a str,
+    mut visit: impl FnMut(Json<'a>) -> Result<(), InputError>,
+) -> Result<(), InputError> {
+    let mut start = 0;
+    while let Some(skipped) = gap(&text[start..]) {
+        start += skipped;
+        let placed = |error: InputError| error.in_document_at(1 + text::newlines(&text[..start]));
+        let (document, length) = parse(&text[start..]).map_err(placed)?;
+        if document != Json::Null {
+            visit(document).map_err(placed)?;
+        }
+        start += length;
+    }
+    Ok(())
+}
+
+/// How far off the next document is, with its indentation; `None` if there is no other.
+fn gap(text: &str) -> Option<usize> {
+    let (mut at, mut indentation) = (0, 0);
+    loop {
+        let next = layout::next(&text[at..]);
+        at += match next {
+            Next::End => return None,
+            Next::Flow | Next::Block => return Some(at - indentation),
+            Next::Space => 1,
+            Next::Blank(length) | Next::Marker(length) => length,
+            Next::Comment => layout::line_end(&text[at..])?,
+        };
+        indentation = if next == Next::Space { indentation + 1 } else { 0 };
+    }
+}
+
+/// The document at the start of `rest`, and its length.
+fn parse(rest: &str) -> Result<(Json<'_>, usize), InputError> {
+    let as_yaml = || {
+        let length = layout::document_end(rest);
+        yaml::parse(&rest[..length]).map(|document| (document, length))
+    };
+    if layout::next(rest.trim_start_matches(' ')) != Next::Flow {
+        return as_yaml();
+    }
+    parse_json(rest).or_else(|error| {
+        let meant = layout::resembles_json(rest);
+        if error.is_data() || (meant && error.is_eof()) {
+            return Err(json_error(&error));
+        }
+        as_yaml()
+            .map_err(|other| if meant && !other.too_large() { json_error(&error) } else { other })
+    })
+}
+
+fn parse_json(rest: &str) -> serde_json::Result<(Json<'_>, usize)> {
+    let mut values = serde_json::Deserializer::from_str(rest).into_iter();
+    let Lean(mut document) = values.next().unwrap_or(Ok(Lean(Json::Null)))?;
+    if records::has_lookalike_fields(&document) {
+        document = Json::deserialize(&mut serde_json::Deserializer::from_str(rest))?;
+    }
+    Ok((document, values.byte_offset()))
+}
+
+/// serde_json quotes the input only where a type does not fit, and every value fits a tree.
+fn json_error(error: &serde_json::Error) -> InputError {
+    let message = error.to_string();
+    let cause = message.split(" at line ").next().unwrap_or_default();
+    let cause = match error.is_eof() {
+        true => return InputError::new("invalid JSON: the input ends within this value"),
+        false if error.is_data() => cause.to_owned(),
+        false => format!("invalid JSON: {cause}"),
+    };
+    // The column is zero when the fault is a line break, which belongs to the line before.
+    InputError::new(cause).at((error.line() - usize::from(error.column() == 0)).max(1) as u64)
+}
