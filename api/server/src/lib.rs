@@ -1,1 +1,24 @@
-//! wakegraph's write path and HTTP routes.
+//! wakegraph's write path, and the HTTP routes over it.
+//!
+//! An event travels one way: it is admitted, prepared on a blocking thread, applied by the one
+//! engine thread, and stored by the one committer. [`Service`] owns that path and [`serve`] puts
+//! it on a socket.
+//!
+//! Nothing leaves the service, be it a reply or a request, until all that the engine had changed
+//! by then is durable. So a crash never takes back what a client has seen.
+
+mod admission;
+mod clock;
+mod error;
+mod http;
+mod meta;
+mod pipeline;
+mod records;
+mod service;
+mod tracker;
+
+pub use admission::Admitted;
+pub use error::Error;
+pub use http::serve;
+pub use pipeline::Pending;
+pub use service::Service;

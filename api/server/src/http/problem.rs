@@ -1,0 +1,61 @@
+//! Errors as `application/problem+json`.
+
+use axum::Json;
+use axum::http::StatusCode;
+use axum::http::header::{CONTENT_TYPE, HeaderValue, RETRY_AFTER};
+use axum::response::{IntoResponse, Response};
+use wakegraph_protocol::Problem;
+
+use crate::Error;
+
+/// A route's answer, or its refusal.
+pub(super) type Reply<T> = Result<Json<T>, Refusal>;
+
+/// An error on its way to a client.
+#[derive(Debug)]
+pub(super) struct Refusal {
+    status: StatusCode,
+    detail: String,
+}
+
+impl Refusal {
+    pub(super) fn new(status: StatusCode, detail: impl Into<String>) -> Self {
+        Self { status, detail: detail.into() }
+    }
+
+    pub(super) fn invalid(detail: impl Into<String>) -> Self {
+        Self::new(StatusCode::BAD_REQUEST, detail)
+    }
+}
+
+impl From<Error> for Refusal {
+    fn from(error: Error) -> Self {
+        let status = match error {
+            Error::Invalid(_) => StatusCode::BAD_REQUEST,
+            Error::NotFound(_) => StatusCode::NOT_FOUND,
+            Error::Conflict(_) => StatusCode::CONFLICT,
+            Error::TooLarge(_) => StatusCode::PAYLOAD_TOO_LARGE,
+            Error::Stopped => StatusCode::SERVICE_UNAVAILABLE,
+            Error::Storage(_) | Error::Internal(_) => StatusCode::INTERNAL_SERVER_ERROR,
+        };
+        Self::new(status, error.to_string())
+    }
+}
+
+impl IntoResponse for Refusal {
+    fn into_response(self) -> Response {
+        let Self { status, detail } = self;
+        // Other details describe the client's input, which stays out of the log.
+        if status == StatusCode::INTERNAL_SERVER_ERROR {
+            tracing::error!(detail, "a request failed");
+        }
+        let title = status.canonical_reason().unwrap_or_default().to_owned();
+        let problem = Json(Problem::new(status.as_u16(), title, detail));
+        let mut response =
+            (status, [(CONTENT_TYPE, "application/problem+json")], problem).into_response();
+        if status == StatusCode::SERVICE_UNAVAILABLE {
+            response.headers_mut().insert(RETRY_AFTER, HeaderValue::from_static("1"));
+        }
+        response
+    }
+}

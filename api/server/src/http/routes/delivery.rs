@@ -1,0 +1,91 @@
+//! The routes that workers use.
+
+use axum::Json;
+use axum::body::Body;
+use axum::extract::State;
+use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE};
+use axum::response::{IntoResponse, Response};
+use futures_util::{Stream, StreamExt, stream};
+use serde_json::{Map, Value};
+use wakegraph_protocol::{
+    DEFAULT_CLUSTER, DependencyReport, Frame, List, ReconcileResult, ResultsReply, WakeReply,
+    WakeRequest,
+};
+
+use crate::http::Api;
+use crate::http::body::Parsed;
+use crate::http::params::{Params, Segments};
+use crate::http::problem::{Refusal, Reply};
+use crate::service::Subscription;
+
+/// The most requests in one reply, whatever `max` asks for.
+const MOST_LEASED: usize = 10_000;
+
+pub(super) async fn subscribe(
+    State(api): State<Api>,
+    Segments(name): Segments<String>,
+    params: Params,
+) -> Result<Response, Refusal> {
+    let (cluster, window) = (params.clusters(DEFAULT_CLUSTER)?, params.count("window", 1)?);
+    let (hello, subscription) = api.service.subscribe(&name, cluster, window).await?;
+    tracing::info!(controller = name, cluster = cluster.unwrap_or("*"), window, "subscribed");
+    let frames = batches(subscription).take_until(api.stop.cancelled_owned());
+    let chunks = stream::iter([vec![hello]]).chain(frames).map(|frames| lines(&frames));
+    let headers = [(CONTENT_TYPE, "application/x-ndjson"), (CACHE_CONTROL, "no-store")];
+    // Without this, nginx holds frames back until its buffer is full.
+    let unbuffered = [("x-accel-buffering", "no")];
+    Ok((headers, unbuffered, Body::from_stream(chunks)).into_response())
+}
+
+/// Ends quietly on an error: the worker connects again, and is told the reason then.
+fn batches(subscription: Subscription) -> impl Stream<Item = Vec<Frame>> {
+    stream::unfold(subscription, |mut subscription| async {
+        Some((subscription.next().await.ok()?, subscription))
+    })
+}
+
+fn lines(frames: &[Frame]) -> serde_json::Result<Vec<u8>> {
+    let mut chunk = Vec::new();
+    for frame in frames {
+        serde_json::to_writer(&mut chunk, frame)?;
+        chunk.push(b'\n');
+    }
+    Ok(chunk)
+}
+
+pub(super) async fn lease(
+    State(api): State<Api>,
+    Segments(name): Segments<String>,
+    params: Params,
+) -> Reply<List<Frame>> {
+    let cluster = params.clusters(DEFAULT_CLUSTER)?;
+    let max = params.count("max", 1)?.min(MOST_LEASED);
+    let wait = params.duration("wait")?.unwrap_or_default();
+    let requests = api.service.poll(&name, cluster, max, wait, &api.stop).await?;
+    Ok(Json(List::new(requests.into_iter().map(Frame::Reconcile).collect())))
+}
+
+pub(super) async fn results(
+    State(api): State<Api>,
+    Segments(name): Segments<String>,
+    Parsed(results, _share): Parsed<Vec<ReconcileResult>>,
+) -> Reply<ResultsReply> {
+    Ok(Json(api.service.results(name, results).await?))
+}
+
+pub(super) async fn report(
+    State(api): State<Api>,
+    Segments(name): Segments<String>,
+    Parsed(report, _share): Parsed<DependencyReport>,
+) -> Reply<Map<String, Value>> {
+    api.service.report(name, report).await?;
+    Ok(Json(Map::new()))
+}
+
+pub(super) async fn wake(
+    State(api): State<Api>,
+    Segments(name): Segments<String>,
+    Parsed(wake, _share): Parsed<WakeRequest>,
+) -> Reply<WakeReply> {
+    Ok(Json(WakeReply::new(api.service.wake(name, wake).await?)))
+}

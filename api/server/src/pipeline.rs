@@ -1,0 +1,220 @@
+//! The engine thread and the committer, as async code sees them.
+//!
+//! - Calls in one lane run in the order in which they were submitted.
+//! - Commits are numbered. The engine flushes only when the committer is free, so all that
+//!   gathered during one sync is the next commit.
+//! - A call's result is [`Pending`] until the commit that holds the engine's state at that call.
+//! - Once a commit fails nothing more is committed, and every call that waits fails.
+
+mod committer;
+mod engine_thread;
+mod rewrites;
+mod stirs;
+
+use std::sync::{Arc, OnceLock, mpsc};
+use std::thread::{self, JoinHandle};
+
+use parking_lot::Mutex;
+use tokio::sync::{oneshot, watch};
+use tokio_util::sync::CancellationToken;
+use wakegraph_engine::{Engine, Time};
+use wakegraph_storage::{Bodies, Store};
+
+use self::committer::Committer;
+use self::engine_thread::{EngineThread, Job, Message};
+use self::rewrites::Rewrites;
+use self::stirs::Stirs;
+use crate::Error;
+use crate::clock::Clock;
+
+/// Where a call waits. Each turn of the engine runs all of `Delivery` and one call from each of
+/// the others, so workers go first and nothing starves.
+#[derive(Clone, Copy)]
+pub(crate) enum Lane {
+    Delivery,
+    Query,
+    Ingest,
+}
+
+/// When a call ran, in commit numbers.
+#[derive(Clone, Copy)]
+pub(crate) struct Moment {
+    /// The last commit that had been flushed.
+    flushed: u64,
+    /// The commit that holds all that had changed: that one, or the next.
+    covered_by: u64,
+}
+
+/// The result of a call that the engine has applied, and that may not be on disk yet.
+///
+/// Dropping it does not undo or delay the call.
+#[must_use = "a write is not stored until `durable` says so"]
+pub struct Pending<T> {
+    value: T,
+    moment: Moment,
+    committed: watch::Receiver<u64>,
+}
+
+impl<T> Pending<T> {
+    /// Waits until the call, and every call before it, is on disk.
+    pub async fn durable(mut self) -> Result<T, Error> {
+        let covers = |&commit: &u64| commit >= self.moment.covered_by;
+        self.committed.wait_for(covers).await.map_err(|_| Error::Stopped)?;
+        Ok(self.value)
+    }
+
+    /// The result, for use inside the service only.
+    pub(crate) fn peek(&self) -> &T {
+        &self.value
+    }
+
+    pub(crate) fn moment(&self) -> Moment {
+        self.moment
+    }
+
+    /// Takes the result out, for use inside the service only, and leaves the wait.
+    pub(crate) fn split(self) -> (T, Pending<()>) {
+        let Self { value, moment, committed } = self;
+        (value, Pending { value: (), moment, committed })
+    }
+
+    /// The same wait, for another result.
+    pub(crate) fn with<U>(&self, value: U) -> Pending<U> {
+        Pending { value, moment: self.moment, committed: self.committed.clone() }
+    }
+}
+
+/// What the two threads share with their callers.
+#[derive(Default)]
+struct Shared {
+    stirs: Stirs,
+    rewrites: Rewrites,
+    failure: OnceLock<Error>,
+    /// Cancelled after `failure` is set.
+    failed: CancellationToken,
+}
+
+impl Shared {
+    fn fail(&self, error: Error) {
+        tracing::error!(%error, "the write path has failed");
+        self.failure.get_or_init(|| error);
+        self.failed.cancel();
+    }
+}
+
+/// A handle on the two threads, which stop when it is dropped.
+pub(crate) struct Pipeline {
+    inbox: mpsc::Sender<Message>,
+    committed: watch::Receiver<u64>,
+    shared: Arc<Shared>,
+    threads: Mutex<Vec<JoinHandle<()>>>,
+}
+
+impl Pipeline {
+    pub(crate) fn start(
+        engine: Engine,
+        clock: Clock,
+        store: Arc<dyn Store>,
+        bodies: Arc<Bodies>,
+    ) -> Result<Self, Error> {
+        let (inbox, messages) = mpsc::channel();
+        let (commits, to_commit) = mpsc::channel();
+        let (announce, committed) = watch::channel(0);
+        let shared = Arc::<Shared>::default();
+        let committer = Committer { store, bodies, to_commit, announce, engine: inbox.clone() };
+        let engine = EngineThread::new(engine, clock, messages, commits, shared.clone());
+        let pipeline = Self { inbox, committed, shared, threads: Mutex::default() };
+        pipeline.spawn("committer", move || committer.run())?;
+        pipeline.spawn("engine", move || {
+            engine.run();
+            Ok(())
+        })?;
+        Ok(pipeline)
+    }
+
+    fn spawn(
+        &self,
+        name: &'static str,
+        run: impl FnOnce() -> Result<(), Error> + Send + 'static,
+    ) -> Result<(), Error> {
+        let (shared, inbox) = (self.shared.clone(), self.inbox.clone());
+        let watched = move || {
+            // All that the thread owned is dropped by the unwinding, so no broken state is seen.
+            let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(run))
+                .unwrap_or_else(|_| Err(Error::Internal(format!("the {name} thread panicked"))));
+            if let Err(error) = outcome {
+                shared.fail(error);
+                inbox.send(Message::Abort).ok();
+            }
+        };
+        let thread = thread::Builder::new().name(name.into()).spawn(watched);
+        let thread = thread
+            .map_err(|error| Error::Internal(format!("cannot start the {name} thread: {error}")))?;
+        self.threads.lock().push(thread);
+        Ok(())
+    }
+
+    /// Runs `call` on the engine thread. Once this has been polled, `call` runs even if the
+    /// caller goes away.
+    pub(crate) async fn submit<T: Send + 'static>(
+        &self,
+        lane: Lane,
+        call: impl FnOnce(&mut Engine, Time) -> T + Send + 'static,
+    ) -> Result<Pending<T>, Error> {
+        let (reply, replied) = oneshot::channel();
+        let job: Job = Box::new(move |thread| drop(reply.send(thread.call(call))));
+        self.inbox.send(Message::Job(lane, job)).map_err(|_| Error::Stopped)?;
+        let (value, moment) = replied.await.map_err(|_| Error::Stopped)?;
+        Ok(Pending { value, moment, committed: self.committed.clone() })
+    }
+
+    /// Runs `call` on the engine thread, and waits until all that it saw or did is durable.
+    pub(crate) async fn call<T: Send + 'static>(
+        &self,
+        lane: Lane,
+        call: impl FnOnce(&mut Engine, Time) -> Result<T, wakegraph_engine::Error> + Send + 'static,
+    ) -> Result<T, Error> {
+        Ok(self.submit(lane, call).await?.durable().await??)
+    }
+
+    /// Waits until all that the engine has applied is durable.
+    pub(crate) async fn barrier(&self) -> Result<(), Error> {
+        self.call(Lane::Delivery, |_, _| Ok(())).await
+    }
+
+    /// Changes whenever a lease from this controller may answer otherwise than before, and closes
+    /// when the engine stops. Call this before the first lease, and no change is missed.
+    pub(crate) fn stirs(&self, controller: &str) -> watch::Receiver<()> {
+        self.shared.stirs.listen(controller)
+    }
+
+    /// Whether the store's body for `id` may differ from the one that the engine knew at `moment`.
+    /// Ask after that moment is durable, and after reading the body.
+    pub(crate) fn rewritten_since(&self, moment: Moment, id: u32) -> bool {
+        self.shared.rewrites.last(id) > moment.flushed
+    }
+
+    pub(crate) fn failure(&self) -> Option<&Error> {
+        self.shared.failure.get()
+    }
+
+    pub(crate) async fn failed(&self) -> Error {
+        self.shared.failed.cancelled().await;
+        self.failure().cloned().unwrap_or(Error::Stopped)
+    }
+
+    /// Runs the calls already submitted, commits, and waits for both threads to end.
+    pub(crate) fn stop_and_join(&self) {
+        self.inbox.send(Message::Stop).ok();
+        // The lock is held throughout, so that a second caller also waits.
+        for thread in self.threads.lock().drain(..) {
+            thread.join().ok();
+        }
+    }
+}
+
+impl Drop for Pipeline {
+    fn drop(&mut self) {
+        self.inbox.send(Message::Stop).ok();
+    }
+}

@@ -1,0 +1,156 @@
+//! The one thread that owns the engine.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender};
+use std::time::Duration;
+
+use wakegraph_engine::{Engine, Time};
+
+use super::committer::Commit;
+use super::{Lane, Moment, Shared};
+use crate::clock::Clock;
+use crate::records::Changes;
+
+pub(super) type Job = Box<dyn FnOnce(&mut EngineThread) + Send>;
+
+pub(super) enum Message {
+    Job(Lane, Job),
+    /// The committer is free.
+    Committed,
+    /// Finish the jobs received so far, commit, and end.
+    Stop,
+    /// End now; nothing more can be stored.
+    Abort,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Phase {
+    Running,
+    Stopping,
+    Aborted,
+}
+
+pub(super) struct EngineThread {
+    engine: Engine,
+    clock: Clock,
+    messages: Receiver<Message>,
+    commits: Sender<Commit>,
+    shared: Arc<Shared>,
+    /// Indexed by `Lane`.
+    lanes: [VecDeque<Job>; 3],
+    phase: Phase,
+    /// The number of the last commit that was handed to the committer.
+    flushed: u64,
+    /// The committer is working on that commit.
+    committing: bool,
+    /// Some caller waits for the next commit, which must then be made even if it is empty.
+    promised: bool,
+}
+
+impl EngineThread {
+    pub(super) fn new(
+        engine: Engine,
+        clock: Clock,
+        messages: Receiver<Message>,
+        commits: Sender<Commit>,
+        shared: Arc<Shared>,
+    ) -> Self {
+        Self {
+            engine,
+            clock,
+            messages,
+            commits,
+            shared,
+            lanes: Default::default(),
+            phase: Phase::Running,
+            flushed: 0,
+            committing: false,
+            promised: false,
+        }
+    }
+
+    pub(super) fn run(mut self) {
+        while self.phase == Phase::Running || self.has_jobs() {
+            self.receive();
+            if self.phase == Phase::Aborted {
+                return;
+            }
+            self.turn();
+            if !self.committing {
+                self.flush();
+            }
+        }
+        self.flush();
+    }
+
+    /// Runs one caller's closure, and says which commit will hold what it saw and did.
+    pub(super) fn call<T>(&mut self, call: impl FnOnce(&mut Engine, Time) -> T) -> (T, Moment) {
+        let value = call(&mut self.engine, self.clock.now());
+        self.promised |= self.engine.is_dirty();
+        let covered_by = self.flushed + u64::from(self.promised);
+        (value, Moment { flushed: self.flushed, covered_by })
+    }
+
+    fn has_jobs(&self) -> bool {
+        self.lanes.iter().any(|lane| !lane.is_empty())
+    }
+
+    /// Takes in every waiting message, after sleeping until there is something to do.
+    fn receive(&mut self) {
+        if !self.has_jobs() {
+            let deadline = self.engine.next_deadline();
+            let sleep = deadline.map_or(Duration::MAX, |time| self.clock.until(time));
+            match self.messages.recv_timeout(sleep) {
+                Ok(message) => self.accept(message),
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => self.phase = Phase::Aborted,
+            }
+        }
+        while let Ok(message) = self.messages.try_recv() {
+            self.accept(message);
+        }
+    }
+
+    fn accept(&mut self, message: Message) {
+        let running = self.phase == Phase::Running;
+        match message {
+            Message::Job(lane, job) if running => self.lanes[lane as usize].push_back(job),
+            Message::Stop if running => self.phase = Phase::Stopping,
+            Message::Job(..) | Message::Stop => {}
+            Message::Committed => self.committing = false,
+            Message::Abort => self.phase = Phase::Aborted,
+        }
+    }
+
+    fn turn(&mut self) {
+        self.engine.advance(self.clock.now());
+        for (lane, most) in [(Lane::Delivery, usize::MAX), (Lane::Ingest, 1), (Lane::Query, 1)] {
+            for _ in 0..most {
+                let Some(job) = self.lanes[lane as usize].pop_front() else { break };
+                job(self);
+            }
+            self.shared.stirs.notify(&self.engine.take_stirred());
+        }
+    }
+
+    fn flush(&mut self) {
+        if !self.promised && !self.engine.is_dirty() {
+            return;
+        }
+        let mut changes = Changes::default();
+        self.engine.flush(&mut changes);
+        self.flushed += 1;
+        self.promised = false;
+        self.committing = true;
+        self.shared.rewrites.note(self.flushed, &changes.bodies);
+        // If the committer has gone, an `Abort` is on its way.
+        self.commits.send(Commit { number: self.flushed, batch: changes.batch }).ok();
+    }
+}
+
+impl Drop for EngineThread {
+    fn drop(&mut self) {
+        self.shared.stirs.close();
+    }
+}

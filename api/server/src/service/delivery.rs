@@ -1,0 +1,152 @@
+//! Requests out to workers, and what workers send back.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use tokio::sync::watch;
+use tokio::time::{Instant, sleep, sleep_until};
+use tokio_util::sync::CancellationToken;
+use wakegraph_engine::Take;
+use wakegraph_protocol::{
+    ClusterKind, DependencyReport, Frame, ReconcileRequest, ReconcileResult, ResultsReply,
+    WakeRequest,
+};
+
+use super::Service;
+use crate::Error;
+use crate::pipeline::Lane;
+
+/// How long a subscription stays silent.
+const HEARTBEAT: Duration = Duration::from_secs(10);
+/// How many leases a subscription may hold beyond those whose requests have been read.
+const READ_AHEAD: usize = 1024;
+
+impl Service {
+    /// Leases up to `max` requests, waiting for the first until `wait` passes or `stop` is
+    /// cancelled. `cluster: None` is all clusters.
+    pub(crate) async fn poll(
+        &self,
+        controller: &str,
+        cluster: Option<&str>,
+        max: usize,
+        wait: Duration,
+        stop: &CancellationToken,
+    ) -> Result<Vec<ReconcileRequest>, Error> {
+        let mut stirs = self.0.pipeline.stirs(controller);
+        let mut timeout = std::pin::pin!(sleep(wait));
+        loop {
+            let requests = self.lease(controller.into(), Take::new(cluster, max)).await?;
+            if !requests.is_empty() || wait.is_zero() {
+                return Ok(requests);
+            }
+            tokio::select! {
+                biased;
+                () = stop.cancelled() => return Ok(requests),
+                () = &mut timeout => return Ok(requests),
+                stirred = stirs.changed() => stirred.map_err(|_| Error::Stopped)?,
+            }
+        }
+    }
+
+    /// Starts a worker that holds at most `window` leases, and gives its first frame.
+    pub(crate) async fn subscribe(
+        &self,
+        controller: &str,
+        cluster: Option<&str>,
+        window: usize,
+    ) -> Result<(Frame, Subscription), Error> {
+        let subscription = Subscription {
+            service: self.clone(),
+            controller: controller.into(),
+            cluster: cluster.map(str::to_owned),
+            worker: self.0.next_worker.fetch_add(1, Ordering::Relaxed),
+            window,
+            opened: window.min(READ_AHEAD),
+            stirs: self.0.pipeline.stirs(controller),
+        };
+        Ok((Frame::Hello { blind: subscription.blind().await? }, subscription))
+    }
+
+    pub(crate) async fn results(
+        &self,
+        controller: String,
+        results: Vec<ReconcileResult>,
+    ) -> Result<ResultsReply, Error> {
+        let pipeline = &self.0.pipeline;
+        pipeline
+            .call(Lane::Delivery, move |engine, now| engine.results(&controller, &results, now))
+            .await
+    }
+
+    pub(crate) async fn report(
+        &self,
+        controller: String,
+        report: DependencyReport,
+    ) -> Result<(), Error> {
+        let pipeline = &self.0.pipeline;
+        pipeline
+            .call(Lane::Delivery, move |engine, now| engine.report(&controller, &report, now))
+            .await
+    }
+
+    pub(crate) async fn wake(&self, controller: String, wake: WakeRequest) -> Result<u64, Error> {
+        let pipeline = &self.0.pipeline;
+        pipeline.call(Lane::Ingest, move |engine, now| engine.wake(&controller, &wake, now)).await
+    }
+
+    async fn lease(&self, name: Arc<str>, take: Take) -> Result<Vec<ReconcileRequest>, Error> {
+        let pipeline = &self.0.pipeline;
+        let leased =
+            pipeline.submit(Lane::Delivery, move |engine, now| engine.lease(&name, &take, now));
+        let leased = leased.await?;
+        // No request reveals nothing, and waiting for the disk would delay the next try.
+        if leased.peek().as_ref().is_ok_and(Vec::is_empty) {
+            return Ok(Vec::new());
+        }
+        Ok(leased.durable().await??)
+    }
+}
+
+/// One worker's stream of frames. It leases only when asked for more, so a worker that stops
+/// reading stops being given requests. Its leases outlive it.
+pub(crate) struct Subscription {
+    service: Service,
+    controller: Arc<str>,
+    cluster: Option<String>,
+    worker: u64,
+    window: usize,
+    /// The part of the window in use. It opens as frames are read, so that a wide window does
+    /// not lease a whole queue to a worker that reads none of it.
+    opened: usize,
+    stirs: watch::Receiver<()>,
+}
+
+impl Subscription {
+    /// Waits for the next frames: all the requests that fit the window, or a heartbeat.
+    /// Fails once the controller is deleted or the service stops.
+    pub(crate) async fn next(&mut self) -> Result<Vec<Frame>, Error> {
+        let heartbeat = Instant::now() + HEARTBEAT;
+        loop {
+            // Before the lease, so that whatever happens after it is noticed.
+            self.stirs.mark_unchanged();
+            let take = Take::new(self.cluster.as_deref(), self.opened).held_by(self.worker);
+            let requests = self.service.lease(self.controller.clone(), take).await?;
+            if !requests.is_empty() {
+                self.opened = self.window.min(self.opened.saturating_add(requests.len()));
+                return Ok(requests.into_iter().map(Frame::Reconcile).collect());
+            }
+            tokio::select! {
+                biased;
+                () = sleep_until(heartbeat) => break,
+                stirred = self.stirs.changed() => stirred.map_err(|_| Error::Stopped)?,
+            }
+        }
+        Ok(vec![Frame::Heartbeat { blind: self.blind().await? }])
+    }
+
+    async fn blind(&self) -> Result<Vec<ClusterKind>, Error> {
+        let (pipeline, name) = (&self.service.0.pipeline, self.controller.clone());
+        pipeline.call(Lane::Delivery, move |engine, _| Ok(engine.controller(&name)?.blind)).await
+    }
+}

@@ -1,0 +1,181 @@
+//! Events, snapshots, and forgetting a cluster.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use wakegraph_engine::{Event, Listing, Scope, Snapshot};
+use wakegraph_protocol::IngestReply;
+use wakegraph_storage::Bodies;
+
+use super::{Service, check_cluster};
+use crate::admission::{Admission, Share};
+use crate::pipeline::Lane;
+use crate::{Admitted, Error, Pending};
+
+/// The most events that the engine applies before it turns to other work.
+const SLICE: usize = 256;
+
+impl Service {
+    /// Waits until the service has room for a body of events.
+    pub async fn admit(&self, bytes: Bytes) -> Admitted {
+        let mut share = self.0.admission.share();
+        share.grow(bytes.len()).await;
+        Admitted { bytes, share }
+    }
+
+    pub(crate) fn admission(&self) -> &Admission {
+        &self.0.admission
+    }
+
+    /// Applies the events in `body`, or none if any is wrong.
+    ///
+    /// This returns once the engine has them. A source that must keep its order can submit its
+    /// next body then, without waiting for the disk.
+    pub async fn submit_events(
+        &self,
+        cluster: &str,
+        body: Admitted,
+    ) -> Result<Pending<IngestReply>, Error> {
+        check_cluster(cluster)?;
+        let (cluster, Admitted { bytes, share }) = (cluster.to_owned(), body);
+        self.detach(|service| async move {
+            let gate = service.0.gate.read().await;
+            let (preparer, bodies) = (gate.clone(), Arc::clone(&service.0.bodies));
+            let prepare = move || Ok(compressed(preparer.events(&cluster, &bytes)?, &bodies));
+            let events = service.compute(prepare).await?;
+            Ok(hold_until_durable(share, service.feed_events(events).await?))
+        })
+        .await
+    }
+
+    /// Applies the complete List in `body`, and deletes what else is stored in `scope`.
+    pub async fn submit_snapshot(
+        &self,
+        scope: Scope,
+        body: Admitted,
+    ) -> Result<Pending<IngestReply>, Error> {
+        check_cluster(&scope.cluster)?;
+        let Admitted { bytes, share } = body;
+        self.detach(|service| async move {
+            let gate = service.0.gate.read().await;
+            let (preparer, bodies) = (gate.clone(), Arc::clone(&service.0.bodies));
+            let prepare = move || {
+                let mut listing = complete(preparer.list(&scope, &bytes)?)?;
+                listing.events = compressed(listing.events, &bodies);
+                Ok((scope, listing))
+            };
+            let (scope, listing) = service.compute(prepare).await?;
+            Ok(hold_until_durable(share, service.feed_snapshot(scope, listing).await?))
+        })
+        .await
+    }
+
+    /// Says what the events in `body` would do.
+    pub(crate) async fn dry_run(
+        &self,
+        cluster: &str,
+        body: Admitted,
+    ) -> Result<IngestReply, Error> {
+        check_cluster(cluster)?;
+        let (cluster, Admitted { bytes, share }) = (cluster.to_owned(), body);
+        self.detach(|service| async move {
+            let (gate, _share) = (service.0.gate.read().await, share);
+            let preparer = gate.clone();
+            let events = service.compute(move || Ok(preparer.events(&cluster, &bytes)?)).await?;
+            service.0.pipeline.call(Lane::Query, |engine, _| engine.dry_run(events)).await
+        })
+        .await
+    }
+
+    /// Drops a cluster's objects, requests and leases, and says how many objects there were.
+    pub(crate) async fn forget_cluster(&self, cluster: String) -> Result<u64, Error> {
+        check_cluster(&cluster)?;
+        self.detach(|service| async move {
+            let _gate = service.0.gate.read().await;
+            let _sweep = service.0.sweep.lock().await;
+            let (pipeline, name) = (&service.0.pipeline, cluster.clone());
+            let deleted = pipeline
+                .call(Lane::Ingest, move |engine, now| Ok(engine.forget_cluster(&name, now)))
+                .await?;
+            tracing::info!(cluster, deleted, "forgot a cluster");
+            Ok(deleted)
+        })
+        .await
+    }
+
+    async fn feed_events(&self, events: Vec<Event>) -> Result<Pending<IngestReply>, Error> {
+        let mut total = IngestReply::default();
+        let mut events = events.into_iter();
+        loop {
+            let slice = events.by_ref().take(SLICE).collect();
+            let fed = self.0.pipeline.submit(Lane::Ingest, |engine, now| engine.ingest(slice, now));
+            let (counts, pending) = fed.await?.split();
+            let counts = counts.map_err(refused_when_prepared)?;
+            total.applied += counts.applied;
+            total.unchanged += counts.unchanged;
+            total.stale += counts.stale;
+            if events.len() == 0 {
+                return Ok(pending.with(total));
+            }
+        }
+    }
+
+    async fn feed_snapshot(
+        &self,
+        scope: Scope,
+        Listing { events, version, .. }: Listing,
+    ) -> Result<Pending<IngestReply>, Error> {
+        let _sweep = self.0.sweep.lock().await;
+        let pipeline = &self.0.pipeline;
+        let mut snapshot = Snapshot::new(scope);
+        let mut events = events.into_iter();
+        while events.len() > 0 {
+            let slice = events.by_ref().take(SLICE).collect();
+            let fed = pipeline.submit(Lane::Ingest, |engine, now| {
+                engine.ingest_listed(&mut snapshot, slice, now).map(|()| snapshot)
+            });
+            snapshot = fed.await?.split().0.map_err(refused_when_prepared)?;
+        }
+        pipeline
+            .submit(Lane::Ingest, move |engine, now| {
+                engine.finish_snapshot(snapshot, &version, now)
+            })
+            .await
+    }
+}
+
+fn compressed(mut events: Vec<Event>, bodies: &Bodies) -> Vec<Event> {
+    for event in &mut events {
+        let Some(plain) = event.body_mut().map(std::mem::take) else { continue };
+        let (group, kind) = event.kind();
+        let packed = bodies.compress(group, kind, &plain);
+        if let Some(body) = event.body_mut() {
+            *body = packed;
+        }
+    }
+    events
+}
+
+fn complete(listing: Listing) -> Result<Listing, Error> {
+    match listing.next {
+        None => Ok(listing),
+        Some(_) => Err(Error::Invalid(
+            "the List has a `continue` token, so it is one page of several; a snapshot deletes \
+             what it does not list, and must be complete"
+                .into(),
+        )),
+    }
+}
+
+/// Earlier slices may have been applied, so this must not look like bad input, which changes
+/// nothing.
+fn refused_when_prepared(error: wakegraph_engine::Error) -> Error {
+    Error::Internal(format!("the engine refused prepared events: {error}"))
+}
+
+/// The engine keeps bodies until they are committed, so a slow disk must keep new ones out,
+/// whether or not the caller waits for it.
+fn hold_until_durable<T>(share: Share, pending: Pending<T>) -> Pending<T> {
+    tokio::spawn(pending.with(share).durable());
+    pending
+}
