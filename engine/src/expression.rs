@@ -23,8 +23,8 @@ use crate::json::Json;
 /// The longest source, in bytes.
 const MAX_LENGTH: usize = 8192;
 
-/// How deep brackets may nest.
-const MAX_NESTING: u16 = 32;
+/// How deep brackets may nest, and how long a chain of operators or fields may be.
+const MAX_NESTING: u16 = 64;
 
 /// The parser and the interpreter recurse, with frames that are huge until optimised. Each gets
 /// a stack of its own when the caller's is too small for these, in bytes.
@@ -89,6 +89,9 @@ impl fmt::Debug for Expression {
 /// Only the first error: the others follow from it.
 fn syntax_error(errors: ParseErrors) -> String {
     let Some(first) = errors.errors.first() else { return "invalid syntax".into() };
+    if first.msg.contains("Recursion limit") {
+        return format!("the expression is more than {MAX_NESTING} operations deep");
+    }
     let message = first.msg.split(" expecting {").next().unwrap_or_default();
     match first.pos {
         (1, column) => format!("{message} (column {column} of the expression)"),

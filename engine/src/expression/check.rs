@@ -9,8 +9,8 @@ use cel::{Context, ExecutionError, IdedExpr};
 
 use super::{ENV, children};
 
-/// How deep the tree may be. Each operator, field and call in a chain is a level.
-const MAX_DEPTH: usize = 100;
+/// How deep the tree may be once its macros are expanded.
+const MAX_DEPTH: usize = 128;
 
 /// Names that qualify a function or a type, as in `optional.of`.
 const NAMESPACES: [&str; 3] = ["google", "optional", "strings"];

@@ -10,7 +10,7 @@ use super::{InputError, text};
 use crate::json::{Json, MAX_DEPTH};
 
 /// The stack that the deepest document needs, in bytes. Frames are huge until optimised.
-const STACK: usize = if cfg!(debug_assertions) { 16 << 20 } else { 1 << 20 };
+const STACK: usize = 16 << 20;
 
 /// How many nodes the aliases of one text may stand for.
 const MAX_ALIASED_NODES: usize = 1_000_000;
@@ -50,13 +50,14 @@ pub(super) fn parse(document: &str) -> Result<Json<'_>, InputError> {
     let mut options = options();
     // Charts often repeat a label, and kubectl lets them.
     options.duplicate_keys = DuplicateKeyPolicy::LastWins;
-    options.non_finite_float_policy = NonFiniteFloatPolicy::AsString;
+    // The library can give `123e456` as the text `.inf`, but that would hide changes to it.
+    options.non_finite_float_policy = NonFiniteFloatPolicy::Reject;
     options.null_as_string = true;
     if let Some(budget) = &mut options.budget {
         budget.max_total_scalar_bytes += document.len();
     }
     let parse = || serde_saphyr::from_str_multiple_with_options(document, options);
-    let mut values: Vec<Json> = stacker::maybe_grow(STACK, STACK, parse).map_err(|error| {
+    let mut values: Vec<Json> = stacker::grow(STACK, parse).map_err(|error| {
         let line = error.location().map_or(1, |location| location.line());
         describe(error.original_error()).at(line.max(1))
     })?;
@@ -108,6 +109,9 @@ fn describe(error: &Error) -> InputError {
         }
         Error::InvalidBinaryBase64 { .. } | Error::BinaryNotUtf8 { .. } => {
             "`!!binary` must be text in base64".into()
+        }
+        Error::NonFiniteFloat { .. } | Error::FloatUnderflow { .. } => {
+            "a number is out of range; quote it if it is text".into()
         }
         Error::Eof { .. } => "the document ends too soon".into(),
         _ => "a value does not fit its tag, or has no JSON form".into(),
