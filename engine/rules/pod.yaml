@@ -1,5 +1,5 @@
-# What a Pod names. Each workload's file repeats these for its Pod template: change them together.
-# Pods are most of a cluster's events, so prefer a path to CEL here.
+# What a Pod names. workloads.yaml, cronjob.yaml and podtemplate.yaml repeat these for Pod
+# templates: change them together. Pods are most of a cluster's events, so prefer paths to CEL.
 kind: EdgeType
 name: k8s.pod-secret
 from: Pod

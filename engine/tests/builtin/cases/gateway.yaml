@@ -1,0 +1,117 @@
+- object: GatewayClass.gateway.networking.k8s.io/edge
+  with: {spec: {parametersRef: {group: example.com, kind: Proxy, namespace: ops, name: edge}}}
+  edges: {k8s.gatewayclass-parameters Proxy.example.com/ops: edge}
+
+- object: Gateway.gateway.networking.k8s.io/shop/public
+  with:
+    spec:
+      gatewayClassName: edge
+      infrastructure: {parametersRef: {group: "", kind: ConfigMap, name: tuning}}
+      listeners:
+      - tls:
+          certificateRefs:
+          - {name: tls}
+          - {group: "", kind: Secret, namespace: ops, name: wildcard}
+          - {group: example.com, kind: VaultCertificate, name: elsewhere}
+      tls:
+        backend: {clientCertificateRef: {name: client}}
+        frontend:
+          default:
+            validation: {caCertificateRefs: [{kind: ConfigMap, name: ca}, {kind: Secret, name: private-ca}]}
+          perPort:
+          - tls:
+              validation: {caCertificateRefs: [{kind: ConfigMap, name: port}, {kind: Secret, name: private-port}]}
+  edges:
+    k8s.gateway-gatewayclass GatewayClass.gateway.networking.k8s.io: edge
+    k8s.gateway-secret Secret/shop: tls client private-ca private-port
+    k8s.gateway-secret Secret/ops: wildcard
+    k8s.gateway-configmap ConfigMap/shop: ca port tuning
+    k8s.gateway-parameters ConfigMap/shop: tuning
+
+- object: HTTPRoute.gateway.networking.k8s.io/shop/route
+  with: &route
+    spec:
+      parentRefs:
+      - {name: public}
+      - {group: gateway.networking.k8s.io, kind: Gateway, namespace: ops, name: shared}
+      - {group: core, kind: Service, name: meshed}
+      rules:
+      - backendRefs:
+        - {name: web}
+        - {group: "", kind: Service, namespace: ops, name: status}
+        - {group: serving.knative.dev, kind: Service, name: not-a-core-service}
+  edges:
+    k8s.httproute-gateway Gateway.gateway.networking.k8s.io/shop: public
+    k8s.httproute-gateway Gateway.gateway.networking.k8s.io/ops: shared
+    k8s.httproute-service Service/shop: web meshed
+    k8s.httproute-service Service/ops: status
+- object: GRPCRoute.gateway.networking.k8s.io/shop/route
+  with: *route
+  edges:
+    k8s.grpcroute-gateway Gateway.gateway.networking.k8s.io/shop: public
+    k8s.grpcroute-gateway Gateway.gateway.networking.k8s.io/ops: shared
+    k8s.grpcroute-service Service/shop: web meshed
+    k8s.grpcroute-service Service/ops: status
+- object: TLSRoute.gateway.networking.k8s.io/shop/route
+  with: *route
+  edges:
+    k8s.tlsroute-gateway Gateway.gateway.networking.k8s.io/shop: public
+    k8s.tlsroute-gateway Gateway.gateway.networking.k8s.io/ops: shared
+    k8s.tlsroute-service Service/shop: web meshed
+    k8s.tlsroute-service Service/ops: status
+- object: TCPRoute.gateway.networking.k8s.io/shop/route
+  with: *route
+  edges:
+    k8s.tcproute-gateway Gateway.gateway.networking.k8s.io/shop: public
+    k8s.tcproute-gateway Gateway.gateway.networking.k8s.io/ops: shared
+    k8s.tcproute-service Service/shop: web meshed
+    k8s.tcproute-service Service/ops: status
+- object: UDPRoute.gateway.networking.k8s.io/shop/route
+  with: *route
+  edges:
+    k8s.udproute-gateway Gateway.gateway.networking.k8s.io/shop: public
+    k8s.udproute-gateway Gateway.gateway.networking.k8s.io/ops: shared
+    k8s.udproute-service Service/shop: web meshed
+    k8s.udproute-service Service/ops: status
+
+- object: HTTPRoute.gateway.networking.k8s.io/shop/filtered
+  with: &filtered
+    spec:
+      rules:
+      - filters:
+        - requestMirror: {backendRef: {name: mirror}}
+        - extensionRef: {group: example.com, kind: Limit, name: rule}
+        backendRefs:
+        - filters:
+          - requestMirror: {backendRef: {name: backend-mirror}}
+          - extensionRef: {group: example.com, kind: Limit, name: backend}
+  edges:
+    k8s.httproute-service Service/shop: mirror backend-mirror
+    k8s.httproute-extension Limit.example.com/shop: rule backend
+- object: GRPCRoute.gateway.networking.k8s.io/shop/filtered
+  with: *filtered
+  edges:
+    k8s.grpcroute-service Service/shop: mirror backend-mirror
+    k8s.grpcroute-extension Limit.example.com/shop: rule backend
+- object: HTTPRoute.gateway.networking.k8s.io/shop/guarded
+  with:
+    spec:
+      rules:
+      - filters: [{externalAuth: {backendRef: {name: auth}}}]
+        backendRefs: [{filters: [{externalAuth: {backendRef: {name: backend-auth}}}]}]
+  edges: {k8s.httproute-service Service/shop: auth backend-auth}
+
+- object: BackendTLSPolicy.gateway.networking.k8s.io/shop/web
+  with:
+    spec:
+      targetRefs: [{group: "", kind: Service, name: web}]
+      validation: {caCertificateRefs: [{kind: ConfigMap, name: ca}, {kind: Secret, name: private-ca}]}
+  edges:
+    k8s.backendtlspolicy-service Service/shop: web
+    k8s.backendtlspolicy-configmap ConfigMap/shop: ca
+    k8s.backendtlspolicy-secret Secret/shop: private-ca
+
+- object: ReferenceGrant.gateway.networking.k8s.io/ops/shared
+  with: {spec: {to: [{group: "", kind: Secret, name: wildcard}, {group: "", kind: Service}]}}
+  edges:
+    k8s.referencegrant-target Secret/ops: wildcard?

@@ -1,0 +1,15 @@
+# The objects that exist in every case. Selectors choose among them.
+- {apiVersion: v1, kind: Namespace, metadata: {name: shop, labels: {team: shop}}}
+- {apiVersion: v1, kind: Namespace, metadata: {name: ops, labels: {team: ops}}}
+- {apiVersion: v1, kind: Pod, metadata: {namespace: shop, name: web, labels: {app: web}}}
+- {apiVersion: v1, kind: Pod, metadata: {namespace: shop, name: db, labels: {app: db}}}
+- {apiVersion: v1, kind: Pod, metadata: {namespace: shop, name: cache, labels: {app: cache}}}
+- {apiVersion: v1, kind: Pod, metadata: {namespace: shop, name: plain}}
+- {apiVersion: v1, kind: Pod, metadata: {namespace: ops, name: web, labels: {app: web}}}
+- {apiVersion: v1, kind: Pod, metadata: {namespace: ops, name: probe, labels: {app: probe}}}
+- {apiVersion: v1, kind: Node, metadata: {name: east, labels: {zone: east}}}
+- {apiVersion: v1, kind: Node, metadata: {name: west, labels: {zone: west}}}
+- {apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: read, labels: {into: view}}}
+- {apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: write, labels: {into: edit}}}
+- {apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: root}}
+- {apiVersion: gateway.networking.k8s.io/v1, kind: GatewayClass, metadata: {name: edge}}
