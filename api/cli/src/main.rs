@@ -1,3 +1,26 @@
-//! The `wakegraph` program.
+//! The `wakegraph` program: arguments, wiring and output.
 
-fn main() {}
+mod bundle;
+mod commands;
+mod kinds;
+mod output;
+mod resend;
+mod rule_files;
+mod running;
+mod table;
+mod target;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+#[tokio::main]
+async fn main() -> ExitCode {
+    match commands::Arguments::parse().run().await {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => output::fail(&error),
+    }
+}

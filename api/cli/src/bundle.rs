@@ -1,0 +1,135 @@
+//! Documents from any number of files as one request body, and the way back from its lines.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use wakegraph_engine::Piece;
+
+/// One JSON value or YAML document, and where it came from.
+pub(crate) struct Document {
+    pub(crate) file: Arc<str>,
+    /// The line of the file on which `text` starts.
+    pub(crate) line: u64,
+    pub(crate) text: Vec<u8>,
+    pub(crate) yaml: bool,
+    /// Its place in the List that it was cut from, counting from 1.
+    pub(crate) item: Option<usize>,
+}
+
+impl Document {
+    pub(crate) fn new(file: &Arc<str>, piece: Piece) -> Self {
+        let Piece { line, bytes: text, yaml, .. } = piece;
+Self { file: Arc::clone(file), line, text, yaml, item: None }
+    }
+}
+
+/// Documents that travel together. JSON among YAML is sent as YAML, of which it is a part.
+#[derive(Clone, Copy)]
+pub(crate) struct Bundle<'a>(pub(crate) &'a [Document]);
+
+impl<'a> Bundle<'a> {
+    /// A lone document is sent exactly as it was read.
+    pub(crate) fn body(self) -> Bytes {
+        let parts: Vec<&[u8]> = self.parts().flat_map(|(joint, it)| [joint, &it.text]).collect();
+        parts.concat().into()
+    }
+
+    /// Rewrites a message about a line of the body as one about a line of a file.
+    pub(crate) fn locate(self, message: &str) -> String {
+        let (line, cause) = split_line(message);
+        let line = line.or((self.0.len() == 1).then_some(1));
+        let Some((document, line)) = line.and_then(|line| self.place(line)) else {
+            return message.to_owned();
+        };
+        let mut cause = self.locate_ending(cause).unwrap_or_else(|| cause.to_owned());
+        if let Some(item) = document.item {
+            cause = cause.replacen("item 1:", &format!("item {item}:"), 1);
+        }
+        format!("{}:{line}: {cause}", document.file)
+    }
+
+    /// For a cause that ends with a second place, as in `given twice, first on line 3`.
+    fn locate_ending(self, cause: &str) -> Option<String> {
+        let (cause, line) = cause.rsplit_once(" on line ")?;
+        let (document, line) = self.place(line.parse().ok()?)?;
+        Some(format!("{cause} at {}:{line}", document.file))
+    }
+
+    /// The document and the line of its file that are behind a line of the body.
+    fn place(self, line: u64) -> Option<(&'a Document, u64)> {
+        let (mut start, mut found) = (1, None);
+        for (joint, document) in self.parts() {
+            start += newlines(joint);
+            let Some(offset) = line.checked_sub(start) else { break };
+            let length = newlines(&document.text);
+            found = Some((document, document.line + offset.min(length)));
+            start += length;
+        }
+        found
+    }
+
+    /// Each document, with what must stand before it. A spare line break could join a YAML string.
+    fn parts(self) -> impl Iterator<Item = (&'static [u8], &'a Document)> {
+        let yaml = self.0.iter().any(|document| document.yaml);
+        let joints = self.0.iter().map(move |previous| match (yaml, previous.text.last()) {
+            (false, _) => "\n",
+            (true, Some(b'\n' | b'\r')) => "---\n",
+            (true, _) => "\n---\n",
+        });
+        std::iter::once("").chain(joints).map(str::as_bytes).zip(self.0)
+    }
+}
+
+/// Counts line breaks as the service does: LF, CR LF, or CR alone.
+pub(crate) fn newlines(text: &[u8]) -> u64 {
+    let ends_line = |at: &usize| match text[*at] {
+        b'\r' => text.get(at + 1) != Some(&b'\n'),
+        byte => byte == b'\n',
+    };
+    (0..text.len()).filter(ends_line).count() as u64
+}
+
+/// What a file, or `-` for standard input, is called in messages.
+pub(crate) fn file_name(path: &Path) -> Arc<str> {
+    if path == "-" { "<stdin>".into() } else { path.to_string_lossy().into() }
+}
+
+/// Puts the file's name to a message about that file alone.
+pub(crate) fn in_file(file: &str, message: impl ToString) -> anyhow::Error {
+    match split_line(&message.to_string()) {
+        (Some(line), cause) => anyhow::anyhow!("{file}:{line}: {cause}"),
+        (None, cause) => anyhow::anyhow!("{file}: {cause}"),
+    }
+}
+
+/// Takes the leading `line N: ` off a message, if it has one.
+fn split_line(message: &str) -> (Option<u64>, &str) {
+    let split = message.strip_prefix("line ").and_then(|rest| {
+        let (line, cause) = rest.split_once(": ")?;
+        Some((Some(line.parse().ok()?), cause))
+    });
+    split.unwrap_or((None, message))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_line_of_a_body_leads_back_to_its_file() {
+        for yaml in [false, true] {
+            let documents = [("a", 1, "a:1\na:2\n"), ("a", 9, "a:9"), ("b", 4, "b:4\n\nb:6")].map(
+                |(file, line, text)| Document { file: file.into(), line, text: text.into(), yaml, item: None },
+            );
+            let bundle = Bundle(&documents);
+            let body = String::from_utf8(bundle.body().into()).unwrap();
+            let marked: Vec<_> =
+                body.lines().zip(1..).filter(|(text, _)| text.contains(':')).collect();
+            assert_eq!(marked.len(), 5);
+            for (text, line) in marked {
+                assert_eq!(bundle.locate(&format!("line {line}: bad")), format!("{text}: bad"));
+            }
+        }
+    }
+}

@@ -1,0 +1,149 @@
+//! `wakegraph demo`
+//!
+//! The script says only what changes. Who is woken, and why, is what the service answers.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use clap::Args;
+use serde::Deserialize;
+use wakegraph_client::Client;
+use wakegraph_protocol::{Outcome, ReconcileRequest, ReconcileResult};
+
+use crate::output::{self, count, line};
+use crate::running::{Running, stop_on_signal};
+
+const RULES: &str = include_str!("demo/rules.yaml");
+const SCRIPT: &str = include_str!("demo/script.yaml");
+/// More than the sample app has.
+const ALL_REQUESTS: usize = 100;
+
+#[derive(Args)]
+pub(crate) struct Demo {
+    /// Leave the service running afterwards, to try other commands on
+    #[arg(long)]
+    keep: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Script {
+    app: Vec<Change>,
+    stories: Vec<Story>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Story {
+    title: String,
+    changes: Vec<Change>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Change {
+    say: String,
+    cluster: Option<String>,
+    events: serde_json::Value,
+}
+
+impl Demo {
+    pub(crate) async fn run(self) -> Result<()> {
+        let stop = stop_on_signal()?;
+        let store = tempfile::Builder::new().prefix("wakegraph-demo-").tempdir();
+        let store = store.context("cannot make a temporary directory")?;
+        let running = Running::start(store.path(), "127.0.0.1:0").await?;
+        let client = Client::new(&running.address.to_string())?;
+        let show = async {
+            let _stop_when_over = stop.drop_guard_ref();
+            stop.run_until_cancelled(self.show(&client)).await.unwrap_or(Ok(()))
+        };
+        let (served, shown) = tokio::join!(running.serve(stop.clone()), show);
+        served.and(shown)
+    }
+
+    async fn show(&self, client: &Client) -> Result<()> {
+        let script: Script = serde_saphyr::from_str(SCRIPT)?;
+        line(format_args!(
+            "wakegraph is serving on {}, from a temporary store.\n",
+            client.server()
+        ))?;
+        load(client, &script.app).await?;
+        for (story, number) in script.stories.iter().zip(1..) {
+            line(format_args!("\n{number}. {}", story.title))?;
+            for change in &story.changes {
+                tell(client, change).await?;
+            }
+        }
+        if !self.keep {
+            return line("\nTo explore this graph yourself, run the demo again with --keep.");
+        }
+        output::text(&suggestions(client.server()))?;
+        std::future::pending().await
+    }
+}
+
+async fn load(client: &Client, app: &[Change]) -> Result<()> {
+    for change in app {
+        let objects = count(send(client, change).await?, "object");
+        line(format_args!("Loaded {}: {objects}.", change.say))?;
+    }
+    let rules = client.apply_rules(RULES.into()).await?.changed.len() as u64;
+    let first = reconcile(client).await?.len() as u64;
+    let (rules, first) = (count(rules, "rule"), count(first, "object"));
+    line(format_args!("Applied {rules}. The new controllers reconciled their {first} once."))
+}
+
+async fn tell(client: &Client, change: &Change) -> Result<()> {
+    send(client, change).await?;
+    line(format_args!("   {}", change.say))?;
+    let woken = reconcile(client).await?;
+    if woken.is_empty() {
+        return line("     -> nobody is woken");
+    }
+    for (controller, request) in woken {
+        line(format_args!("     -> {controller} reconciles {}", request.object))?;
+        line(format_args!("        cause: {}", output::causes(&request.causes)))?;
+    }
+    Ok(())
+}
+
+async fn send(client: &Client, change: &Change) -> Result<u64> {
+    let cluster = change.cluster.as_deref().unwrap_or(wakegraph_protocol::DEFAULT_CLUSTER);
+    Ok(client.ingest(cluster, serde_json::to_vec(&change.events)?.into()).await?.applied)
+}
+
+/// Plays every controller's worker. A write's wakes are queued before its reply, so none is late.
+async fn reconcile(client: &Client) -> Result<Vec<(String, ReconcileRequest)>> {
+    let mut woken = Vec::new();
+    for controller in client.controllers().await?.items {
+        let name = controller.name;
+        let mut requests = client.lease(&name, "*", ALL_REQUESTS, Duration::ZERO).await?;
+        requests.sort_by(|a, b| a.object.cmp(&b.object));
+        let done =
+            |request: &ReconcileRequest| ReconcileResult::new(request.id.clone(), Outcome::Done);
+        client.results(&name, &requests.iter().map(done).collect::<Vec<_>>()).await?;
+        woken.extend(requests.into_iter().map(|request| (name.clone(), request)));
+    }
+    Ok(woken)
+}
+
+fn suggestions(server: &str) -> String {
+    // After `cargo run` the program is not on the path, so it is named as it was started.
+    let program = std::env::args_os().next().unwrap_or_else(|| "wakegraph".into());
+    let program = program.display();
+    format!(
+        "
+Still serving; Ctrl-C stops it and removes the store. In another terminal, try:
+
+  export WAKEGRAPH_SERVER={server}
+  {program} get objects
+  {program} dependents secret/db -n shop
+  {program} dependencies ingress/shop -n shop --depth 0
+  {program} get missing
+  {program} get controller ipam -o yaml
+  echo '{{apiVersion: v1, kind: Secret, metadata: {{namespace: shop, name: db}}}}' | {program} ingest -
+  {program} subscribe reloader
+"
+    )
+}

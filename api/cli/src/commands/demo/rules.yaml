@@ -1,0 +1,47 @@
+# Restarts a Deployment when a Secret or ConfigMap that it uses changes.
+kind: Controller
+name: reloader
+for: Deployment
+watches:
+- via: k8s.deployment-secret
+  fields: [data, stringData]
+- via: k8s.deployment-configmap
+  fields: data
+---
+# Syncs Endpoints, which it cannot do until their Service exists.
+kind: Controller
+name: syncer
+for: Endpoints
+watches:
+- via: k8s.endpoints-service
+---
+kind: EdgeType
+name: claim-pool
+from:
+  kind: IPAddressClaim.ipam.example.com
+  where: "!self.?status.?address.hasValue()"
+to: IPPool.ipam.example.com
+ref: spec.poolRef
+---
+# Gives addresses to claims. It is woken when a pool gets room, not by every allocation.
+kind: Controller
+name: ipam
+for: IPAddressClaim.ipam.example.com
+watches:
+- via: claim-pool
+  where: self.status.free > 0
+  events: [enter]
+---
+kind: EdgeType
+name: copy-of
+from: {kind: Secret, cluster: edge}
+to: {kind: Secret, cluster: default}
+ref: metadata.name
+---
+# Copies labelled Secrets to the edge cluster, and repairs the copies.
+kind: Controller
+name: replicator
+for: {kind: Secret, cluster: default, labels: {replicate: edge}}
+watches:
+- via: ^copy-of
+  events: [update, leave]

@@ -1,0 +1,101 @@
+app:
+- say: a small shop
+  events:
+  - {apiVersion: v1, kind: Namespace, metadata: {name: shop}}
+  - {apiVersion: v1, kind: Secret, metadata: {namespace: shop, name: db}, stringData: {password: one}}
+  - apiVersion: v1
+    kind: Secret
+    metadata: {namespace: shop, name: tls, labels: {replicate: edge}}
+    stringData: {tls.key: sample}
+  - {apiVersion: v1, kind: ConfigMap, metadata: {namespace: shop, name: settings}, data: {theme: dark}}
+  - apiVersion: apps/v1
+    kind: Deployment
+    metadata: {namespace: shop, name: web}
+    spec:
+      template:
+        spec:
+          containers:
+          - name: web
+            envFrom: [{secretRef: {name: db}}, {configMapRef: {name: settings}}]
+  - apiVersion: apps/v1
+    kind: Deployment
+    metadata: {namespace: shop, name: billing}
+    spec:
+      template:
+        spec:
+          containers: [{name: billing}]
+          volumes: [{name: db, secret: {secretName: db}}]
+  - apiVersion: apps/v1
+    kind: Deployment
+    metadata: {namespace: shop, name: search}
+    spec:
+      template:
+        spec:
+          containers: [{name: search, envFrom: [{configMapRef: {name: synonyms}}]}]
+  - apiVersion: v1
+    kind: Pod
+    metadata: {namespace: shop, name: web-1, labels: {app: web}}
+    spec:
+      containers:
+      - name: web
+        envFrom: [{secretRef: {name: db}}, {configMapRef: {name: settings}}]
+  - {apiVersion: v1, kind: Service, metadata: {namespace: shop, name: web}, spec: {selector: {app: web}}}
+  - apiVersion: networking.k8s.io/v1
+    kind: Ingress
+    metadata: {namespace: shop, name: shop}
+    spec:
+      tls: [{secretName: tls}]
+      defaultBackend: {service: {name: web}}
+  - {apiVersion: ipam.example.com/v1, kind: IPPool, metadata: {namespace: shop, name: public}, status: {free: 0}}
+  - apiVersion: ipam.example.com/v1
+    kind: IPAddressClaim
+    metadata: {namespace: shop, name: web}
+    spec: {poolRef: {name: public}}
+    status: {address: 192.0.2.1}
+  - apiVersion: ipam.example.com/v1
+    kind: IPAddressClaim
+    metadata: {namespace: shop, name: search}
+    spec: {poolRef: {name: public}}
+- say: a second cluster, edge
+  cluster: edge
+  events:
+  - {apiVersion: v1, kind: Secret, metadata: {namespace: shop, name: tls}, stringData: {tls.key: sample}}
+
+stories:
+- title: A Secret is rotated
+  changes:
+  - say: Secret shop/db gets a new password. Two of the three Deployments use it.
+    events:
+    - {apiVersion: v1, kind: Secret, metadata: {namespace: shop, name: db}, stringData: {password: two}}
+  - say: Someone annotates it. The reloader's rule asks only about its data.
+    events:
+    - apiVersion: v1
+      kind: Secret
+      metadata: {namespace: shop, name: db, annotations: {team: payments}}
+      stringData: {password: two}
+
+- title: Endpoints arrive before their Service
+  changes:
+  - say: Endpoints shop/legacy are created. There is no Service of that name yet.
+    events:
+    - {apiVersion: v1, kind: Endpoints, metadata: {namespace: shop, name: legacy}}
+  - say: The Service is created.
+    events:
+    - {apiVersion: v1, kind: Service, metadata: {namespace: shop, name: legacy}}
+
+- title: A full address pool frees up
+  changes:
+  - say: Pool shop/public goes from 0 free addresses to 1. One of its two claims is waiting.
+    events:
+    - {apiVersion: ipam.example.com/v1, kind: IPPool, metadata: {namespace: shop, name: public}, status: {free: 1}}
+  - say: It goes from 1 to 2, which is no news.
+    events:
+    - {apiVersion: ipam.example.com/v1, kind: IPPool, metadata: {namespace: shop, name: public}, status: {free: 2}}
+
+- title: A copy is deleted on another cluster
+  changes:
+  - say: The copy of Secret shop/tls on cluster edge is deleted.
+    cluster: edge
+    events:
+    - type: DELETED
+      object: {apiVersion: v1, kind: Secret, metadata: {namespace: shop, name: tls}}

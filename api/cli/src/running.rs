@@ -1,0 +1,80 @@
+//! The service in this process, from its start to its end.
+
+use std::io;
+use std::net::SocketAddr;
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, anyhow};
+use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
+use wakegraph_server::Service;
+use wakegraph_storage::SledStore;
+
+/// A service with its store open and its port bound. It answers once [`Running::serve`] runs.
+pub(crate) struct Running {
+    pub(crate) service: Service,
+    pub(crate) address: SocketAddr,
+    listener: TcpListener,
+}
+
+impl Running {
+    pub(crate) async fn start(data_dir: &Path, listen: &str) -> Result<Self> {
+        // The port comes first, so that a clash leaves the disk untouched.
+        let listener = TcpListener::bind(listen).await.map_err(|error| match error.kind() {
+            io::ErrorKind::AddrInUse => anyhow!(
+                "cannot listen on {listen}: the address is in use; \
+                 stop what holds it, or choose another with --listen"
+            ),
+            io::ErrorKind::InvalidInput => anyhow!("cannot listen on {listen}: write HOST:PORT"),
+            _ => anyhow!("cannot listen on {listen}: {error}"),
+        })?;
+        let cannot_open = || format!("cannot open the store in {}", data_dir.display());
+        let store = SledStore::open(data_dir).with_context(cannot_open)?;
+        let service = Service::start(Arc::new(store)).await.with_context(cannot_open)?;
+        Ok(Self { service, address: listener.local_addr()?, listener })
+    }
+
+    /// Answers requests until `stop` is cancelled or the service fails, which cancels it.
+    pub(crate) async fn serve(self, stop: CancellationToken) -> Result<()> {
+        let _stop_on_failure = stop.clone().drop_guard();
+        let serving = wakegraph_server::serve(self.service.clone(), self.listener, stop);
+        let served = tokio::select! {
+            biased;
+            error = self.service.failed() => return Err(error).context("the service failed"),
+            served = serving => served,
+        };
+        self.service.shutdown().await;
+        served.context("cannot accept connections")
+    }
+}
+
+/// A token that SIGTERM or SIGINT cancels.
+#[cfg(unix)]
+pub(crate) fn stop_on_signal() -> Result<CancellationToken> {
+    use tokio::signal::unix::{SignalKind, signal};
+
+    let stop = CancellationToken::new();
+    for kind in [SignalKind::terminate(), SignalKind::interrupt()] {
+        let mut signal = signal(kind).context("cannot listen for signals")?;
+        let stop = stop.clone();
+        tokio::spawn(async move {
+            signal.recv().await;
+            stop.cancel();
+        });
+    }
+    Ok(stop)
+}
+
+/// A token that Ctrl-C cancels.
+#[cfg(not(unix))]
+pub(crate) fn stop_on_signal() -> Result<CancellationToken> {
+    let mut signal = tokio::signal::windows::ctrl_c().context("cannot listen for Ctrl-C")?;
+    let stop = CancellationToken::new();
+    let stopped = stop.clone();
+    tokio::spawn(async move {
+        signal.recv().await;
+        stop.cancel();
+    });
+    Ok(stopped)
+}

@@ -1,0 +1,125 @@
+//! What the words of a command line name: `secret db`, `secret/db`, `secrets,configmaps`.
+
+use anyhow::{Result, ensure};
+use clap::Args;
+use wakegraph_client::{Client, ObjectFilter};
+use wakegraph_protocol::{DEFAULT_CLUSTER, GroupKind, ObjectRef, kinds};
+
+/// The things that are not objects of one kind.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Noun {
+    Objects,
+    Controllers,
+    EdgeTypes,
+    Missing,
+}
+
+impl Noun {
+    pub(crate) fn parse(word: &str) -> Option<Self> {
+        match word.to_lowercase().as_str() {
+            "object" | "objects" | "all" => Some(Self::Objects),
+            "controller" | "controllers" => Some(Self::Controllers),
+            "edge-type" | "edge-types" | "edgetype" | "edgetypes" | "et" => Some(Self::EdgeTypes),
+            "missing" => Some(Self::Missing),
+            _ => None,
+        }
+    }
+}
+
+/// A kind as it was typed, with the names that followed it.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Selection<'a> {
+    pub(crate) kind: &'a str,
+    pub(crate) names: Vec<&'a str>,
+    /// It was one word, so the name may be `NAMESPACE/NAME@CLUSTER`, as tables print it.
+    pub(crate) joined: bool,
+}
+
+/// Reads `KIND[,KIND…] [NAME…]` or `KIND/NAME…`.
+pub(crate) fn parse(words: &[String]) -> Result<Vec<Selection<'_>>> {
+    if let Some((first, names)) = words.split_first()
+        && !first.contains('/')
+    {
+        let names: Vec<&str> = names.iter().map(String::as_str).collect();
+        let selection = |kind| Selection { kind, names: names.clone(), joined: false };
+        return Ok(first.split(',').map(selection).collect());
+    }
+    let mut selections = Vec::new();
+    for word in words {
+        let (kind, name) = word.split_once('/').unwrap_or((word, ""));
+        ensure!(!kind.is_empty() && !name.is_empty(), "{word:?} is not of the form KIND/NAME");
+        selections.push(Selection { kind, names: vec![name], joined: true });
+    }
+    Ok(selections)
+}
+
+/// Where to look for objects.
+#[derive(Args)]
+pub(crate) struct Place {
+    /// The namespace; `-` is none [default: default]
+    #[arg(short, long)]
+    pub(crate) namespace: Option<String>,
+    /// The cluster [default: default]
+    #[arg(long, value_name = "NAME")]
+    pub(crate) cluster: Option<String>,
+}
+
+impl Place {
+    /// The object that a name stands for, whether or not it exists.
+    pub(crate) async fn object(
+        &self,
+        client: &Client,
+        kind: &GroupKind,
+        name: &str,
+        joined: bool,
+    ) -> Result<ObjectRef> {
+        let (name, cluster) = match (&self.cluster, name.rsplit_once('@')) {
+            (Some(cluster), _) => (name, cluster.as_str()),
+            (None, Some(parts)) if joined => parts,
+            (None, _) => (name, DEFAULT_CLUSTER),
+        };
+        ensure!(cluster != "*", "a name stands for an object in one cluster; say which");
+        let namespace = self.namespace_for(client, kind, Some(cluster)).await?;
+        let (namespace, name) = match (&namespace, name.split_once('/')) {
+            (Some(_), Some(parts)) if joined && self.namespace.is_none() => parts,
+            (namespace, _) => (namespace.as_deref().unwrap_or_default(), name),
+        };
+        Ok(ObjectRef::new(cluster, &kind.group, &kind.kind, namespace, name))
+    }
+
+    /// The namespace to look in. As with kubectl, `-n` does nothing for a kind that has none.
+    pub(crate) async fn namespace_for(
+        &self,
+        client: &Client,
+        kind: &GroupKind,
+        cluster: Option<&str>,
+    ) -> Result<Option<String>> {
+        let wanted = self.namespace.as_deref().unwrap_or("default");
+        if matches!(wanted, "-" | "") {
+            return Ok(None);
+        }
+        let namespaced = match kinds::find(&kind.group, &kind.kind) {
+            Some(known) => known.namespaced,
+            None => seems_namespaced(client, kind, cluster, wanted).await?,
+        };
+        Ok(namespaced.then(|| wanted.to_owned()))
+    }
+}
+
+/// No table says whether a custom kind has namespaces, but its objects show it.
+async fn seems_namespaced(
+    client: &Client,
+    kind: &GroupKind,
+    cluster: Option<&str>,
+    wanted: &str,
+) -> Result<bool> {
+    let mut filter = ObjectFilter::default();
+    filter.kind = Some(kind.clone());
+    filter.cluster = cluster.map(str::to_owned);
+    let Some(first) = client.first_object(&filter).await? else {
+        let add_on = kinds::ADD_ONS.iter().find(|k| k.group == kind.group && k.kind == kind.kind);
+        return Ok(add_on.is_none_or(|known| known.namespaced));
+    };
+    filter.namespace = Some(wanted.to_owned());
+    Ok(!first.namespace.is_empty() || client.first_object(&filter).await?.is_some())
+}

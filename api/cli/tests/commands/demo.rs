@@ -1,0 +1,42 @@
+use std::fs;
+
+use crate::program::{Program, against, run, wakegraph};
+
+#[test]
+fn the_demo_wakes_whom_its_stories_say_and_leaves_nothing_behind() {
+    let temporary = tempfile::tempdir().unwrap();
+    let rows = run(wakegraph("demo").env("TMPDIR", temporary.path())).rows();
+    let woken: Vec<_> = rows.iter().filter_map(|row| row.strip_prefix("-> ")).collect();
+    let expected = [
+        "reloader reconciles Deployment/shop/billing",
+        "reloader reconciles Deployment/shop/web",
+        "nobody is woken",
+        "syncer reconciles Endpoints/shop/legacy",
+        "syncer reconciles Endpoints/shop/legacy",
+        "ipam reconciles IPAddressClaim.ipam.example.com/shop/search",
+        "nobody is woken",
+        "replicator reconciles Secret/shop/tls",
+    ];
+    assert_eq!(woken, expected);
+    assert_eq!(
+        rows.iter().filter(|row| *row == "cause: leave Secret/shop/tls@edge via ^copy-of").count(),
+        1
+    );
+    assert_eq!(fs::read_dir(temporary.path()).unwrap().count(), 0);
+}
+
+#[test]
+fn a_kept_demo_answers_the_queries_that_it_suggests() {
+    let demo = Program::start(&mut wakegraph("demo --keep"));
+    let mut lines = std::iter::repeat_with(|| demo.line());
+    let url =
+        lines.find_map(|line| Some(line.split_once("WAKEGRAPH_SERVER=")?.1.to_owned())).unwrap();
+    let queries: Vec<_> = lines.take_while(|line| !line.contains("echo")).collect();
+    assert!(!queries.is_empty());
+    for query in queries {
+        let words = query.rsplit_once("wakegraph ").unwrap().1;
+        assert!(run(&mut against(&url, words)).rows().len() > 1, "{words}");
+    }
+    demo.signal("INT");
+    demo.end().ok();
+}
