@@ -20,7 +20,7 @@ pub(crate) struct Document {
 impl Document {
     pub(crate) fn new(file: &Arc<str>, piece: Piece) -> Self {
         let Piece { line, bytes: text, yaml, .. } = piece;
-Self { file: Arc::clone(file), line, text, yaml, item: None }
+        Self { file: Arc::clone(file), line, text, yaml, item: None }
     }
 }
 
@@ -120,7 +120,13 @@ mod tests {
     fn every_line_of_a_body_leads_back_to_its_file() {
         for yaml in [false, true] {
             let documents = [("a", 1, "a:1\na:2\n"), ("a", 9, "a:9"), ("b", 4, "b:4\n\nb:6")].map(
-                |(file, line, text)| Document { file: file.into(), line, text: text.into(), yaml, item: None },
+                |(file, line, text)| Document {
+                    file: file.into(),
+                    line,
+                    text: text.into(),
+                    yaml,
+                    item: None,
+                },
             );
             let bundle = Bundle(&documents);
             let body = String::from_utf8(bundle.body().into()).unwrap();

@@ -5,10 +5,9 @@
 use std::time::Duration;
 
 use reqwest::Method;
-use serde::Deserialize;
 use serde::de::IgnoredAny;
 use wakegraph_protocol::{
-    DependencyReport, List, ReconcileRequest, ReconcileResult, ResultsReply, WakeRequest,
+    DependencyReport, List, ReconcileRequest, ReconcileResult, ResultsReply, WakeReply, WakeRequest,
 };
 
 use crate::{Client, Error, Subscription};
@@ -59,11 +58,7 @@ impl Client {
 
     /// Wakes objects by hand, and gives their number.
     pub async fn wake(&self, controller: &str, objects: &WakeRequest) -> Result<u64, Error> {
-        #[derive(Deserialize)]
-        struct Reply {
-            woken: u64,
-        }
         let request = self.request(Method::POST, &["controllers", controller, "wake"])?;
-        Ok(self.call::<Reply>(request.json(objects)).await?.woken)
+        Ok(self.call::<WakeReply>(request.json(objects)).await?.woken)
     }
 }

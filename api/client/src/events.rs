@@ -2,8 +2,7 @@
 
 use bytes::Bytes;
 use reqwest::Method;
-use serde::Deserialize;
-use wakegraph_protocol::{GroupKind, IngestReply};
+use wakegraph_protocol::{ForgetReply, GroupKind, IngestReply};
 
 use crate::{Client, Error};
 
@@ -35,11 +34,8 @@ impl Client {
 
     /// Forgets a cluster, and gives the number of objects that went with it.
     pub async fn forget_cluster(&self, cluster: &str) -> Result<u64, Error> {
-        #[derive(Deserialize)]
-        struct Reply {
-            deleted: u64,
-        }
-        let reply: Reply = self.call(self.request(Method::DELETE, &["clusters", cluster])?).await?;
+        let reply: ForgetReply =
+            self.call(self.request(Method::DELETE, &["clusters", cluster])?).await?;
         Ok(reply.deleted)
     }
 }
