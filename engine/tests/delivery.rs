@@ -1,0 +1,181 @@
+//! What requests say, and what results and reports do.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use wakegraph_engine::{Engine, Error, Page, Preparer, Scope, Snapshot, Take, Time, Walk};
+use wakegraph_protocol::{GroupKind, ObjectRef, Reason, ReconcileRequest, ResultsReply};
+
+struct Rig {
+    engine: Engine,
+    now: Time,
+}
+
+fn object(kind: &str, name: &str, version: u64) -> Value {
+    let metadata = json!({"name": name, "resourceVersion": version.to_string()});
+    json!({"apiVersion": "v1", "kind": kind, "metadata": metadata, "n": version, "uses": "s"})
+}
+
+fn after(request: &ReconcileRequest) -> Vec<String> {
+    request.after.iter().map(|it| format!("{}@{}", it.kind, it.resource_version)).collect()
+}
+
+impl Rig {
+    /// A controller `c` for Pods with these `watches`, and a Pod `p` that is leased.
+    fn new(watches: &str) -> (Self, ReconcileRequest) {
+        let mut rig = Self { engine: Engine::new(1), now: Time::default() };
+        let rules = format!(
+            "{{kind: EdgeType, name: uses, from: Pod, to: Secret, ref: uses}}\n---\n\
+             {{kind: Controller, name: c, for: Pod, watches: {watches}}}"
+        );
+        let rules = rig.engine.rules().apply(rules.as_bytes()).unwrap().rules;
+        rig.engine.set_rules(Arc::new(rules), Vec::new(), rig.now).unwrap();
+        rig.send(object("Pod", "p", 1));
+        let request = rig.next().unwrap();
+        (rig, request)
+    }
+
+    fn preparer(&self) -> Preparer {
+        Preparer::new(self.engine.rules().clone(), [0; 32])
+    }
+
+    fn send(&mut self, event: Value) {
+        let events = self.preparer().events("default", event.to_string().as_bytes()).unwrap();
+        self.engine.ingest(events, self.now).unwrap();
+    }
+
+    /// The next request within a second.
+    fn next(&mut self) -> Option<ReconcileRequest> {
+        self.now = self.now + Duration::from_secs(1);
+        self.engine.lease("c", &Take::new(None, 1), self.now).unwrap().pop()
+    }
+
+    fn answer(&mut self, results: Value) -> Result<ResultsReply, Error> {
+        self.engine.results("c", &serde_json::from_value::<Vec<_>>(results).unwrap(), self.now)
+    }
+
+    /// Answers `done` with this `dependsOn`, and returns the next request.
+    fn done(&mut self, request: &ReconcileRequest, read: Value) -> Option<ReconcileRequest> {
+        let reply = self.answer(json!([{"id": request.id, "outcome": "done", "dependsOn": read}]));
+        assert_eq!(reply.unwrap().accepted, 1);
+        self.next()
+    }
+}
+
+#[test]
+fn a_request_names_the_versions_behind_it_and_its_eight_latest_causes() {
+    let (mut rig, first) = Rig::new("[{via: uses}]");
+    assert_eq!(after(&first), ["Pod@1"]);
+    (2..=20).for_each(|version| rig.send(object("Secret", "s", version)));
+    rig.send(object("Secret", "other", 21));
+    let request = rig.done(&first, Value::Null).unwrap();
+    assert_eq!(after(&request), ["Secret@20"]);
+    let versions = request.causes.iter().map(|it| it.resource_version.clone().unwrap());
+    assert!(versions.eq((13..=20).map(|it| it.to_string())));
+    assert_eq!(request.causes[0].watch.as_deref(), Some("uses"));
+}
+
+#[test]
+fn no_request_waits_for_a_version_of_a_cluster_that_was_since_rebuilt() {
+    let (mut rig, first) = Rig::new("[{via: uses}]");
+    for (uid, version) in [("old", 900), ("new", 3)] {
+        let mut secret = object("Secret", "s", version);
+        secret["metadata"]["uid"] = json!(uid);
+        rig.send(secret);
+    }
+    assert_eq!(after(&rig.done(&first, Value::Null).unwrap()), ["Secret@3"]);
+}
+
+#[test]
+fn a_snapshots_deletions_carry_the_lists_version() {
+    let (mut rig, first) = Rig::new("[]");
+    let scope = Scope::new("default", GroupKind::new("", "Pod"), None);
+    let version = wakegraph_engine::Version::parse("77");
+    assert_eq!(
+        rig.engine.finish_snapshot(Snapshot::new(scope), &version, rig.now).deleted,
+        Some(1)
+    );
+    let request = rig.done(&first, Value::Null).unwrap();
+    assert_eq!((after(&request), request.deleted), (vec!["Pod@77".to_owned()], true));
+}
+
+#[test]
+fn a_result_for_an_ended_lease_is_stale_and_an_invalid_one_spoils_its_batch() {
+    let (mut rig, request) = Rig::new("[]");
+    let done = json!({"id": request.id, "outcome": "done"});
+    let invalid = json!({"id": "x", "outcome": "done", "dependsOn": [{"kind": "Secret"}]});
+    let refusal = rig.answer(json!([done, invalid])).unwrap_err().to_string();
+    assert_eq!(refusal, "result 2: dependsOn[0]: give either a name or a selector");
+    let reply = rig.answer(json!([done, done, {"id": "1-0-zz", "outcome": "retry"}])).unwrap();
+    assert_eq!((reply.accepted, reply.stale), (1, vec![request.id, "1-0-zz".into()]));
+}
+
+#[test]
+fn a_read_that_the_graph_disagrees_with_is_retried_once_with_the_graphs_version() {
+    for read in [
+        json!({"kind": "Secret", "name": "s", "resourceVersion": "4"}),
+        json!({"kind": "Secret", "name": "s", "absent": true}),
+        json!({"kind": "Secret", "name": "gone", "resourceVersion": "4"}),
+    ] {
+        let (mut rig, first) = Rig::new("[]");
+        rig.send(object("Secret", "s", 5));
+        let retry = rig.done(&first, json!([read])).unwrap();
+        assert_eq!((retry.attempt, after(&retry)), (2, vec!["Pod@1".into(), "Secret@5".into()]));
+        assert_eq!(rig.done(&retry, json!([read])), None);
+    }
+}
+
+#[test]
+fn a_read_that_is_current_or_ahead_or_of_an_unknown_kind_stands() {
+    let (mut rig, first) = Rig::new("[]");
+    rig.send(object("Secret", "s", 5));
+    rig.send(object("Secret", "t", 6));
+    let read = json!([
+        {"kind": "Secret", "name": "s", "resourceVersion": "5"},
+        {"kind": "Secret", "name": "t", "resourceVersion": "9"},
+        {"kind": "Secret", "name": "u", "absent": true},
+        {"kind": "ConfigMap", "name": "c", "resourceVersion": "2"},
+    ]);
+    assert_eq!(rig.done(&first, read), None);
+    rig.send(object("Secret", "u", 10));
+    assert_eq!(rig.next().unwrap().causes[0].reason, Reason::Reported);
+}
+
+#[test]
+fn a_new_entry_that_does_not_say_what_was_read_wakes_the_object_once_more() {
+    let (mut rig, first) = Rig::new("[]");
+    let read = json!([{"kind": "Secret", "selector": "a=b"}]);
+    let again = rig.done(&first, read.clone()).unwrap();
+    assert_eq!(again.attempt, 1);
+    assert_eq!(rig.done(&again, read), None);
+}
+
+#[test]
+fn a_window_counts_only_its_own_workers_leases() {
+    let (mut rig, _) = Rig::new("[]");
+    (2..7).for_each(|version| rig.send(object("Pod", &format!("p{version}"), version)));
+    let mut lease = |worker| rig.engine.lease("c", &Take::new(None, 2).held_by(worker), rig.now);
+    assert_eq!([1, 1, 2].map(|worker| lease(worker).unwrap().len()), [2, 0, 2]);
+}
+
+#[test]
+fn pages_list_each_lasting_item_once_while_others_come_and_go() {
+    let (mut rig, _) = Rig::new("[]");
+    (10..30).for_each(|n| rig.send(object("Pod", &format!("q{n}"), n)));
+    let secret = ObjectRef::new("default", "", "Secret", "default", "s");
+    let (mut names, mut token) = (Vec::new(), None);
+    for round in 0.. {
+        let page = rig.engine.edges(&secret, &Walk::dependents(), &Page::new(3, token)).unwrap();
+        names.extend(page.items.into_iter().map(|edge| edge.from.name));
+        rig.send(object("Pod", &format!("a{round}"), 50));
+        token = page.next;
+        if token.is_none() {
+            break;
+        }
+    }
+    let lasting = ["p".to_owned()].into_iter().chain((10..30).map(|n| format!("q{n}")));
+    assert_eq!(names, lasting.collect::<Vec<_>>());
+    let forged = rig.engine.edges(&secret, &Walk::dependents(), &Page::new(3, Some("x".into())));
+    assert!(matches!(forged, Err(Error::Invalid(_))));
+}
