@@ -3,6 +3,7 @@ use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
 use super::Expression;
+use crate::input::yaml;
 use crate::json::Json;
 
 fn object() -> Value {
@@ -136,6 +137,35 @@ fn extreme_operands_fail_without_a_panic() {
         Expression::compile(source).unwrap();
         assert!(evaluate(source).is_err(), "{source}");
     }
+}
+
+fn gather<'a>(json: &'a Json<'a>, sources: &mut Vec<&'a str>, objects: &mut Vec<&'a Json<'a>>) {
+    sources.extend(["cel", "where"].iter().filter_map(|key| json.get(key)?.as_str()));
+    objects.extend(json.get("metadata").map(|_| json));
+    match json {
+        Json::List(items) => items.iter().for_each(|it| gather(it, sources, objects)),
+        Json::Map(entries) => entries.iter().for_each(|(_, it)| gather(it, sources, objects)),
+        _ => {}
+    }
+}
+
+#[test]
+fn each_expression_in_the_cookbook_works_on_an_object_of_its_recipe() {
+    let mut seen = 0;
+    let cookbook = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/cookbook");
+    let paths = std::fs::read_dir(cookbook).unwrap().map(|entry| entry.unwrap().path());
+    for path in paths.filter(|path| path.extension().is_some_and(|it| it == "yaml")) {
+        let text = std::fs::read_to_string(path).unwrap();
+        let recipe: Json = serde_saphyr::from_str_with_options(&text, yaml::options()).unwrap();
+        let (mut sources, mut objects) = (Vec::new(), Vec::new());
+        gather(&recipe, &mut sources, &mut objects);
+        for source in sources {
+            let expression = Expression::compile(source).unwrap();
+            assert!(objects.iter().any(|it| expression.evaluate(it, "c").is_ok()), "{source}");
+            seen += 1;
+        }
+    }
+    assert!(seen > 0);
 }
 
 const TOKENS: &str = r#"self self.spec .ports .?x [? . ( ) [ ] { } , : ? ! - + == && in has( .map(x,
