@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use crate::Str;
 use crate::facts::{Shape, Verdict};
-use crate::graph::{Graph, KeyId, ObjectId, View};
+use crate::graph::{Graph, ObjectId, View};
 use crate::key::{Key, Namespaces};
 use crate::reach::{Objects, Route};
 use crate::selector::Selector;
@@ -100,8 +100,10 @@ impl OwnSight {
 }
 
 /// The keys whose `namespaceSelector` a change to a Namespace starts or stops satisfying, each
-/// narrowed to that namespace.
-pub(super) struct Flips(Vec<(KeyId, Key)>);
+/// narrowed to that namespace, with its sources.
+///
+/// It holds no key id: the Namespace may itself be a key's last source, and the change frees it.
+pub(super) struct Flips(Vec<(Key, Objects)>);
 
 impl Flips {
     /// `object` is about to get `shape`, or to go.
@@ -123,14 +125,8 @@ impl Flips {
             let here = key.cluster.as_ref().is_none_or(|cluster| cluster == object.cluster());
             (here && matched != selectors.iter().any(will_match)).then(|| {
                 let cluster = Some(Str::from(object.cluster()));
-                (
-                    id,
-                    Key {
-                        cluster,
-                        namespaces: Namespaces::One(object.name().into()),
-                        ..key.clone()
-                    },
-                )
+                let namespaces = Namespaces::One(object.name().into());
+                (Key { cluster, namespaces, ..key.clone() }, graph.sources(id).collect())
             })
         });
         Self(flips.collect())
@@ -140,20 +136,19 @@ impl Flips {
     fn gated(&self, graph: &Graph, route: Route<'_>) -> Objects {
         let mut gated = Objects::new();
         for (index, step) in route.watch.via.iter().enumerate() {
-            for (id, key) in self.0.iter().filter(|(_, key)| key.edge == step.edge.id) {
+            for (key, sources) in self.0.iter().filter(|(key, _)| key.edge == step.edge.id) {
                 let mut targets = Objects::new();
                 graph.picked(key, |it| {
                     if !it.namespace().is_empty() && it.passes(&step.edge.to) {
                         targets.push(it.id);
                     }
                 });
-                let sources = graph.sources(*id).collect();
                 let (near, far) =
-                    if step.backwards { (targets, sources) } else { (sources, targets) };
-                if !route.forwards(graph, &far, index + 1).is_empty() {
-                    gated.extend(route.backwards(graph, &near, index));
+                    if step.backwards { (&targets, sources) } else { (sources, &targets) };
+                if !route.forwards(graph, far, index + 1).is_empty() {
+                    gated.extend(route.backwards(graph, near, index));
                     if step.repeated {
-                        gated.extend(route.backwards(graph, &near, index + 1));
+                        gated.extend(route.backwards(graph, near, index + 1));
                     }
                 }
             }
