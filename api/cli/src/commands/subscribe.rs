@@ -41,7 +41,15 @@ impl Subscribe {
         }
         loop {
             match frames.try_next().await {
-                Ok(Some(Frame::Reconcile(request))) => self.handle(client, request).await?,
+                Ok(Some(Frame::Reconcile(request))) => {
+                    if let Err(error) = self.print(&request) {
+                        // Closed first, or the request would be leased straight back to this stream.
+                        drop(frames);
+                        self.answer(client, request, Outcome::Release).await?;
+                        return Err(error);
+                    }
+                    self.answer(client, request, Outcome::Done).await?;
+                }
                 Ok(Some(_)) => {}
                 Err(error) if !error.is_transient() => return Err(error.into()),
                 Ok(None) | Err(_) => {
@@ -60,10 +68,13 @@ impl Subscribe {
         .await
     }
 
-    /// A request is done once it is printed. One that cannot be printed goes back to the queue.
-    async fn handle(&self, client: &Client, request: ReconcileRequest) -> Result<()> {
-        let printed = self.print(&request);
-        let outcome = if printed.is_ok() { Outcome::Done } else { Outcome::Release };
+    /// A result that is lost costs only a second delivery, so the stream is not held up for long.
+    async fn answer(
+        &self,
+        client: &Client,
+        request: ReconcileRequest,
+        outcome: Outcome,
+    ) -> Result<()> {
         let results = [ReconcileResult::new(request.id, outcome)];
         match resend(RESULT_PATIENCE, async || client.results(&self.controller, &results).await)
             .await
@@ -74,7 +85,7 @@ impl Subscribe {
             }
             Ok(_) => {}
         }
-        printed
+        Ok(())
     }
 
     fn print(&self, request: &ReconcileRequest) -> Result<()> {

@@ -51,6 +51,8 @@ fn json_is_one_request_to_a_line_and_a_deleted_controller_ends_it() {
 #[test]
 fn a_request_that_cannot_be_printed_stays_in_the_queue() {
     let service = service_with_web("default");
+    service.post("/v1/rules", format!("{RELOADER}lease: 3s"));
     run(against(service.url(), "subscribe reloader -o json").stdout(closed_pipe())).ok();
-    assert_eq!(service.drain("reloader")[0]["object"]["name"], "web");
+    let request = eventually("it is delivered again", || service.drain("reloader").pop());
+    assert_eq!(request["object"]["name"], "web");
 }
