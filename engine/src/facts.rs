@@ -13,14 +13,6 @@ use crate::key::Link;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) struct ProbeId(pub(crate) u64);
 
-impl ProbeId {
-    /// The digest of the annotations that nudges write. Present while any controller nudges.
-    pub(crate) const NUDGES: Self = Self(1);
-    /// The digest of the content less those annotations and `metadata.generation`, which some
-    /// kinds raise with each annotation. Present while any controller nudges.
-    pub(crate) const UNNUDGED: Self = Self(2);
-}
-
 /// What a `where` gave.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) enum Verdict {

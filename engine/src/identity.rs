@@ -58,6 +58,15 @@ impl Kind {
         self.0.namespaced
     }
 
+    /// Whether its objects are known to have no namespace, as with a `Node` or a `GatewayClass`.
+    pub(crate) fn is_global(&self) -> bool {
+        let add_on = || {
+            let mut global = kinds::ADD_ONS.iter().filter(|known| !known.namespaced);
+            global.any(|known| known.kind == self.name() && known.group == self.group())
+        };
+        self.namespaced().map_or_else(add_on, |namespaced| !namespaced)
+    }
+
     /// Whether this is the core kind `name`.
     pub(crate) fn is_core(&self, name: &str) -> bool {
         self.name() == name && self.group().is_empty()

@@ -38,7 +38,7 @@ pub(crate) enum Namespaces {
 impl Namespaces {
     /// `namespace`, unless it is empty or objects of `kind` are known to have none.
     pub(crate) fn of(kind: &Kind, namespace: &str) -> Self {
-        if namespace.is_empty() || kind.namespaced() == Some(false) {
+        if namespace.is_empty() || kind.is_global() {
             Self::Any
         } else {
             Self::One(namespace.into())

@@ -19,10 +19,8 @@ mod reference;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, LazyLock};
-
-use hashbrown::HashMap;
 
 pub(crate) use compiled::*;
 use connect::{Draft, Misfit};
@@ -34,7 +32,6 @@ use plan::Plans;
 
 use crate::facts::Facts;
 use crate::identity::Kind;
-use crate::key::EdgeId;
 use crate::object::Object;
 
 /// How many rules a service may hold, apart from the built-in ones.
@@ -46,7 +43,6 @@ pub struct Rules {
     definitions: Definitions,
     edge_types: Vec<Arc<EdgeType>>,
     controllers: Vec<Arc<Controller>>,
-    by_id: HashMap<EdgeId, Arc<EdgeType>>,
     plans: Plans,
 }
 
@@ -157,10 +153,6 @@ impl Rules {
         find(&self.edge_types, name, |edge| &edge.name)
     }
 
-    pub(crate) fn edge_type_by_id(&self, id: EdgeId) -> Option<&Arc<EdgeType>> {
-        self.by_id.get(&id)
-    }
-
     pub(crate) fn controller(&self, name: &str) -> Option<&Arc<Controller>> {
         find(&self.controllers, name, |controller| &controller.name)
     }
@@ -200,9 +192,8 @@ impl Definitions {
             draft.connect(&edge_types).map(Arc::new).map_err(|misfit| blame(misfit, draft, body))
         });
         let controllers = controllers.collect::<Result<Vec<_>, _>>()?;
-        let by_id = edge_types.iter().map(|edge| (edge.id, edge.clone())).collect();
         let plans = Plans::new(&linkers, &drafts, &controllers);
-        Ok(Rules { definitions: self, edge_types, controllers, by_id, plans })
+        Ok(Rules { definitions: self, edge_types, controllers, plans })
     }
 }
 

@@ -68,7 +68,6 @@ pub(crate) struct EdgeType {
     pub(crate) from: End,
     pub(crate) to: End,
     pub(crate) target_cluster: TargetCluster,
-    pub(crate) selects_namespaces: bool,
 }
 
 /// Where an edge type's targets are, unless a reference names a cluster.

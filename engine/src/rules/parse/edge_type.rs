@@ -51,7 +51,6 @@ impl Parser {
             from,
             to,
             target_cluster,
-            selects_namespaces: node.get("namespaceSelector").is_some(),
         });
         let optional = node.read("optional", Node::flag)?.unwrap_or(false);
         Ok(Linker { edge, from_condition, to_condition, targets, optional })

@@ -80,8 +80,8 @@ fn replacing_an_edge_type_reconnects_the_controllers_that_follow_it() {
     assert_ne!(old.fingerprint, new.fingerprint);
     assert_eq!(old.reported, new.reported);
     assert_eq!(new.watches[0].end.kinds, [kind("ConfigMap")]);
-    assert!(after.rules.edge_type_by_id(old.watches[0].via[0].edge.id).is_none());
-    assert!(after.rules.edge_type_by_id(new.watches[0].via[0].edge.id).is_some());
+    let in_force = |id| after.rules.edge_types().iter().any(|edge| edge.id == id);
+    assert!(!in_force(old.watches[0].via[0].edge.id) && in_force(new.watches[0].via[0].edge.id));
 
     let unrelated = apply(&before, &EDGE.replace("uses", "other")).rules;
     assert_eq!(old.fingerprint, unrelated.controller("apps").unwrap().fingerprint);

@@ -115,3 +115,7 @@
   with: {spec: {to: [{group: "", kind: Secret, name: wildcard}, {group: "", kind: Service}]}}
   edges:
     k8s.referencegrant-target Secret/ops: wildcard?
+
+- object: Gateway.gateway.networking.k8s.io/shop/classless
+  with: {spec: {gatewayClassName: absent}}
+  edges: {k8s.gateway-gatewayclass GatewayClass.gateway.networking.k8s.io: absent}
