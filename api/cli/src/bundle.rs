@@ -38,7 +38,6 @@ impl<'a> Bundle<'a> {
     /// Rewrites a message about a line of the body as one about a line of a file.
     pub(crate) fn locate(self, message: &str) -> String {
         let (line, cause) = split_line(message);
-        let line = line.or((self.0.len() == 1).then_some(1));
         let Some((document, line)) = line.and_then(|line| self.place(line)) else {
             return message.to_owned();
         };

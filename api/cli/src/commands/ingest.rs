@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 use clap::Args;
-use wakegraph_client::Client;
+use wakegraph_client::{Client, Error};
 use wakegraph_protocol::{DEFAULT_CLUSTER, IngestReply, duration};
 
 use self::reader::Reader;
@@ -96,11 +96,20 @@ impl Ingest {
                     let (first, second) = documents.split_at(documents.len() / 2);
                     pending.extend([second, first]);
                 }
-                Err(error) => return Err(anyhow!(Bundle(documents).locate(&error.to_string()))),
+                Err(error) => return Err(refusal(documents, &error)),
             }
         }
         Ok(())
     }
+}
+
+/// A body that is too large is refused unread, so that message alone comes without its line.
+fn refusal(document: &[Document], error: &Error) -> anyhow::Error {
+    let mut message = error.to_string();
+    if error.status() == Some(413) && !message.starts_with("line ") {
+        message.insert_str(0, "line 1: ");
+    }
+    anyhow!(Bundle(document).locate(&message))
 }
 
 fn summary(counts: &IngestReply) -> String {

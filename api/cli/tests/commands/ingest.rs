@@ -116,3 +116,12 @@ fn resending_is_given_up_in_the_end() {
     let mut ingest = against(&Front::start().url, "ingest - --retry-for 300ms");
     run_with(&mut ingest, config_map("c").to_string()).fails_with(&["error: ", "503"]);
 }
+
+#[test]
+fn a_bad_cluster_name_is_not_blamed_on_the_input() {
+    let service = Service::start();
+    let ended =
+        run_with(&mut against(service.url(), "ingest - --cluster *"), config_map("c").to_string());
+    assert!(!ended.stderr.contains("<stdin>"), "{}", ended.stderr);
+    ended.fails_with(&["cluster"]);
+}

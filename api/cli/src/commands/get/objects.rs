@@ -67,7 +67,7 @@ async fn bodies(client: &Client, objects: &[ObjectRef], named: bool) -> Result<V
         Err(error) if !named && error.status() == Some(404) => Ok(None),
         fetched => fetched.map(|stored| Some(stored.object)),
     };
-    let fetches = stream::iter(objects).map(|object| fetch(object)).buffered(PARALLEL_FETCHES);
+    let fetches = stream::iter(objects).map(fetch).buffered(PARALLEL_FETCHES);
     Ok(fetches.try_collect::<Vec<_>>().await?.into_iter().flatten().collect())
 }
 
