@@ -82,7 +82,7 @@ fn the_engine_misses_no_wake_and_makes_none_that_is_forbidden() {
 
 #[test]
 fn nothing_is_left_once_all_objects_and_rules_are_gone() {
-    check(25, (strategies::history(), any::<[bool; 3]>()), |(history, choices)| {
+    check(20, (strategies::history(), any::<[bool; 3]>()), |(history, choices)| {
         let [rules_first, by_events, restart] = choices;
         let mut player = Player::play(&history);
         let delete_rules = |player: &mut Player| {

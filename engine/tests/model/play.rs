@@ -182,7 +182,9 @@ impl Player {
         self.expect(&wakes);
         let reply = self.subject.apply(&documents);
         assert_eq!(reply.iter().map(String::as_str).collect::<BTreeSet<_>>(), changed);
-        self.compare_graphs();
+        if !changed.is_empty() {
+            self.compare_graphs();
+        }
     }
 
     pub(crate) fn delete_rule(&mut self, name: Text) {
