@@ -9,6 +9,7 @@ mod entry;
 mod index;
 mod log;
 mod pages;
+mod panics;
 mod witness;
 
 use std::fmt;
@@ -51,6 +52,10 @@ impl SledStore {
     /// Checks every page. Waits a few seconds for a process that is still letting go of `dir`.
     pub fn open(dir: &Path) -> Result<Self, Error> {
         let directory = Directory::claim(dir)?;
+        panics::as_damage(dir, || Self::load(directory))
+    }
+
+    fn load(directory: Directory) -> Result<Self, Error> {
         let pages = Pages::open(&directory.sled_path())?;
         if directory.is_new() {
             let root = Root { commits: 0, bounds: vec![Bounds::default(); Table::ALL.len()] };
@@ -67,7 +72,7 @@ impl SledStore {
             .zip(root.bounds)
             .map(|(table, bounds)| Log::open(table, bounds, &pages))
             .collect::<Result<_, _>>()?;
-        tracing::debug!(dir = %dir.display(), commits = root.commits, "opened the store");
+        tracing::debug!(dir = %directory.path().display(), commits = root.commits, "opened the store");
         Ok(Self {
             pages,
             logs: RwLock::new(logs),

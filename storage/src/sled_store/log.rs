@@ -1,8 +1,8 @@
 //! One table, as a log of writes.
 //!
 //! Writes go on the tail. Once the log is mostly dead entries, each commit also *cleans* some of
-//! the head: it copies the entries that are still live to the tail and drops the rest. Since the
-//! head is the oldest entry, a deletion that reaches it has nothing left to hide, and is dropped too.
+//! the head: it copies the entries that are still live to the tail and drops the rest. A deletion
+//! that reaches the head has no older entry left to hide, so it is dropped too.
 
 use std::collections::VecDeque;
 

@@ -127,8 +127,9 @@ fn checksum(key: &[u8], content: &[u8]) -> [u8; CHECKSUM_SIZE] {
 fn translate(error: sled::Error, action: &'static str, path: &Path) -> Error {
     match error {
         sled::Error::Io(cause) => Error::io(action, path)(cause),
-        sled::Error::Corruption { .. } => {
-            Error::Damaged(format!("{} fails sled's checks", path.display()))
+        sled::Error::Corruption { .. } | sled::Error::Unsupported(_) => {
+            let dir = path.parent().unwrap_or(path).display();
+            Error::Damaged(format!("a file in {dir} fails sled's checks; restore a backup"))
         }
         other => Error::io(action, path)(io::Error::other(other)),
     }

@@ -1,16 +1,16 @@
-//! kill -9, of a real process.
+//! kill -9 and a refused write, in a real process.
 
 use std::env;
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use wakegraph_storage::{Batch, SledStore, Store, Table, decode};
+use wakegraph_storage::{Batch, Error, SledStore, Store, Table, decode};
 
 use super::Dir;
 use crate::conformance::{Fixture, records};
 
-/// Set when this test runs as its own child: the directory to write to.
+/// Set when a test runs as its own child: the directory to write to.
 const WRITE_TO: &str = "WAKEGRAPH_TEST_WRITE_TO";
 const OBJECTS: u32 = 64;
 const WRITES_PER_ROUND: u32 = 16;
@@ -18,7 +18,7 @@ const WRITES_PER_ROUND: u32 = 16;
 #[test]
 fn a_start_right_after_kill_9_finds_every_acknowledged_commit_and_no_partial_one() {
     if let Some(dir) = env::var_os(WRITE_TO) {
-        write_until_killed(Path::new(&dir));
+        panic!("{}", write_until_failure(&SledStore::open(Path::new(&dir)).unwrap()));
     }
     let dir = Dir::new();
     for acknowledgements in [4, 5, 7, 12, 20, 33, 54, 9] {
@@ -28,32 +28,65 @@ fn a_start_right_after_kill_9_finds_every_acknowledged_commit_and_no_partial_one
             .stdout(Stdio::piped())
             .spawn()
             .unwrap();
-        let mut rounds = BufReader::new(child.stdout.take().unwrap())
-            .lines()
-            .filter_map(|line| line.unwrap().strip_prefix("committed ")?.parse::<u32>().ok());
+        let mut rounds = acknowledged_rounds(child.stdout.take().unwrap());
         let seen = rounds.nth(acknowledgements).expect("the writer stopped by itself");
         child.kill().unwrap();
         let store = dir.open();
         child.wait().unwrap();
 
-        let round = last_round(&store);
-        assert!(round >= rounds.last().unwrap_or(seen));
-        let expected = (round - 3..=round).flat_map(writes).collect();
-        assert!(records(&store, Table::Bodies) == expected, "round {round} is not whole");
+        assert_whole_since(&store, rounds.last().unwrap_or(seen));
     }
 }
 
-fn write_until_killed(dir: &Path) -> ! {
-    let store = SledStore::open(dir).unwrap();
+#[test]
+fn a_write_that_the_system_refuses_stops_the_store_and_loses_no_acknowledged_commit() {
+    if let Some(dir) = env::var_os(WRITE_TO) {
+        let store = SledStore::open(Path::new(&dir)).unwrap();
+        let error = write_until_failure(&store);
+        assert!(matches!(error, Error::Io { .. }), "{error}");
+        assert!(matches!(store.commit(Batch::default()), Err(Error::Stopped(_))));
+        return;
+    }
+    let dir = Dir::new();
+    // A limit on the size of files stands in for a full disk.
+    let child = Command::new("sh")
+        .args(["-c", r#"trap '' XFSZ; ulimit -f 1500; exec "$@""#, "sh"])
+        .arg(env::current_exe().unwrap())
+        .args(["a_write_that_the_system_refuses", "--nocapture"])
+        .env(WRITE_TO, dir.path())
+        .output()
+        .unwrap();
+    assert!(child.status.success(), "{}", String::from_utf8_lossy(&child.stderr));
+    let acknowledged = acknowledged_rounds(&child.stdout[..]).last().unwrap();
+    assert_whole_since(&dir.open(), acknowledged);
+}
+
+fn write_until_failure(store: &SledStore) -> Error {
+    let mut round = last_round(store);
     loop {
-        let round = last_round(&store) + 1;
+        round += 1;
         let mut batch = Batch::default();
         batch.put(Table::Meta, b"round", &round);
         writes(round).for_each(|(key, value)| batch.put_bytes(Table::Bodies, &key, value));
-        store.commit(batch).unwrap();
+        if let Err(error) = store.commit(batch) {
+            return error;
+        }
         // Panics, and so ends the process, if the parent has gone.
         println!("\ncommitted {round}");
     }
+}
+
+fn acknowledged_rounds(output: impl Read) -> impl Iterator<Item = u32> {
+    let lines = BufReader::new(output).lines();
+    lines.filter_map(|line| line.unwrap().strip_prefix("committed ")?.parse().ok())
+}
+
+#[track_caller]
+fn assert_whole_since(store: &SledStore, acknowledged: u32) {
+    let round = last_round(store);
+    assert!(round >= acknowledged, "round {acknowledged} was lost");
+    let expected = (round.saturating_sub(3).max(1)..=round).flat_map(writes).collect();
+    assert!(records(store, Table::Bodies) == expected, "round {round} is not whole");
 }
 
 fn last_round(store: &SledStore) -> u32 {

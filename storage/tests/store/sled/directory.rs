@@ -5,7 +5,7 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use wakegraph_storage::{Error, SledStore, Store, Table};
+use wakegraph_storage::{Batch, Error, SledStore, Store, Table};
 
 use super::Dir;
 use crate::conformance::{Fixture, put, records};
@@ -122,4 +122,39 @@ fn damage_that_sled_takes_for_a_torn_write_is_not_passed_over() {
     }
     fs::remove_file(dir.path().join("commits")).unwrap();
     assert_eq!(dir.open().get(Table::Meta, b"key").unwrap().unwrap(), b"value");
+}
+
+#[test]
+fn a_flipped_bit_anywhere_is_harmless_or_reported_as_damage() {
+    let original = Dir::new();
+    let store = original.open();
+    for round in 0..40u32 {
+        let mut batch = Batch::default();
+        for id in round * 10..round * 10 + 20 {
+            batch.put_bytes(Table::Bodies, &id.to_be_bytes(), vec![round as u8; 1000]);
+        }
+        store.commit(batch).unwrap();
+    }
+    let expected = records(&store, Table::Bodies);
+    drop(store);
+
+    let mut refusals = 0;
+    for position in 0..24 {
+        let copy = Dir::new();
+        fs::create_dir(copy.path().join("sled")).unwrap();
+        for name in ["format", "commits", "sled/conf", "sled/db"] {
+            let mut bytes = fs::read(original.path().join(name)).unwrap();
+            if name == "sled/db" {
+                let at = bytes.len() * position / 24;
+                bytes[at] ^= 4;
+            }
+            fs::write(copy.path().join(name), bytes).unwrap();
+        }
+        match SledStore::open(copy.path()) {
+            Ok(store) => assert!(records(&store, Table::Bodies) == expected),
+            Err(Error::Damaged(_)) => refusals += 1,
+            Err(error) => panic!("{error}"),
+        }
+    }
+    assert!(refusals > 0);
 }
