@@ -31,6 +31,8 @@ impl Client {
     pub fn new(server: &str) -> Result<Self, Error> {
         let base = parse_address(server)?;
         let server = base.origin().ascii_serialization() + base.path().trim_end_matches('/');
+        // It fails only if the program has chosen a provider already.
+        rustls::crypto::ring::default_provider().install_default().ok();
         // A redirect would turn a POST into a GET, whose 2xx would pass for a durable write.
         let mut builder = reqwest::Client::builder()
             .user_agent(concat!("wakegraph-client/", env!("CARGO_PKG_VERSION")))

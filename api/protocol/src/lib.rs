@@ -9,6 +9,7 @@ mod graph;
 pub mod kinds;
 mod object;
 mod reply;
+mod status;
 
 pub use delivery::{
     After, Cause, Dependency, DependencyReport, Frame, Outcome, Reason, ReconcileRequest,
@@ -18,6 +19,7 @@ pub use graph::{Edge, TargetState};
 pub use kinds::{GroupKind, KindError};
 pub use object::{DEFAULT_CLUSTER, ObjectRef, StoredObject};
 pub use reply::{
-    ClusterKind, ControllerInfo, EdgeTypeInfo, ForgetReply, IngestReply, List, Problem, QueueDepth,
-    RuleFailures, RulesReply, Status, Wake, WakeReply,
+    ControllerInfo, EdgeTypeInfo, ForgetReply, IngestReply, List, Problem, QueueDepth,
+    RuleFailures, RulesReply, Wake, WakeReply,
 };
+pub use status::{ClusterKind, ClusterStatus, SourceState, SourceStatus, Status, Unreadable};

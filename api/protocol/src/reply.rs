@@ -3,7 +3,7 @@
 use derive_new::new;
 use serde::{Deserialize, Serialize};
 
-use crate::{Cause, ObjectRef};
+use crate::{Cause, ClusterKind, ObjectRef};
 
 /// One page of a list.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, new)]
@@ -152,27 +152,4 @@ pub struct RuleFailures {
     pub last_message: String,
     /// The object that the last one was about.
     pub last_object: ObjectRef,
-}
-
-/// One kind in one cluster.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, new)]
-#[non_exhaustive]
-pub struct ClusterKind {
-    /// The cluster's name.
-    pub cluster: String,
-    /// The kind's group.
-    pub group: String,
-    /// The kind.
-    pub kind: String,
-}
-
-/// The service's state.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, new)]
-#[non_exhaustive]
-pub struct Status {
-    /// How many objects it holds.
-    pub objects: u64,
-    /// The state of each watched cluster and kind.
-    #[new(default)]
-    pub sources: Vec<ClusterKind>,
 }

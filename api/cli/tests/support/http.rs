@@ -24,6 +24,7 @@ pub(crate) struct Reply {
 
 impl Api {
     pub(super) fn new(url: String) -> Self {
+        rustls::crypto::ring::default_provider().install_default().ok();
         Self { url, client: Client::builder().no_proxy().timeout(PATIENCE).build().unwrap() }
     }
 

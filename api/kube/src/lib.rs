@@ -1,0 +1,1 @@
+//! Feeds the service from Kubernetes clusters, and nudges objects in them.

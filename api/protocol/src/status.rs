@@ -1,0 +1,118 @@
+//! The state of the service and of the clusters that it watches.
+
+use std::fmt;
+
+use derive_new::new;
+use serde::{Deserialize, Serialize};
+
+use crate::ObjectRef;
+
+/// One kind in one cluster.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, new)]
+#[non_exhaustive]
+pub struct ClusterKind {
+    /// The cluster's name.
+    pub cluster: String,
+    /// The kind's group.
+    pub group: String,
+    /// The kind.
+    pub kind: String,
+}
+
+/// The service's state.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, new)]
+#[non_exhaustive]
+pub struct Status {
+    /// How many objects it holds.
+    pub objects: u64,
+    /// The state of each watched cluster and kind.
+    #[new(default)]
+    pub sources: Vec<SourceStatus>,
+    /// The watched clusters, also those that have never answered.
+    #[new(default)]
+    #[serde(default)]
+    pub clusters: Vec<ClusterStatus>,
+}
+
+/// A watched cluster.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, new)]
+#[non_exhaustive]
+pub struct ClusterStatus {
+    /// Its name.
+    pub name: String,
+    /// Its API server answered when it was last asked.
+    pub connected: bool,
+    /// Why it is not connected.
+    #[new(default)]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+}
+
+/// The watch of one kind in one cluster.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, new)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct SourceStatus {
+    /// The cluster's name.
+    pub cluster: String,
+    /// The kind's group.
+    pub group: String,
+    /// The kind.
+    pub kind: String,
+    /// The namespace that the watch is narrowed to.
+    #[new(default)]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub namespace: Option<String>,
+    /// How it fares.
+    pub state: SourceState,
+    /// Why it is in that state, if that is a fault.
+    #[new(default)]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+    /// When it came into sync or, if it is not in sync, fell out of it; in RFC 3339.
+    pub since: String,
+    /// The version up to which its events have been applied.
+    #[new(default)]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub resource_version: Option<String>,
+    /// Some of the objects that pass a limit, of which only the metadata is held.
+    #[new(default)]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unreadable: Vec<Unreadable>,
+}
+
+/// How a watch fares.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum SourceState {
+    /// It is connecting or listing.
+    Syncing,
+    /// It follows the cluster.
+    Synced,
+    /// Its last try failed.
+    Failing,
+    /// The credentials may not list or watch the kind.
+    Forbidden,
+    /// The cluster has no such kind.
+    NotServed,
+    /// A state that this version does not know.
+    #[serde(other)]
+    Unknown,
+}
+
+impl fmt::Display for SourceState {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// An object from a watched cluster that could not be read whole.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, new)]
+#[non_exhaustive]
+pub struct Unreadable {
+    /// The object.
+    pub object: ObjectRef,
+    /// The limit that it passes.
+    pub error: String,
+}
