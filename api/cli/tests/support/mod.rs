@@ -3,6 +3,8 @@
 // Each test binary uses its own part of this module.
 #![allow(dead_code)]
 
+#[cfg(unix)]
+pub(crate) mod cluster;
 mod http;
 
 use std::fs::{self, File};
