@@ -2,7 +2,9 @@
 
 mod delivery;
 mod ingest;
+mod nudges;
 mod persist;
+mod positions;
 mod reports;
 mod rule_change;
 
@@ -13,6 +15,8 @@ pub use delivery::Take;
 use foldhash::HashMap;
 pub use ingest::Snapshot;
 use persist::Unsaved;
+pub use positions::Position;
+pub(crate) use positions::{Span, Standing};
 use wakegraph_protocol::RuleFailures;
 
 use crate::error::Error;
@@ -34,6 +38,10 @@ pub struct Engine {
     /// The collections from which an object or a snapshot has come, each with the newest integer
     /// version received, or zero.
     pub(crate) collections: HashMap<Collection, u64>,
+    /// How far each watch has come.
+    standings: HashMap<Span, Standing>,
+    /// The rules have changed since the last `take_needs_changed`.
+    pub(crate) rules_changed: bool,
     pub(crate) failures: HashMap<RuleName, RuleFailures>,
     unsaved: Unsaved,
     /// Controllers deleted since the last `take_stirred`.
@@ -77,6 +85,8 @@ impl Engine {
             graph: Graph::default(),
             desks: BTreeMap::new(),
             collections: HashMap::default(),
+            standings: HashMap::default(),
+            rules_changed: false,
             failures: HashMap::default(),
             unsaved: Unsaved::default(),
             dismissed: Vec::new(),
@@ -99,7 +109,11 @@ impl Engine {
     #[doc(hidden)]
     pub fn residue(&self) -> Vec<(&'static str, usize)> {
         let desks = self.desks.values();
-        let own = [("collections", self.collections.len()), ("failures", self.failures.len())];
+        let own = [
+            ("collections", self.collections.len()),
+            ("positions", self.standings.len()),
+            ("failures", self.failures.len()),
+        ];
         (self.graph.sizes().chain(own))
             .chain(desks.flat_map(|it| {
                 it.queue.sizes().into_iter().chain([("disputes", it.disputes.len())])

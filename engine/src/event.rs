@@ -19,6 +19,8 @@ pub(crate) struct Upsert {
     pub(crate) facts: Facts,
     /// Canonical JSON without `metadata.resourceVersion`. The engine never reads it.
     pub(crate) body: Vec<u8>,
+    /// Why this is only the outline of the object.
+    pub(crate) unreadable: Option<Box<str>>,
 }
 
 impl Event {

@@ -29,6 +29,10 @@ pub(crate) struct Digest(pub(crate) u64);
 impl Digest {
     /// An expression failed. This differs from every digest, itself included.
     pub(crate) const FAILED: Self = Self(0);
+
+    pub(crate) fn of(hash: u64) -> Self {
+        Self(hash.max(Self::FAILED.0 + 1))
+    }
 }
 
 /// A `resourceVersion`.

@@ -8,6 +8,7 @@ mod keys;
 mod lookup;
 mod node;
 mod pool;
+mod references;
 mod set;
 
 use std::collections::BTreeMap;
@@ -19,6 +20,8 @@ use keys::Keys;
 pub(crate) use node::{Collection, ObjectId, PooledLink, View};
 use node::{Home, Node, PooledShape};
 use pool::{Pool, Slab};
+pub(crate) use references::Reference;
+use references::References;
 use smallvec::SmallVec;
 
 use crate::Str;
@@ -36,6 +39,7 @@ pub(crate) struct Graph {
     keys: Keys,
     /// Reported dependencies. No list is empty.
     reports: BTreeMap<(ObjectId, EdgeId), Box<[KeyId]>>,
+    references: References,
     existing: u64,
 }
 
@@ -102,16 +106,18 @@ impl Graph {
 
     /// Replaces an object's facts; `None` makes it absent.
     pub(crate) fn put(&mut self, id: ObjectId, facts: Option<(State, Shape)>) {
+        let source = self.view(id).collection().clone();
         if self.view(id).exists() {
             self.file(id, Index::remove);
             let node = &mut self.nodes[id.0];
             node.state = None;
             let old = std::mem::take(&mut node.shape);
             old.labels.iter().for_each(|&label| drop(self.labels.release(label)));
-            old.links.iter().for_each(|link| self.keys.remove(link.key, id));
+            old.links.iter().for_each(|link| self.unlink(id, &source, link.key));
             self.existing -= 1;
         }
         let Some((state, shape)) = facts else { return };
+        shape.links.iter().for_each(|link| self.references.add(&source, &link.key));
         let labels = shape.labels.into_iter().map(|label| self.labels.acquire(label, |_| ()).0);
         let links = (shape.links.into_iter())
             .map(|link| PooledLink { key: self.keys.add(link.key, id), optional: link.optional });
@@ -137,6 +143,11 @@ impl Graph {
         if let Some(state) = &mut self.nodes[id.0].state {
             state.version = version;
         }
+    }
+
+    fn unlink(&mut self, id: ObjectId, source: &Arc<Collection>, key: KeyId) {
+        self.references.remove(source, self.keys.get(key));
+        self.keys.remove(key, id);
     }
 
     fn file(&mut self, id: ObjectId, change: fn(&mut Index, Token, Place, u32)) {
@@ -166,14 +177,26 @@ impl Graph {
         if self.report(id, edge).iter().map(|&key| self.key(key)).eq(&keys) {
             return false;
         }
+        let source = self.view(id).collection().clone();
         for key in self.reports.remove(&(id, edge)).unwrap_or_default() {
-            self.keys.remove(key, id);
+            self.unlink(id, &source, key);
         }
+        keys.iter().for_each(|key| self.references.add(&source, key));
         if !keys.is_empty() {
             self.reports
                 .insert((id, edge), keys.into_iter().map(|key| self.keys.add(key, id)).collect());
         }
         true
+    }
+
+    /// Which kinds point at which, through edges and reports.
+    pub(crate) fn references(&self) -> impl Iterator<Item = &Reference> {
+        self.references.iter()
+    }
+
+    /// Whether those differ from what they were at the last call.
+    pub(crate) fn take_references_changed(&mut self) -> bool {
+        self.references.take_changed()
     }
 
     /// The size of each table and index.
@@ -184,6 +207,7 @@ impl Graph {
             ("labels", self.labels.len()),
             ("object index", self.index.len()),
             ("reports", self.reports.len()),
+            ("references", self.references().count()),
         ];
         own.into_iter().chain(self.keys.sizes())
     }

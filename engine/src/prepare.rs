@@ -4,10 +4,12 @@
 
 #[cfg(test)]
 mod tests;
+mod watched;
 
 use std::fmt;
 use std::sync::Arc;
 
+pub use self::watched::{Excerpt, WatchFailure};
 use crate::event::{Event, Listing, Outdated, Rederived, Scope, Upsert};
 use crate::facts::Version;
 use crate::identity::Identity;
@@ -124,7 +126,8 @@ impl<'p> Batch<'p> {
         let object = Object::admit(identity.clone(), document, digest_key, &mut self.scratch)?;
         self.room = self.room.checked_sub(self.scratch.len()).ok_or_else(yaml::too_many_aliases)?;
         let version = object.version.clone();
-        let upsert = Upsert { facts: rules.derive(object), body: self.scratch.clone() };
+        let upsert =
+            Upsert { facts: rules.derive(object), body: self.scratch.clone(), unreadable: None };
         self.events.push(Event { identity, version, upsert: Some(upsert) });
         Ok(())
     }

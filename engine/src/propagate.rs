@@ -11,7 +11,7 @@ use wakegraph_protocol::Reason;
 use crate::facts::{Digest, ProbeId, Shape, State};
 use crate::graph::{Graph, ObjectId};
 use crate::reach::{Objects, Route};
-use crate::rules::{Controller, Filter, Rules};
+use crate::rules::{Controller, Filter, Marks, Rules};
 
 /// A change to one object that is neither stale nor `unchanged`.
 pub(crate) struct Change {
@@ -94,8 +94,10 @@ impl Delta {
 
     /// Whether the change is an update under `filter`, where `None` lets no ordinary one pass.
     fn passes(&self, filter: Option<Filter>) -> bool {
+        let only_nudged = self.steady.contains(&Marks::REST) && !self.steady.contains(&Marks::OWN);
         let ordinary = match filter {
             None => false,
+            Some(_) if only_nudged => false,
             Some(Filter::All) => true,
             Some(Filter::Digest(probe)) => !self.steady.contains(&probe),
         };

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::engine::{Span, Standing};
 use crate::facts::{Shape, State};
 use crate::graph::{Collection, ObjectId};
 use crate::identity::Identity;
@@ -28,12 +29,21 @@ pub enum Table {
     Reports,
     /// The kinds that have come from each cluster.
     Collections,
+    /// How far each watch has come.
+    Positions,
 }
 
 impl Table {
     /// Every table.
-    pub const ALL: [Self; 6] =
-        [Self::Rules, Self::Shapes, Self::States, Self::Queues, Self::Reports, Self::Collections];
+    pub const ALL: [Self; 7] = [
+        Self::Rules,
+        Self::Shapes,
+        Self::States,
+        Self::Queues,
+        Self::Reports,
+        Self::Collections,
+        Self::Positions,
+    ];
 }
 
 /// Takes the engine's changes. All those of one flush must become durable together, in order.
@@ -105,4 +115,10 @@ pub(crate) struct ReportRecord<K = Key> {
 pub(crate) struct CollectionRecord {
     pub(crate) collection: Collection,
     pub(crate) newest: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct PositionRecord<S = Standing> {
+    pub(crate) span: Span,
+    pub(crate) standing: S,
 }

@@ -11,6 +11,7 @@ mod filter;
 mod link;
 mod names;
 mod node;
+mod nudge;
 mod parse;
 mod plan;
 mod probe;
@@ -26,7 +27,8 @@ pub(crate) use compiled::*;
 use connect::{Draft, Misfit};
 pub use error::RuleError;
 use error::{Remark, unknown};
-use link::Linker;
+use link::{Linker, Search, Targets};
+pub(crate) use nudge::{Marks, Nudge};
 use parse::{Parsed, Rule};
 use plan::Plans;
 
@@ -56,6 +58,18 @@ pub struct RuleChange {
     pub changed: Vec<String>,
     /// Things that are allowed but probably not meant.
     pub warnings: Vec<String>,
+    /// The first of the body's controllers that has a `nudge`, with its line.
+    nudging: Option<(u64, RuleName)>,
+}
+
+impl RuleChange {
+    /// Refuses, with `reason`, a body that has a controller with a `nudge`.
+    pub fn forbid_nudges(&self, reason: &str) -> Result<(), RuleError> {
+        match &self.nudging {
+            Some((line, name)) => Err(Remark::new(*line, reason).about(name).into()),
+            None => Ok(()),
+        }
+    }
 }
 
 /// Rules by name, each valid by itself.
@@ -107,7 +121,9 @@ impl Rules {
         if body.is_empty() {
             warnings.push("the body holds no rules".to_owned());
         }
-        Ok(RuleChange { rules: definitions.connect(&body)?, changed, warnings })
+        let nudges = |it: &&Parsed| matches!(&it.rule, Rule::Controller(it) if it.nudge.is_some());
+        let nudging = body.iter().find(nudges).map(|it| (it.line, it.name.clone()));
+        Ok(RuleChange { rules: definitions.connect(&body)?, changed, warnings, nudging })
     }
 
     /// These rules less one edge type, which must be neither built in nor in use.
@@ -155,6 +171,17 @@ impl Rules {
 
     pub(crate) fn controller(&self, name: &str) -> Option<&Arc<Controller>> {
         find(&self.controllers, name, |controller| &controller.name)
+    }
+
+    /// Whether `edge` has a `namespaceSelector`.
+    pub(crate) fn selects_namespaces(&self, edge: &EdgeType) -> bool {
+        let targets = &self.definitions.linkers[&edge.name].targets;
+        matches!(targets, Targets::Searched(Search { namespace_selector: Some(_), .. }))
+    }
+
+    /// Whether a result of `edge` may name a cluster. Kubernetes' own references never do.
+    pub(crate) fn may_name_cluster(&self, edge: &EdgeType) -> bool {
+        !edge.builtin && matches!(self.definitions.linkers[&edge.name].targets, Targets::Named(_))
     }
 
     /// A stable hash that differs between two sets of rules when the facts of this kind may.

@@ -31,7 +31,8 @@ impl Running {
         })?;
         let cannot_open = || format!("cannot open the store in {}", data_dir.display());
         let store = SledStore::open(data_dir).with_context(cannot_open)?;
-        let service = Service::start(Arc::new(store)).await.with_context(cannot_open)?;
+        let service =
+            Service::start(Arc::new(store), Default::default()).await.with_context(cannot_open)?;
         Ok(Self { service, address: listener.local_addr()?, listener })
     }
 

@@ -15,10 +15,12 @@ mod meta;
 mod pipeline;
 mod records;
 mod service;
+mod sources;
 mod tracker;
 
 pub use admission::Admitted;
 pub use error::Error;
 pub use http::serve;
 pub use pipeline::Pending;
-pub use service::Service;
+pub use service::{Feed, Nudge, Options, Progress, Relist, Service, Watched};
+pub use wakegraph_engine::WatchFailure;

@@ -89,6 +89,7 @@ impl<T> Pending<T> {
 struct Shared {
     stirs: Stirs,
     rewrites: Rewrites,
+    needs: watch::Sender<()>,
     failure: OnceLock<Error>,
     /// Cancelled after `failure` is set.
     failed: CancellationToken,
@@ -186,6 +187,11 @@ impl Pipeline {
     /// when the engine stops. Call this before the first lease, and no change is missed.
     pub(crate) fn stirs(&self, controller: &str) -> watch::Receiver<()> {
         self.shared.stirs.listen(controller)
+    }
+
+    /// Changes whenever the engine's needs may have.
+    pub(crate) fn needs_changed(&self) -> watch::Receiver<()> {
+        self.shared.needs.subscribe()
     }
 
     /// Whether the store's body for `id` may differ from the one that the engine knew at `moment`.

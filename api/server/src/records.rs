@@ -67,5 +67,6 @@ fn stored(table: engine::Table) -> Table {
         engine::Table::Queues => Table::Queues,
         engine::Table::Reports => Table::Reports,
         engine::Table::Collections => Table::Collections,
+        engine::Table::Positions => Table::Positions,
     }
 }

@@ -2,8 +2,10 @@
 
 mod bodies;
 mod delivery;
+mod feed;
 mod ingest;
 mod rules;
+mod watched;
 
 use std::num::NonZeroUsize;
 use std::sync::Arc;
@@ -17,15 +19,26 @@ use wakegraph_engine::{Engine, Preparer, Rules};
 use wakegraph_storage::{Bodies, Store};
 
 pub(crate) use self::delivery::Subscription;
+pub use self::feed::{Feed, Progress, Relist};
+pub use self::watched::{Nudge, Watched};
 use crate::admission::Admission;
 use crate::clock::Clock;
 use crate::meta::Meta;
 use crate::pipeline::{Lane, Pipeline};
+use crate::sources::Sources;
 use crate::tracker::Tracker;
 use crate::{Error, records};
 
 /// The bytes of events that may be on their way to the disk, besides one body that overdraws.
 const INGEST_BUDGET: u32 = 32 << 20;
+
+/// What a service may do.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// Controllers may have a `nudge`, which writes to clusters.
+    pub allow_nudge: bool,
+}
 
 /// A running wakegraph. Clones share it.
 ///
@@ -52,14 +65,17 @@ struct Inner {
     digest_key: [u8; 32],
     /// The writes that take more than one call to the engine.
     writes: Tracker,
-    next_worker: AtomicU64,
+    sources: Arc<Sources>,
+    options: Options,
+    /// Numbers workers and watches.
+    next_id: AtomicU64,
 }
 
 impl Service {
     /// Loads the graph and the queues from `store`, and starts the write path.
-    pub async fn start(store: Arc<dyn Store>) -> Result<Self, Error> {
+    pub async fn start(store: Arc<dyn Store>, options: Options) -> Result<Self, Error> {
         let started = Instant::now();
-        let service = spawn_blocking(|| Self::load(store)).await??;
+        let service = spawn_blocking(|| Self::load(store, options)).await??;
         if let Err(error) = service.refresh_rules().await {
             service.shutdown().await;
             return Err(error);
@@ -69,12 +85,16 @@ impl Service {
         Ok(service)
     }
 
-    fn load(store: Arc<dyn Store>) -> Result<Self, Error> {
+    fn load(store: Arc<dyn Store>, options: Options) -> Result<Self, Error> {
         let clock = Clock::start();
         let Meta { digest_key, boot } = Meta::boot(&*store)?;
         let bodies = Arc::new(Bodies::load(&*store)?);
         let engine = records::restore(&*store, boot, clock.now())?;
         let rules = engine.rules().clone();
+        for idle in rules.needs().nudges.iter().filter(|_| !options.allow_nudge) {
+            let controller = &idle.controller;
+            tracing::warn!(controller, "its nudges wait until the service has --allow-nudge");
+        }
         // More than the cores, so that a few huge bodies do not keep small ones waiting.
         let processors = 2 + std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
         Ok(Self(Arc::new(Inner {
@@ -88,7 +108,9 @@ impl Service {
             bodies,
             digest_key,
             writes: Tracker::default(),
-            next_worker: AtomicU64::new(1),
+            sources: Arc::default(),
+            options,
+            next_id: AtomicU64::new(1),
         })))
     }
 

@@ -14,12 +14,15 @@ use crate::graph::{Collection, ObjectId};
 use crate::identity::{Identity, Kind, mix};
 use crate::propagate::{self, Change, Woken};
 use crate::queue::{Cause, Notes, Priority};
+use crate::rules::Controller;
 use crate::time::Time;
 
 /// A snapshot that is being applied, a page at a time.
 #[derive(Debug)]
 pub struct Snapshot {
-    scope: Scope,
+    pub(super) scope: Scope,
+    /// It is a watch's first list, so its objects are new to the graph and not to the cluster.
+    pub(super) first: bool,
     /// Hashes of the namespaces and names so far.
     listed: HashSet<u64>,
     /// The newest of their versions.
@@ -30,7 +33,13 @@ pub struct Snapshot {
 impl Snapshot {
     /// Starts a snapshot. Dropping it unfinished deletes nothing.
     pub fn new(scope: Scope) -> Self {
-        Self { scope, listed: HashSet::default(), newest: 0, reply: IngestReply::default() }
+        Self {
+            scope,
+            first: false,
+            listed: HashSet::default(),
+            newest: 0,
+            reply: IngestReply::default(),
+        }
     }
 }
 
@@ -39,6 +48,8 @@ enum Origin {
     Watch,
     /// A snapshot, which overrides what is stored whatever the versions.
     List,
+    /// A snapshot that is a watch's first.
+    FirstList,
 }
 
 /// What an event is to the object that is stored.
@@ -62,7 +73,7 @@ impl Ruling {
         }
         let versioned = old.version != Version::Absent && event.version != Version::Absent;
         // Between two lists it may have passed through states that nobody saw.
-        let skipped = origin == Origin::List && versioned && old.version != event.version;
+        let skipped = origin != Origin::Watch && versioned && old.version != event.version;
         match new {
             Some(new) if new.content == old.content && !reborn && !skipped => Self::Unchanged,
             Some(_) => Self::Applied { replaced: reborn || skipped },
@@ -106,10 +117,11 @@ impl Engine {
         now: Time,
     ) -> Result<(), Error> {
         self.check_plans(&events)?;
+        let origin = if snapshot.first { Origin::FirstList } else { Origin::List };
         for event in events {
             snapshot.listed.insert(listing_hash(&event.identity.namespace, &event.identity.name));
             snapshot.newest = snapshot.newest.max(event.version.number().unwrap_or(0));
-            self.apply(event, Origin::List, now).count(&mut snapshot.reply);
+            self.apply(event, origin, now).count(&mut snapshot.reply);
         }
         Ok(())
     }
@@ -121,7 +133,7 @@ impl Engine {
         version: &Version,
         now: Time,
     ) -> IngestReply {
-        let Snapshot { scope, listed, newest, mut reply } = snapshot;
+        let Snapshot { scope, listed, newest, mut reply, .. } = snapshot;
         let collection =
             Collection { cluster: scope.cluster.as_str().into(), kind: Kind::from(&scope.kind) };
         let stored =
@@ -211,10 +223,12 @@ impl Engine {
         }
         let gone = self.collections.extract_if(|collection, _| collection.cluster == cluster);
         self.unsaved.collections.extend(gone.map(|(collection, _)| collection));
+        let gone = self.standings.extract_if(|span, _| span.collection.cluster == cluster);
+        self.unsaved.standings.extend(gone.map(|(span, _)| span));
         before - self.graph.existing()
     }
 
-    fn check_plans(&self, events: &[Event]) -> Result<(), Error> {
+    pub(super) fn check_plans(&self, events: &[Event]) -> Result<(), Error> {
         let is_current = |event: &Event| {
             let plan = || self.rules.plan_fingerprint(&event.identity.kind);
             event.upsert.as_ref().is_none_or(|upsert| upsert.facts.state.plan == plan())
@@ -227,6 +241,7 @@ impl Engine {
         let (id, stored) = (found.map(|it| it.id), found.and_then(|it| it.state()));
         let ruling = Ruling::of(&event, stored, origin);
         let backwards = stored.is_some_and(|old| is_older(&event.version, &old.version));
+        let discovered = origin == Origin::FirstList && stored.is_none();
         if event.upsert.is_some() || stored.is_some() {
             let version = event.version.number().unwrap_or(0);
             self.receive(
@@ -237,7 +252,7 @@ impl Engine {
         }
         if let Ruling::Applied { replaced } = ruling {
             let id = id.unwrap_or_else(|| self.graph.add(&event.identity, None));
-            self.change(id, event, replaced, now);
+            self.change(id, event, replaced, discovered, now);
         } else if let Some(id) = id
             && self.record_version(id, ruling, event.version)
         {
@@ -266,16 +281,18 @@ impl Engine {
         }
     }
 
-    fn change(&mut self, id: ObjectId, event: Event, replaced: bool, now: Time) {
+    /// An object that is only `discovered` has not changed in its cluster, so nobody is nudged.
+    fn change(&mut self, id: ObjectId, event: Event, replaced: bool, discovered: bool, now: Time) {
         let Event { identity, version, upsert } = event;
-        let (facts, body) = upsert.map(|Upsert { facts, body }| (facts, body)).unzip();
+        let (facts, body) = upsert.map(|Upsert { facts, body, .. }| (facts, body)).unzip();
         let facts = facts.map(|Facts { state, shape, failures }| {
             self.count_failures(id, failures);
             (state, shape)
         });
         let rules = self.rules.clone();
         let effect = propagate::apply(&mut self.graph, &rules, Change { id, facts, replaced });
-        for woken in &effect.woken {
+        let spared = |rule: &Controller| discovered && rule.nudge.is_some() && !rule.backfill;
+        for woken in effect.woken.iter().filter(|woken| !spared(woken.controller)) {
             let mut notes = Notes::of(cause(woken, &identity, &version));
             if let Some(version) = version.number() {
                 notes.raise(self.graph.view(id).collection(), version);

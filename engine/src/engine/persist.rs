@@ -7,13 +7,13 @@ use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Desk, Engine};
+use super::{Desk, Engine, Span};
 use crate::graph::{Collection, ObjectId};
 use crate::key::EdgeId;
 use crate::queue::PageRecord;
 use crate::record::{
-    CollectionRecord, ReportRecord, RestoreError, RuleRecord, ShapeRecord, Sink, Source,
-    StateRecord, Table,
+    CollectionRecord, PositionRecord, ReportRecord, RestoreError, RuleRecord, ShapeRecord, Sink,
+    Source, StateRecord, Table,
 };
 use crate::rules::RuleName;
 use crate::time::Time;
@@ -29,6 +29,7 @@ pub(super) struct Unsaved {
     pub(super) bodies: HashMap<ObjectId, Option<Vec<u8>>>,
     pub(super) reports: HashSet<(ObjectId, EdgeId)>,
     pub(super) collections: HashSet<Collection>,
+    pub(super) standings: HashSet<Span>,
     /// The pages of deleted controllers.
     pub(super) dropped_pages: Vec<(Arc<str>, u32)>,
 }
@@ -36,17 +37,26 @@ pub(super) struct Unsaved {
 impl Engine {
     /// Whether [`flush`](Self::flush) has anything to write.
     pub fn is_dirty(&self) -> bool {
-        let Unsaved { rules, shapes, states, bodies: _, reports, collections, dropped_pages } =
-            &self.unsaved;
+        let Unsaved {
+            rules,
+            shapes,
+            states,
+            bodies: _,
+            reports,
+            collections,
+            standings,
+            dropped_pages,
+        } = &self.unsaved;
         let counts = [
             rules.len(),
             shapes.len(),
             states.len(),
             reports.len(),
             collections.len(),
+            standings.len(),
             dropped_pages.len(),
         ];
-        counts != [0; 6] || self.desks.values().any(|desk| desk.queue.is_dirty())
+        counts != [0; 7] || self.desks.values().any(|desk| desk.queue.is_dirty())
     }
 
     /// Writes everything that changed since the last flush.
@@ -90,14 +100,25 @@ impl Engine {
             );
         }
         for collection in unsaved.collections {
-            let key =
-                [collection.cluster.as_bytes(), &collection.kind.digest().to_be_bytes()].concat();
+            let key = collection_key(&collection);
             let newest = self.collections.get(&collection);
             write(
                 sink,
                 Table::Collections,
                 &key,
                 newest.map(|&newest| CollectionRecord { collection, newest }),
+            );
+        }
+        for span in unsaved.standings {
+            // No name has a control character.
+            let key =
+                [span.namespace.as_bytes(), b"\0", &collection_key(&span.collection)].concat();
+            let standing = self.standings.get(&span);
+            write(
+                sink,
+                Table::Positions,
+                &key,
+                standing.map(|standing| PositionRecord { span, standing }),
             );
         }
         // Deletions go first, since a controller of the same name may have come since.
@@ -134,6 +155,10 @@ impl Engine {
         engine.restore_objects(source)?;
         read(source, Table::Collections, |CollectionRecord { collection, newest }| {
             engine.collections.insert(collection, newest);
+            Ok(())
+        })?;
+        read(source, Table::Positions, |PositionRecord { span, standing }| {
+            engine.standings.insert(span, standing);
             Ok(())
         })?;
         read(source, Table::Reports, |ReportRecord { id, edge, keys }| {
@@ -208,6 +233,10 @@ fn rule_key(name: &RuleName) -> Vec<u8> {
         RuleName::EdgeType(name) => [b"e/", name.as_bytes()].concat(),
         RuleName::Controller(name) => [b"c/", name.as_bytes()].concat(),
     }
+}
+
+fn collection_key(collection: &Collection) -> Vec<u8> {
+    [collection.cluster.as_bytes(), &collection.kind.digest().to_be_bytes()].concat()
 }
 
 fn page_key(controller: &str, page: u32) -> Vec<u8> {

@@ -66,6 +66,7 @@ impl Engine {
             return Err(Error::Outdated);
         }
         let old = std::mem::replace(&mut self.rules, rules.clone());
+        self.rules_changed = true;
         let changed: Vec<_> = (old.names().chain(rules.names()))
             .filter(|name| old.document(name) != rules.document(name))
             .collect();

@@ -61,6 +61,11 @@ fn parse(rest: &str) -> Result<(Json<'_>, usize), InputError> {
     })
 }
 
+/// The JSON value at the start of `text`, which is never tried as YAML.
+pub(crate) fn json(text: &str) -> Result<Json<'_>, InputError> {
+    parse_json(text).map(|(document, _)| document).map_err(|error| json_error(&error))
+}
+
 fn parse_json(rest: &str) -> serde_json::Result<(Json<'_>, usize)> {
     let mut values = serde_json::Deserializer::from_str(rest).into_iter();
     let Lean(mut document) = values.next().unwrap_or(Ok(Lean(Json::Null)))?;

@@ -36,6 +36,11 @@ impl InputError {
         Self { cause: format!("item {}: {}", index + 1, self.cause), ..self }
     }
 
+    /// The cause without the place.
+    pub(crate) fn cause(&self) -> &str {
+        &self.cause
+    }
+
     /// Whether the input is over a limit of size, rather than malformed.
     pub fn too_large(&self) -> bool {
         self.too_large

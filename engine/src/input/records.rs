@@ -99,7 +99,7 @@ pub(super) fn has_lookalike_fields(document: &Json) -> bool {
     }
 }
 
-fn inherit(item: &mut Json, field: &'static str, value: Option<&str>) {
+pub(crate) fn inherit(item: &mut Json, field: &'static str, value: Option<&str>) {
     if let Some(value) = value
         && item.get(field).is_none_or(|own| own.as_str() == Some(""))
     {

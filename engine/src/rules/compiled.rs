@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::Nudge;
 use crate::Str;
 use crate::facts::ProbeId;
 use crate::identity::Kind;
@@ -94,6 +95,7 @@ pub(crate) struct Controller {
     pub(crate) watches: Vec<Watch>,
     pub(crate) backfill: bool,
     pub(crate) pacing: Pacing,
+    pub(crate) nudge: Option<Nudge>,
 }
 
 /// Which changes of content are updates.
@@ -125,6 +127,11 @@ pub(crate) struct Step {
 }
 
 impl Step {
+    /// The end of the edge type from which this step leaves.
+    pub(crate) fn departure(&self) -> &End {
+        if self.backwards { &self.edge.to } else { &self.edge.from }
+    }
+
     /// The end of the edge type at which this step arrives.
     pub(crate) fn arrival(&self) -> &End {
         if self.backwards { &self.edge.from } else { &self.edge.to }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::error::{Remark, unknown};
 use super::probe::{Condition, Sieve};
-use super::{Controller, EdgeType, End, Filter, Pacing, Step, Watch, find};
+use super::{Controller, EdgeType, End, Filter, Nudge, Pacing, Step, Watch, find};
 use crate::Str;
 use crate::identity::{Kind, mix};
 use crate::key::EdgeId;
@@ -23,6 +23,7 @@ pub(super) struct Draft {
     pub(super) watches: Vec<WatchDraft>,
     pub(super) backfill: bool,
     pub(super) pacing: Pacing,
+    pub(super) nudge: Option<Nudge>,
 }
 
 #[derive(Debug)]
@@ -69,6 +70,7 @@ impl Draft {
             watches,
             backfill: self.backfill,
             pacing: self.pacing,
+            nudge: self.nudge.clone(),
         })
     }
 
@@ -118,7 +120,7 @@ impl StepDraft {
             return Err(Remark::new(self.line, unknown("edge type", &self.edge, names)));
         };
         let step = Step { edge: edge.clone(), backwards: self.backwards, repeated: self.repeated };
-        let departure = if self.backwards { &edge.to } else { &edge.from };
+        let departure = step.departure();
         if overlap(here, departure) {
             return Ok(step);
         }

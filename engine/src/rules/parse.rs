@@ -2,6 +2,7 @@
 
 mod controller;
 mod edge_type;
+mod nudge;
 mod value;
 
 use std::sync::Arc;

@@ -9,7 +9,7 @@ use super::connect::Draft;
 use super::filter::{Looks, chain};
 use super::link::{Derivation, Linker};
 use super::probe::{Probe, admits};
-use super::{Controller, End};
+use super::{Controller, End, Marks};
 use crate::expression::Expression;
 use crate::facts::{Digest, Facts, ProbeId, Shape, State, Verdict};
 use crate::identity::{Kind, mix};
@@ -37,6 +37,7 @@ pub(super) struct Plan {
     joins: Vec<Arc<Linker>>,
     conditions: Probes<Expression>,
     sieves: Probes<Looks>,
+    marks: Option<Arc<Marks>>,
     /// A stable hash of the rest.
     pub(super) fingerprint: u64,
 }
@@ -90,7 +91,11 @@ impl Plans {
                 plans.probe(&watch.end, &draft.sieve, |plan| &mut plan.sieves);
             }
         }
-        plans.edit(&End::default(), |plan| plan.fingerprint = plan.hash());
+        let marks = Marks::of(drafts.iter().flat_map(|draft| &draft.nudge)).map(Arc::new);
+        plans.edit(&End::default(), |plan| {
+            plan.marks.clone_from(&marks);
+            plan.fingerprint = plan.hash();
+        });
         plans
     }
 
@@ -136,20 +141,17 @@ impl Plan {
         }
         [edges(&self.sources), edges(&self.joins), probes(&self.conditions), probes(&self.sieves)]
             .into_iter()
+            .chain(self.marks.as_deref().map(Marks::fingerprint))
             .fold(DERIVATION_VERSION, chain)
     }
 
-    pub(super) fn derive(&self, object: Object<'_>) -> Facts {
+    pub(super) fn derive(&self, mut object: Object<'_>) -> Facts {
         let mut failures = Vec::new();
         let verdicts = self.conditions.iter().map(|(&id, gated)| {
             let probe = gated.probe_for(&object);
             (id, probe.map_or(Verdict::False, |it| it.verdict(&object, &mut failures)))
         });
         let mut shape = Shape { verdicts: verdicts.collect(), ..Shape::default() };
-        let digests = self.sieves.iter().map(|(&id, gated)| {
-            (id, gated.probe_for(&object).map_or(UNSEEN, |it| it.digest(&object, &mut failures)))
-        });
-        let digests = digests.collect();
         for linker in &self.sources {
             Derivation { linker, object: &object, shape: &mut shape, failures: &mut failures }
                 .add_links();
@@ -163,6 +165,12 @@ impl Plan {
         shape.links.dedup_by(|later, first| later.key == first.key);
         shape.values.sort_unstable();
         shape.values.dedup();
+
+        let marks = self.marks.as_ref().map(|marks| marks.take(&mut object));
+        let digests = self.sieves.iter().map(|(&id, gated)| {
+            (id, gated.probe_for(&object).map_or(UNSEEN, |it| it.digest(&object, &mut failures)))
+        });
+        let digests = marks.into_iter().flatten().chain(digests).collect();
 
         let Object { uid, version, content, deleting, labels, .. } = object;
         let state = State { uid, version, content, deleting, plan: self.fingerprint, digests };

@@ -50,7 +50,7 @@ impl Probe<Expression> {
 impl Probe<Looks> {
     pub(super) fn digest(&self, object: &Object, failures: &mut Vec<Failure>) -> Digest {
         match self.test.hash(object) {
-            Ok(hash) => Digest(hash.max(Digest::FAILED.0 + 1)),
+            Ok(hash) => Digest::of(hash),
             Err(cause) => {
                 failures.push(self.failure("fields", &cause));
                 Digest::FAILED

@@ -132,6 +132,9 @@ impl EngineThread {
             }
             self.shared.stirs.notify(&self.engine.take_stirred());
         }
+        if self.engine.take_needs_changed() {
+            self.shared.needs.send_replace(());
+        }
     }
 
     fn flush(&mut self) {

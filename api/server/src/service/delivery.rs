@@ -56,16 +56,20 @@ impl Service {
         cluster: Option<&str>,
         window: usize,
     ) -> Result<(Frame, Subscription), Error> {
+        let changes = [self.0.sources.changes(), self.needs_changed()];
+        let blind = self.blind(controller).await?;
         let subscription = Subscription {
             service: self.clone(),
             controller: controller.into(),
             cluster: cluster.map(str::to_owned),
-            worker: self.0.next_worker.fetch_add(1, Ordering::Relaxed),
+            worker: self.0.next_id.fetch_add(1, Ordering::Relaxed),
             window,
             opened: window.min(READ_AHEAD),
             stirs: self.0.pipeline.stirs(controller),
+            changes,
+            blind: blind.clone(),
         };
-        Ok((Frame::Hello { blind: subscription.blind().await? }, subscription))
+        Ok((Frame::Hello { blind }, subscription))
     }
 
     pub(crate) async fn results(
@@ -120,14 +124,23 @@ pub(crate) struct Subscription {
     /// not lease a whole queue to a worker that reads none of it.
     opened: usize,
     stirs: watch::Receiver<()>,
+    /// Those of sources and of needs, which decide `blind`.
+    changes: [watch::Receiver<()>; 2],
+    /// What the worker was last told.
+    blind: Vec<ClusterKind>,
 }
 
 impl Subscription {
-    /// Waits for the next frames: all the requests that fit the window, or a heartbeat.
+    /// Waits for the next frames: all the requests that fit the window, or a heartbeat. One also
+    /// comes whenever `blind` changes, since a busy worker would otherwise never learn of it.
     /// Fails once the controller is deleted or the service stops.
     pub(crate) async fn next(&mut self) -> Result<Vec<Frame>, Error> {
         let heartbeat = Instant::now() + HEARTBEAT;
         loop {
+            let changed = self.changes.iter().any(|it| it.has_changed().unwrap_or(false));
+            if changed && self.update_blind().await? {
+                break;
+            }
             // Before the lease, so that whatever happens after it is noticed.
             self.stirs.mark_unchanged();
             let take = Take::new(self.cluster.as_deref(), self.opened).held_by(self.worker);
@@ -136,17 +149,22 @@ impl Subscription {
                 self.opened = self.window.min(self.opened.saturating_add(requests.len()));
                 return Ok(requests.into_iter().map(Frame::Reconcile).collect());
             }
+            let [mut sources, mut needs] = self.changes.clone();
             tokio::select! {
                 biased;
-                () = sleep_until(heartbeat) => break,
+                () = sleep_until(heartbeat) => break self.update_blind().await.map(drop)?,
+                Ok(()) = sources.changed() => {}
+                Ok(()) = needs.changed() => {}
                 stirred = self.stirs.changed() => stirred.map_err(|_| Error::Stopped)?,
             }
         }
-        Ok(vec![Frame::Heartbeat { blind: self.blind().await? }])
+        Ok(vec![Frame::Heartbeat { blind: self.blind.clone() }])
     }
 
-    async fn blind(&self) -> Result<Vec<ClusterKind>, Error> {
-        let (pipeline, name) = (&self.service.0.pipeline, self.controller.clone());
-        pipeline.call(Lane::Delivery, move |engine, _| Ok(engine.controller(&name)?.blind)).await
+    /// Says whether it differs from what the worker was told.
+    async fn update_blind(&mut self) -> Result<bool, Error> {
+        self.changes.iter_mut().for_each(watch::Receiver::mark_unchanged);
+        let blind = self.service.blind(&self.controller).await?;
+        Ok(std::mem::replace(&mut self.blind, blind) != self.blind)
     }
 }

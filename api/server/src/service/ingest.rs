@@ -90,6 +90,11 @@ impl Service {
     /// Drops a cluster's objects, requests and leases, and says how many objects there were.
     pub(crate) async fn forget_cluster(&self, cluster: String) -> Result<u64, Error> {
         check_cluster(&cluster)?;
+        if self.0.sources.is_watched(&cluster) {
+            return Err(Error::Conflict(format!(
+                "cluster {cluster:?} is being watched; take its kubeconfig away first"
+            )));
+        }
         self.detach(|service| async move {
             let _gate = service.0.gate.read().await;
             let _sweep = service.0.sweep.lock().await;
@@ -128,9 +133,7 @@ impl Service {
         let _sweep = self.0.sweep.lock().await;
         let pipeline = &self.0.pipeline;
         let mut snapshot = Snapshot::new(scope);
-        let mut events = events.into_iter();
-        while events.len() > 0 {
-            let slice = events.by_ref().take(SLICE).collect();
+        for (slice, _) in slices(events) {
             let fed = pipeline.submit(Lane::Ingest, |engine, now| {
                 engine.ingest_listed(&mut snapshot, slice, now).map(|()| snapshot)
             });
@@ -144,7 +147,14 @@ impl Service {
     }
 }
 
-fn compressed(mut events: Vec<Event>, bodies: &Bodies) -> Vec<Event> {
+/// Cuts events into the engine's turns, at least one, and marks the last.
+pub(super) fn slices(events: Vec<Event>) -> impl Iterator<Item = (Vec<Event>, bool)> {
+    let count = events.len().div_ceil(SLICE).max(1);
+    let mut events = events.into_iter();
+    (1..=count).map(move |number| (events.by_ref().take(SLICE).collect(), number == count))
+}
+
+pub(super) fn compressed(mut events: Vec<Event>, bodies: &Bodies) -> Vec<Event> {
     for event in &mut events {
         let Some(plain) = event.body_mut().map(std::mem::take) else { continue };
         let (group, kind) = event.kind();
@@ -175,7 +185,7 @@ fn refused_when_prepared(error: wakegraph_engine::Error) -> Error {
 
 /// The engine keeps bodies until they are committed, so a slow disk must keep new ones out,
 /// whether or not the caller waits for it.
-fn hold_until_durable<T>(share: Share, pending: Pending<T>) -> Pending<T> {
+pub(super) fn hold_until_durable<T>(share: Share, pending: Pending<T>) -> Pending<T> {
     tokio::spawn(pending.with(share).durable());
     pending
 }

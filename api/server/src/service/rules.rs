@@ -35,6 +35,11 @@ impl Service {
             let mut current = service.0.rules.lock().await;
             let base = Arc::clone(&current);
             let change = service.compute(move || Ok(base.apply(&body)?)).await?;
+            if !service.0.options.allow_nudge {
+                change.forbid_nudges(
+                    "`nudge` writes to clusters, which needs `wakegraph serve --allow-nudge`",
+                )?;
+            }
             let mut reply = RulesReply::default();
             (reply.changed, reply.warnings) = (change.changed, change.warnings);
             if reply.changed.is_empty() {

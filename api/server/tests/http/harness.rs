@@ -55,7 +55,7 @@ impl Server {
     }
 
     async fn on(store: Arc<Tap>, dir: TempDir) -> Self {
-        let service = Service::start(store.clone()).await.unwrap();
+        let service = Service::start(store.clone(), Default::default()).await.unwrap();
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let address = listener.local_addr().unwrap();
         let stop = CancellationToken::new();

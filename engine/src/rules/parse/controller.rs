@@ -28,20 +28,21 @@ const DEFAULT_PACING: Pacing = Pacing {
 
 pub(super) const FIELDS: &[&str] = &[
     "kind", "name", "for", "self", "watches", "backfill", "lease", "retry", "debounce", "throttle",
+    "nudge",
 ];
 
 impl Parser {
     pub(super) fn controller(&mut self, node: &Node) -> Result<Draft, Remark> {
-        if let Some(nudge) = node.entry("nudge") {
-            return Err(nudge.remark("`nudge` is not supported by this version"));
-        }
         node.allow(FIELDS)?;
         let field = node.require("for")?;
         let (objects, condition) = self.end(field)?;
         if objects.kinds.len() != 1 {
             return Err(field.get("kind").unwrap_or(field).remark("`for` takes exactly one kind"));
         }
-        let (wakes_itself, sieve) = node.read("self", |it| self.own(it))?.unwrap_or((true, None));
+        let nudge = node.read("nudge", |it| self.nudge(it))?;
+        // An operator that is nudged already sees its own objects, and has seen them all.
+        let eager = nudge.is_none();
+        let (wakes_itself, sieve) = node.read("self", |it| self.own(it))?.unwrap_or((eager, None));
         Ok(Draft {
             name: self.rule.name().clone(),
             document: node.canonical(),
@@ -50,8 +51,9 @@ impl Parser {
             wakes_itself,
             sieve,
             watches: node.read("watches", |it| self.watches(it))?.unwrap_or_default(),
-            backfill: node.read("backfill", Node::flag)?.unwrap_or(true),
+            backfill: node.read("backfill", Node::flag)?.unwrap_or(eager),
             pacing: pacing(node)?,
+            nudge,
         })
     }
 

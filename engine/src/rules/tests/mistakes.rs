@@ -78,7 +78,11 @@ fn a_mistake_in_a_controller_is_reported_with_its_line_and_rule() {
     let cases = [
         ("wathces:\n- via: owner", 1, "unknown field `wathces`; did you mean `watches`?"),
         ("wathces:", 1, "did you mean `watches`?"),
-        ("nudge: {annotations: {a: b}}", 1, "`nudge` is not supported"),
+        ("nudge: {rate: 5}", 1, "`annotations` is required"),
+        ("nudge: {annotations: {}}", 1, "at least one key"),
+        ("nudge: {annotations: {a b: c}}", 1, "`a b` is not an annotation key"),
+        ("nudge: {annotations: {a: {token}}}", 1, "write \"{token}\""),
+        ("nudge: {annotations: {a: b}, rate: 0}", 1, "patches a second"),
         ("self: spec", 1, "{fields: VALUE}"),
         ("self:\n  fields: a\n  ignore: [b]", 3, "not both"),
         ("self:\n  ignore: [{cel: a}]", 2, "expected a path"),

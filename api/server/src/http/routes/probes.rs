@@ -10,7 +10,7 @@ use crate::http::Api;
 use crate::http::problem::{Refusal, Reply};
 
 pub(super) async fn status(State(api): State<Api>) -> Reply<Status> {
-    Ok(Json(api.service.query(|engine| Ok(Status::new(engine.object_count()))).await?))
+    Ok(Json(api.service.status().await?))
 }
 
 /// Does not ask the engine: a busy service must not be taken for a dead one.

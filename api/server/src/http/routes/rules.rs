@@ -48,14 +48,18 @@ pub(super) async fn controllers(
     params: Params,
 ) -> Reply<List<ControllerInfo>> {
     let page = params.page()?;
-    Ok(Json(api.service.query(move |engine| engine.controllers(&page)).await?))
+    let mut list = api.service.query(move |engine| engine.controllers(&page)).await?;
+    list.items = api.service.with_blind(list.items).await?;
+    Ok(Json(list))
 }
 
 pub(super) async fn controller(
     State(api): State<Api>,
     Segments(name): Segments<String>,
 ) -> Reply<ControllerInfo> {
-    Ok(Json(api.service.query(move |engine| engine.controller(&name)).await?))
+    let mut info = api.service.query(move |engine| engine.controller(&name)).await?;
+    info.blind = api.service.blind(&info.name).await?;
+    Ok(Json(info))
 }
 
 pub(super) async fn delete_controller(

@@ -1,0 +1,221 @@
+//! The way in for one watch of a cluster: its lists, its events and its position.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use bytes::Bytes;
+use wakegraph_engine::{Excerpt, Listing, Position, Scope, Snapshot, Version, WatchFailure};
+use wakegraph_protocol::SourceState;
+
+use super::ingest::{compressed, hold_until_durable, slices};
+use super::{Service, Watched};
+use crate::pipeline::Lane;
+use crate::sources::Turn;
+use crate::{Admitted, Error};
+
+/// The watch of one kind in one cluster, which shows in the status until this is dropped.
+///
+/// Its calls return once the engine has their events. They do not wait for the disk: a crash takes
+/// back the position too, and the cluster sends the events again.
+pub struct Feed {
+    writer: Writer,
+    id: u64,
+    _cluster: Watched,
+}
+
+/// How far some lines of a watch stream came.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// The version of the last event or bookmark.
+    pub version: Option<String>,
+    /// The `ERROR` event that ended the watch.
+    pub failure: Option<WatchFailure>,
+}
+
+/// A list that is being applied, a page at a time. Dropping it unfinished deletes nothing.
+pub struct Relist {
+    writer: Writer,
+    stage: Stage,
+}
+
+enum Stage {
+    Unstarted,
+    Paging(Snapshot),
+    Complete(Snapshot, Version),
+    /// A page was lost, so the rest would be no complete list.
+    Broken,
+}
+
+#[derive(Clone)]
+struct Writer {
+    service: Service,
+    scope: Arc<Scope>,
+    turn: Arc<Turn>,
+}
+
+impl Feed {
+    pub(super) fn new(cluster: Watched, scope: Scope) -> Self {
+        let service = cluster.service().clone();
+        let id = service.0.next_id.fetch_add(1, Ordering::Relaxed);
+        let turn = service.0.sources.add_watch(&scope, id);
+        Self { writer: Writer { service, scope: Arc::new(scope), turn }, id, _cluster: cluster }
+    }
+
+    /// Says how the watch fares. A fault is logged when it starts and when it ends.
+    pub fn set_state(&self, state: SourceState, error: Option<String>) {
+        self.writer.service.0.sources.set_state(&self.writer.scope, self.id, state, error);
+    }
+
+    /// Where the watch may resume; `None` if it must list.
+    pub async fn position(&self) -> Result<Option<Position>, Error> {
+        let Writer { service, scope, turn } = self.writer.clone();
+        let _turn = turn.lock().await;
+        let asked =
+            move |engine: &mut wakegraph_engine::Engine, _| engine.position(&scope).cloned();
+        Ok(service.0.pipeline.submit(Lane::Query, asked).await?.split().0)
+    }
+
+    /// Applies whole lines of the watch stream, up to the first `ERROR` event.
+    ///
+    /// After [`Error::Invalid`], list again.
+    pub async fn events(&self, lines: Bytes, cluster_id: &str) -> Result<Progress, Error> {
+        let Admitted { bytes, share } = self.writer.service.admit(lines).await;
+        let cluster_id = cluster_id.to_owned();
+        let write = |service: Service, scope: Arc<Scope>| async move {
+            let gate = service.0.gate.read().await;
+            let (preparer, bodies, watched) =
+                (gate.clone(), service.0.bodies.clone(), scope.clone());
+            let prepare = move || {
+                let mut excerpt = preparer.watched_events(&watched, &bytes)?;
+                excerpt.events = compressed(excerpt.events, &bodies);
+                Ok(excerpt)
+            };
+            let Excerpt { events, version, failure, .. } = service.compute(prepare).await?;
+            let version = (version != Version::Absent).then(|| version.to_string());
+            let mut position = version.as_ref().map(|version| Position::new(version, cluster_id));
+            let mut share = Some(share);
+            for (slice, is_last) in slices(events) {
+                let (scope, reached) = (scope.clone(), position.take_if(|_| is_last));
+                let fed = service.0.pipeline.submit(Lane::Ingest, move |engine, now| {
+                    engine.ingest_watched(&scope, slice, reached, now)
+                });
+                let (counts, pending) = fed.await?.split();
+                counts?;
+                if let Some(share) = share.take_if(|_| is_last) {
+                    drop(hold_until_durable(share, pending));
+                }
+            }
+            Ok(Progress { version, failure })
+        };
+        self.writer.write(write).await
+    }
+
+    /// Starts a list, which overrides what is stored.
+    pub fn relist(&self) -> Relist {
+        Relist { writer: self.writer.clone(), stage: Stage::Unstarted }
+    }
+
+    /// Says that the cluster surely has no such kind. If it had, its objects are deleted.
+    pub async fn not_served(&self) -> Result<(), Error> {
+        let write = |service: Service, scope: Arc<Scope>| async move {
+            let _gate = service.0.gate.read().await;
+            let marked = service.0.pipeline.submit(Lane::Ingest, move |engine, now| {
+                engine.mark_not_served(Scope::clone(&scope), now)
+            });
+            marked.await.map(drop)
+        };
+        self.writer.write(write).await?;
+        let cause = "the cluster does not serve this kind; is its CRD installed?";
+        self.set_state(SourceState::NotServed, Some(cause.to_owned()));
+        Ok(())
+    }
+}
+
+impl Drop for Feed {
+    fn drop(&mut self) {
+        self.writer.service.0.sources.remove_watch(&self.writer.scope, self.id);
+    }
+}
+
+impl Relist {
+    /// Applies the next page, and gives its `continue` token if more follow.
+    pub async fn page(&mut self, body: Bytes) -> Result<Option<String>, Error> {
+        let mut begun = match std::mem::replace(&mut self.stage, Stage::Broken) {
+            Stage::Unstarted => None,
+            Stage::Paging(snapshot) => Some(snapshot),
+            Stage::Complete(..) | Stage::Broken => return Err(incomplete()),
+        };
+        let Admitted { bytes, share } = self.writer.service.admit(body).await;
+        let write = |service: Service, scope: Arc<Scope>| async move {
+            let gate = service.0.gate.read().await;
+            let (preparer, bodies, listed) =
+                (gate.clone(), service.0.bodies.clone(), scope.clone());
+            let prepare = move || {
+                let mut listing = preparer.watched_page(&listed, &bytes)?;
+                listing.events = compressed(listing.events, &bodies);
+                Ok(listing)
+            };
+            let Listing { events, version, next, .. } = service.compute(prepare).await?;
+            for (slice, is_last) in slices(events) {
+                let scope = Scope::clone(&scope);
+                let fed = service.0.pipeline.submit(Lane::Ingest, move |engine, now| {
+                    let mut snapshot = begun.unwrap_or_else(|| engine.begin_list(scope));
+                    engine.continue_list(&mut snapshot, slice, now).map(|()| snapshot)
+                });
+                let (snapshot, pending) = fed.await?.split();
+                if is_last {
+                    drop(hold_until_durable(share, pending));
+                    return Ok((snapshot?, version, next));
+                }
+                begun = Some(snapshot?);
+            }
+            Err(incomplete())
+        };
+        let (snapshot, version, next) = self.writer.write(write).await?;
+        self.stage = match next {
+            Some(_) => Stage::Paging(snapshot),
+            None => Stage::Complete(snapshot, version),
+        };
+        Ok(next)
+    }
+
+    /// Deletes what the complete list left out, and gives the version to watch from.
+    pub async fn finish(self, cluster_id: &str) -> Result<String, Error> {
+        let Stage::Complete(snapshot, version) = self.stage else { return Err(incomplete()) };
+        let position = Position::new(version.to_string(), cluster_id);
+        let write = |service: Service, _| async move {
+            let _gate = service.0.gate.read().await;
+            let finished = service
+                .0
+                .pipeline
+                .submit(Lane::Ingest, |engine, now| engine.finish_list(snapshot, position, now));
+            Ok(finished.await?.split().0?)
+        };
+        self.writer.write(write).await?;
+        Ok(version.to_string())
+    }
+}
+
+impl Writer {
+    /// Runs a write to its end, after any earlier one of the same scope.
+    async fn write<T, F>(&self, write: impl FnOnce(Service, Arc<Scope>) -> F) -> Result<T, Error>
+    where
+        T: Send + 'static,
+        F: Future<Output = Result<T, Error>> + Send + 'static,
+    {
+        let turn = self.turn.clone().lock_owned().await;
+        let in_turn = |service| {
+            let write = write(service, self.scope.clone());
+            async move {
+                let _turn = turn;
+                write.await
+            }
+        };
+        self.service.detach(in_turn).await
+    }
+}
+
+fn incomplete() -> Error {
+    Error::Invalid("these pages do not make one complete list".into())
+}

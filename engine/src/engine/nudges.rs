@@ -1,0 +1,51 @@
+//! Leases for the controllers whose worker is the service itself.
+
+use std::collections::BTreeMap;
+
+use wakegraph_protocol::{Outcome, ReconcileRequest, ReconcileResult};
+
+use super::{Engine, Take};
+use crate::error::Error;
+use crate::facts::Verdict;
+use crate::identity::Identity;
+use crate::rules::Nudge;
+use crate::time::Time;
+
+/// A leased request, and the annotations that answer it.
+type Patch = (ReconcileRequest, BTreeMap<String, String>);
+
+impl Engine {
+    /// Leases requests for objects that may be patched; `token` gives each its fresh value.
+    ///
+    /// Any other request that comes up is answered `done`: its object is gone or no longer the
+    /// controller's, or `for.where` fails on it. In doubt a wake is right, and a write is not.
+    pub fn lease_nudges(
+        &mut self,
+        controller: &str,
+        take: &Take,
+        mut token: impl FnMut() -> String,
+        now: Time,
+    ) -> Result<Vec<Patch>, Error> {
+        let rule = self.desk(controller)?.rule.clone();
+        let no_nudge = || Error::NotFound(format!("controller {controller:?} has no nudge"));
+        let nudge = rule.nudge.as_ref().ok_or_else(no_nudge)?;
+        loop {
+            let requests = self.lease(controller, take, now)?;
+            let (wanted, unwanted): (Vec<_>, Vec<_>) = requests.into_iter().partition(|request| {
+                self.graph.find(&Identity::from(&request.object)).is_some_and(|object| {
+                    object.passes(&rule.objects) && object.verdict(&rule.objects) == Verdict::True
+                })
+            });
+            let done = unwanted.into_iter().map(|it| ReconcileResult::new(it.id, Outcome::Done));
+            let answered = self.results(controller, &done.collect::<Vec<_>>(), now)?.accepted;
+            if !wanted.is_empty() || answered == 0 {
+                return Ok(wanted.into_iter().map(|it| (it, fill(nudge, &token()))).collect());
+            }
+        }
+    }
+}
+
+fn fill(nudge: &Nudge, token: &str) -> BTreeMap<String, String> {
+    let annotations = nudge.annotations.iter();
+    annotations.map(|(key, text)| (key.clone(), text.replace(Nudge::TOKEN, token))).collect()
+}

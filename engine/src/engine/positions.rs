@@ -1,0 +1,193 @@
+//! How far each watch of a cluster has come. A position is stored in the same commit as the last
+//! event that it covers, so a watch that resumes from it misses nothing.
+
+use serde::{Deserialize, Serialize};
+use wakegraph_protocol::{IngestReply, ObjectRef, Unreadable};
+
+use super::{Engine, Snapshot};
+use crate::Str;
+use crate::error::Error;
+use crate::event::{Event, Scope};
+use crate::facts::Version;
+use crate::graph::Collection;
+use crate::identity::Kind;
+use crate::time::Time;
+
+/// How many unreadable objects a watch remembers.
+const MAX_UNREADABLE: usize = 16;
+
+/// Where a watch may resume.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Position {
+    /// The `resourceVersion` up to which all events have been applied.
+    pub version: String,
+    /// Tells the cluster that counted that version from another of the same name. May be empty.
+    pub cluster_id: String,
+}
+
+impl Position {
+    /// Makes a position.
+    pub fn new(version: impl Into<String>, cluster_id: impl Into<String>) -> Self {
+        Self { version: version.into(), cluster_id: cluster_id.into() }
+    }
+}
+
+/// What one watch covers.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Span {
+    pub(super) collection: Collection,
+    /// Empty is every namespace.
+    pub(super) namespace: Str,
+}
+
+impl From<&Scope> for Span {
+    fn from(scope: &Scope) -> Self {
+        let collection =
+            Collection { cluster: scope.cluster.as_str().into(), kind: Kind::from(&scope.kind) };
+        Self { collection, namespace: scope.namespace.as_deref().unwrap_or_default().into() }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Standing {
+    stage: Stage,
+    /// The namespace and name of each, with the cause.
+    unreadable: Vec<(Str, Str, String)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+enum Stage {
+    /// The cluster has no such kind. Any objects of it were sent by someone else.
+    NotServed,
+    /// A list has begun, so the graph may be at no one version. `first`: none was ever finished.
+    Listing {
+        first: bool,
+    },
+    At(Position),
+}
+
+impl Standing {
+    fn note(&mut self, events: &[Event]) {
+        for Event { identity, upsert, .. } in events {
+            let (namespace, name) = (&identity.namespace, &identity.name);
+            self.unreadable.retain(|it| (&it.0, &it.1) != (namespace, name));
+            if let Some(cause) = upsert.as_ref().and_then(|it| it.unreadable.as_deref())
+                && self.unreadable.len() < MAX_UNREADABLE
+            {
+                self.unreadable.push((namespace.clone(), name.clone(), cause.to_owned()));
+            }
+        }
+    }
+}
+
+impl Engine {
+    /// Where the watch of `scope` may resume; `None` if it must list.
+    pub fn position(&self, scope: &Scope) -> Option<&Position> {
+        match self.stage(scope)? {
+            Stage::At(position) => Some(position),
+            _ => None,
+        }
+    }
+
+    /// Some of the objects in `scope` of which only the metadata is held.
+    pub fn unreadable(&self, scope: &Scope) -> Vec<Unreadable> {
+        let standing = self.standings.get(&Span::from(scope));
+        let objects = standing.into_iter().flat_map(|it| &it.unreadable);
+        let (cluster, group, kind) = (&scope.cluster, &scope.kind.group, &scope.kind.kind);
+        let describe = |(namespace, name, cause): &(Str, Str, String)| {
+            Unreadable::new(ObjectRef::new(cluster, group, kind, namespace, name), cause.clone())
+        };
+        objects.map(describe).collect()
+    }
+
+    /// Applies a watch's events, and moves its position if they reach a new one.
+    pub fn ingest_watched(
+        &mut self,
+        scope: &Scope,
+        events: Vec<Event>,
+        reached: Option<Position>,
+        now: Time,
+    ) -> Result<IngestReply, Error> {
+        self.check_plans(&events)?;
+        self.position(scope).ok_or_else(|| must_list(scope))?;
+        let standing = self.standing_mut(scope);
+        standing.note(&events);
+        if let Some(position) = reached {
+            standing.stage = Stage::At(position);
+        }
+        self.ingest(events, now)
+    }
+
+    /// Starts a watch's list. Until it is finished, the watch has no position.
+    pub fn begin_list(&mut self, scope: Scope) -> Snapshot {
+        let first = self.stage(&scope).is_none_or(|it| *it == Stage::Listing { first: true });
+        *self.standing_mut(&scope) =
+            Standing { stage: Stage::Listing { first }, unreadable: Vec::new() };
+        let mut snapshot = Snapshot::new(scope);
+        snapshot.first = first;
+        snapshot
+    }
+
+    /// Applies some items of a watch's list.
+    pub fn continue_list(
+        &mut self,
+        snapshot: &mut Snapshot,
+        events: Vec<Event>,
+        now: Time,
+    ) -> Result<(), Error> {
+        self.check_listing(&snapshot.scope)?;
+        self.standing_mut(&snapshot.scope).note(&events);
+        self.ingest_listed(snapshot, events, now)
+    }
+
+    /// Deletes what a watch's complete list left out, and gives the watch the list's position.
+    pub fn finish_list(
+        &mut self,
+        snapshot: Snapshot,
+        position: Position,
+        now: Time,
+    ) -> Result<IngestReply, Error> {
+        self.check_listing(&snapshot.scope)?;
+        let version = Version::parse(&position.version);
+        self.standing_mut(&snapshot.scope).stage = Stage::At(position);
+        Ok(self.finish_snapshot(snapshot, &version, now))
+    }
+
+    /// Notes that the cluster has no such kind, and deletes its objects if the cluster once had
+    /// it. Otherwise it is an invented kind, whose objects are not the watch's to delete.
+    pub fn mark_not_served(&mut self, scope: Scope, now: Time) -> IngestReply {
+        let was_listed = match self.stage(&scope) {
+            Some(Stage::NotServed) => return IngestReply::default(),
+            stage => stage.is_some(),
+        };
+        *self.standing_mut(&scope) = Standing { stage: Stage::NotServed, unreadable: Vec::new() };
+        match was_listed {
+            true => self.finish_snapshot(Snapshot::new(scope), &Version::Absent, now),
+            false => IngestReply::default(),
+        }
+    }
+
+    fn stage(&self, scope: &Scope) -> Option<&Stage> {
+        self.standings.get(&Span::from(scope)).map(|standing| &standing.stage)
+    }
+
+    /// The cluster may have been forgotten since the list began, and earlier pages with it.
+    fn check_listing(&self, scope: &Scope) -> Result<(), Error> {
+        match self.stage(scope) {
+            Some(Stage::Listing { .. }) => Ok(()),
+            _ => Err(must_list(scope)),
+        }
+    }
+
+    fn standing_mut(&mut self, scope: &Scope) -> &mut Standing {
+        let span = Span::from(scope);
+        self.unsaved.standings.insert(span.clone());
+        let unlisted = Standing { stage: Stage::Listing { first: true }, unreadable: Vec::new() };
+        self.standings.entry(span).or_insert(unlisted)
+    }
+}
+
+fn must_list(scope: &Scope) -> Error {
+    Error::Invalid(format!("{} in cluster {} must be listed again", scope.kind, scope.cluster))
+}

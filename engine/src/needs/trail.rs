@@ -1,0 +1,101 @@
+//! Follows a controller's watches from kind to kind.
+
+use std::collections::BTreeSet;
+
+use super::{Need, builtin_kinds, namespaces, target_cluster};
+use crate::graph::Reference;
+use crate::identity::Kind;
+use crate::rules::{Controller, End, Rules, Step, TargetCluster};
+
+/// Where a path may be: kinds, each in one cluster or in any.
+type Stops<'a> = BTreeSet<(Option<&'a str>, &'a Kind)>;
+
+/// The kinds on a controller's paths.
+pub(super) struct Trail<'a> {
+    rules: &'a Rules,
+    references: &'a [&'a Reference],
+    /// Those that the rules name.
+    pub(super) named: BTreeSet<Need>,
+    /// Those that objects and reports point at, or that may point back.
+    pub(super) inferred: BTreeSet<Need>,
+}
+
+impl<'a> Trail<'a> {
+    pub(super) fn of(rules: &'a Rules, references: &'a [&Reference], rule: &'a Controller) -> Self {
+        let (named, inferred) = Default::default();
+        let mut trail = Self { rules, references, named, inferred };
+        let cluster = rule.objects.cluster.as_deref();
+        let start: Stops = rule.objects.kinds.iter().map(|kind| (cluster, kind)).collect();
+        trail.named.extend(start.iter().map(|&(cluster, kind)| Need::new(cluster, kind)));
+        for watch in &rule.watches {
+            let onward = watch.via.iter().skip(1).map(Step::departure).chain([&watch.end]);
+            let steps = watch.via.iter().zip(onward);
+            steps.fold(start.clone(), |here, (step, onward)| trail.follow(step, here, onward));
+        }
+        let reported = references.iter().filter(|it| it.edge == rule.reported);
+        trail.inferred.extend(reported.map(|it| Need::new(it.cluster.as_deref(), &it.kind)));
+        let everywhere = |need: &Need| Need { cluster: None, ..need.clone() };
+        trail.inferred.retain(|need| !trail.named.contains(&everywhere(need)));
+        trail
+    }
+
+    /// Takes `step` from `here`. Only what is at the end `onward` goes on from there.
+    fn follow(&mut self, step: &'a Step, mut here: Stops<'a>, onward: &'a End) -> Stops<'a> {
+        let mut reached = Stops::new();
+        while !here.is_empty() {
+            let mut next = Stops::new();
+            for &(cluster, kind) in here.iter().filter(|it| step.departure().takes(it.1)) {
+                next.extend(self.hop(step, cluster, kind, onward));
+            }
+            next.retain(|&stop| reached.insert(stop) && step.repeated);
+            here = next;
+        }
+        reached
+    }
+
+    fn hop(
+        &mut self,
+        step: &'a Step,
+        cluster: Option<&'a str>,
+        kind: &Kind,
+        onward: &'a End,
+    ) -> Stops<'a> {
+        let there = match step.backwards {
+            true => self.source_cluster(step, cluster),
+            false => target_cluster(&step.edge, cluster),
+        };
+        let targets = if step.backwards { cluster } else { there };
+        self.named.extend(namespaces(self.rules, &step.edge, targets));
+
+        let leads_on = |kind: &Kind| onward.takes(kind);
+        let repeats = |kind: &Kind| step.repeated && step.departure().takes(kind);
+        let is_wanted = |kind: &Kind| leads_on(kind) || repeats(kind);
+        let is_open = step.arrival().kinds.is_empty();
+        let named = if is_open { &onward.kinds } else { &step.arrival().kinds };
+        let named: Stops = named.iter().filter(|it| is_wanted(it)).map(|it| (there, it)).collect();
+        let inferred: Stops = if !step.backwards {
+            let found = self.references.iter().filter(|it| {
+                (it.edge, &it.source.kind) == (step.edge.id, kind)
+                    && cluster.is_none_or(|cluster| it.source.cluster == cluster)
+            });
+            found.map(|it| (it.cluster.as_deref(), &it.kind)).filter(|it| is_wanted(it.1)).collect()
+        } else if is_open {
+            // Any kind may point back. Kubernetes' own are the ones that can be known.
+            let own = builtin_kinds(self.rules).filter(|it| it.namespaced().is_some());
+            own.filter(|it| is_wanted(it)).map(|it| (there, it)).collect()
+        } else {
+            Stops::new()
+        };
+        self.named.extend(named.iter().map(|&(cluster, kind)| Need::new(cluster, kind)));
+        self.inferred.extend(inferred.iter().map(|&(cluster, kind)| Need::new(cluster, kind)));
+        &named | &inferred
+    }
+
+    /// Where the sources of `step`'s edges into `cluster` may be.
+    fn source_cluster(&self, step: &'a Step, cluster: Option<&'a str>) -> Option<&'a str> {
+        let edge = &step.edge;
+        let stays =
+            edge.target_cluster == TargetCluster::Same && !self.rules.may_name_cluster(edge);
+        edge.from.cluster.as_deref().or(cluster.filter(|_| stays))
+    }
+}
