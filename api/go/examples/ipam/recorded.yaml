@@ -1,0 +1,4 @@
+kind: Controller
+name: ipam
+for: Claim.ipam.example.com
+self: false

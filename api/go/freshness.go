@@ -1,0 +1,125 @@
+package wakegraph
+
+import (
+	"context"
+	"strconv"
+	"sync"
+	"time"
+
+	"k8s.io/client-go/features"
+	toolscache "k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+)
+
+// standing says whether the cache holds a request's changes.
+type standing int
+
+const (
+	behind standing = iota
+	// unsure is worth a reconcile now, and another once the cache is fresh. With
+	// an informer for each namespace it is the rule, since those of the quiet
+	// namespaces advance only with the API server's next bookmark.
+	unsure
+	fresh
+)
+
+// mark is the point that the cache of one kind must pass.
+type mark struct {
+	version   uint64
+	informers []toolscache.SharedIndexInformer
+	// notBefore stands in for informers whose version cannot be seen.
+	notBefore time.Time
+}
+
+func (m mark) standing() standing {
+	passed := 0
+	for _, informer := range m.informers {
+		// The informer's own LastSyncResourceVersion runs ahead of its store.
+		version, _ := strconv.ParseUint(informer.GetStore().LastStoreSyncResourceVersion(), 10, 64)
+		if version >= m.version || informer.IsStopped() {
+			passed++
+		}
+	}
+	switch {
+	case passed == len(m.informers) && !time.Now().Before(m.notBefore):
+		return fresh
+	case passed > 0 || len(m.informers) == 0:
+		return unsure
+	default:
+		return behind
+	}
+}
+
+type marks map[clusterKind]mark
+
+func (ms marks) standing() standing {
+	worst := fresh
+	for _, m := range ms {
+		worst = min(worst, m.standing())
+	}
+	return worst
+}
+
+// await waits until the cache is no longer behind, for as long as patience.
+func (ms marks) await(ctx context.Context, patience time.Duration) standing {
+	deadline := time.Now().Add(patience)
+	for pause := time.Millisecond; ; pause = min(2*pause, 100*time.Millisecond) {
+		if now := ms.standing(); now != behind || time.Now().After(deadline) || !sleep(ctx, pause) {
+			return now
+		}
+	}
+}
+
+// canSeeVersions says whether the manager's cache tells how far it has come.
+func (s *Subscription) canSeeVersions() bool {
+	// Without this gate, which is on by default, stores keep no version.
+	return !s.informers.opaque() && features.FeatureGates().Enabled(features.AtomicFIFO)
+}
+
+// marksFor turns a request's `after` into marks. A kind that has no informer is
+// read live or not at all, so its mark is passed from the start.
+func (s *Subscription) marksFor(r request) marks {
+	ms := marks{}
+	for _, a := range r.After {
+		version, err := strconv.ParseUint(a.ResourceVersion, 10, 64)
+		m := mark{version: version}
+		if err == nil && a.Cluster == s.cluster && s.canSeeVersions() {
+			m.informers = s.informers.olderThan(a.groupKind(), version)
+		} else {
+			m.notBefore = time.Now().Add(s.assumedLag)
+		}
+		ms[a.clusterKind] = m
+	}
+	return ms
+}
+
+// debts holds the objects that were enqueued before the cache was fresh. Each is
+// owed another reconcile when it is, however long that takes. They need not
+// outlive the process, because the next one starts with a new cache.
+type debts struct {
+	mu   sync.Mutex
+	owed map[reconcile.Request]marks
+}
+
+func (d *debts) add(key reconcile.Request, ms marks) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for kind, earlier := range d.owed[key] {
+		if later, ok := ms[kind]; !ok || later.version < earlier.version {
+			ms[kind] = earlier
+		}
+	}
+	d.owed[key] = ms
+}
+
+// pay enqueues the objects whose marks have been passed.
+func (d *debts) pay(enqueue func(reconcile.Request)) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for key, ms := range d.owed {
+		if ms.standing() == fresh {
+			delete(d.owed, key)
+			enqueue(key)
+		}
+	}
+}

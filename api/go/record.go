@@ -1,0 +1,67 @@
+package wakegraph
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+)
+
+// Record wraps the reconciler of the controller that watches s. What each
+// reconcile reads through [Client] or [Reader] is reported to the service, which
+// wakes the object when any of it changes, appears or goes away.
+//
+// The service then also learns how each of its requests ended. The reconciler's
+// result, error or panic reaches the controller as it was.
+func (s *Subscription) Record(reconciler reconcile.Reconciler) reconcile.Reconciler {
+	s.recording.Store(true)
+	return reconcile.Func(func(ctx context.Context, key reconcile.Request) (reconcile.Result, error) {
+		reads := &readSet{seen: map[dependency]struct{}{}}
+		// Only a panic leaves this answer standing.
+		answer := result{ID: s.leases.take(key), Outcome: outcomeRetry, Error: "the reconciler panicked"}
+		// A failure is reported too: what it lacked may appear long before its next retry.
+		defer func() { s.reports.add(key, reads.list(), answer) }()
+
+		res, err := reconciler.Reconcile(context.WithValue(ctx, readSetKey{}, reads), key)
+		if err == nil || errors.Is(err, reconcile.TerminalError(nil)) {
+			answer.Outcome, answer.Error = outcomeDone, ""
+		} else {
+			answer.Error = errorText(err)
+		}
+		return res, err
+	})
+}
+
+// errorText keeps a batch of results small.
+func errorText(err error) string { return fmt.Sprintf("%.1000s", err) }
+
+type readSetKey struct{}
+
+// readSet is what one reconcile has read, on any number of goroutines. An object
+// read in two states is in it twice, as the older may have been acted on.
+type readSet struct {
+	mu   sync.Mutex
+	seen map[dependency]struct{}
+}
+
+// readSetOf gives nil outside a recorded reconcile.
+func readSetOf(ctx context.Context) *readSet {
+	reads, _ := ctx.Value(readSetKey{}).(*readSet)
+	return reads
+}
+
+func (r *readSet) add(read dependency) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.seen[read] = struct{}{}
+}
+
+func (r *readSet) list() []dependency {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Collect(maps.Keys(r.seen))
+}
