@@ -1,4 +1,4 @@
-//! Edges, as queries show them.
+//! Edges and parts of the graph, as queries show them.
 
 use derive_new::new;
 use serde::{Deserialize, Serialize};
@@ -20,6 +20,10 @@ pub struct Edge {
     pub target: TargetState,
     /// The dependent works without it.
     pub optional: bool,
+    /// The fields of `from` that make the reference, such as `spec.volumes[1].secret.secretName`.
+    #[new(default)]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub fields: Vec<String>,
 }
 
 /// Whether an edge's target exists.
@@ -33,4 +37,92 @@ pub enum TargetState {
     Missing,
     /// No object or snapshot of its kind has come from its cluster.
     Unknown,
+}
+
+/// An object's edges of one type, to or from objects of one kind.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, new)]
+#[non_exhaustive]
+pub struct EdgeGroup {
+    /// The edge type's name, or `reported:<controller>`.
+    #[serde(rename = "type")]
+    pub edge_type: String,
+    /// The group of the objects at the other end.
+    pub group: String,
+    /// Their kind.
+    pub kind: String,
+    /// How many edges there are.
+    #[new(default)]
+    pub count: u64,
+    /// How many of them have a `missing` target.
+    #[new(default)]
+    pub missing: u64,
+}
+
+/// A part of the graph.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Graph {
+    /// Sorted by ref.
+    pub nodes: Vec<Node>,
+    /// Sorted by source, target and type. Both ends of each are in `nodes`.
+    pub edges: Vec<Edge>,
+    /// Some nodes or edges were left out.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub truncated: bool,
+}
+
+/// An object in a [`Graph`], or the absent target of an edge.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, new)]
+#[non_exhaustive]
+pub struct Node {
+    /// Its identity.
+    pub object: ObjectRef,
+    /// Whether it exists.
+    pub state: TargetState,
+}
+
+/// Objects that all depend on one another.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, new)]
+#[non_exhaustive]
+pub struct Cycle {
+    /// How many there are.
+    pub size: u64,
+    /// The first hundred of them.
+    pub objects: Vec<ObjectRef>,
+    /// A shortest way from the first of them back to itself.
+    pub edges: Vec<Edge>,
+}
+
+/// A shortest path between two objects.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, new)]
+#[non_exhaustive]
+pub struct Path {
+    /// Where it starts.
+    pub from: ObjectRef,
+    /// Where it ends.
+    pub to: ObjectRef,
+    /// Which way its edges point; absent if there is no path.
+    #[new(default)]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub direction: Option<Direction>,
+    /// In the order in which they are met from `from`.
+    #[new(default)]
+    pub edges: Vec<Edge>,
+    /// A search hit its bound, so a path may have been missed.
+    #[new(default)]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub truncated: bool,
+}
+
+/// Which way the edges of a [`Path`] point.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub enum Direction {
+    /// Its start depends on its end.
+    Forward,
+    /// Its end depends on its start.
+    Backward,
+    /// Some point each way.
+    Mixed,
 }

@@ -3,23 +3,34 @@
 //! Replies may gain fields and enums may gain variants, so every type is `#[non_exhaustive]`: make
 //! one with its `new` or `default`, then set fields.
 
+mod activity;
 mod delivery;
 pub mod duration;
 mod graph;
+mod impact;
 pub mod kinds;
+mod lint;
 mod object;
 mod reply;
 mod status;
+mod why;
 
+pub use activity::{
+    Delay, Deliveries, Delivery, DeliveryOutcome, Hot, HotObject, HotSource, QueueState, Queued,
+    Subscribers, Waker,
+};
 pub use delivery::{
     After, Cause, Dependency, DependencyReport, Frame, Outcome, Reason, ReconcileRequest,
     ReconcileResult, ResultsReply, WakeRequest,
 };
-pub use graph::{Edge, TargetState};
+pub use graph::{Cycle, Direction, Edge, EdgeGroup, Graph, Node, Path, TargetState};
+pub use impact::{Change, ChangeType, Impact, ImpactTotals};
 pub use kinds::{GroupKind, KindError};
+pub use lint::{Finding, FindingType};
 pub use object::{DEFAULT_CLUSTER, ObjectRef, StoredObject};
 pub use reply::{
     ControllerInfo, EdgeTypeInfo, ForgetReply, IngestReply, List, Problem, QueueDepth,
     RuleFailures, RulesReply, Wake, WakeReply,
 };
 pub use status::{ClusterKind, ClusterStatus, SourceState, SourceStatus, Status, Unreadable};
+pub use why::{ControllerWhy, Obstacle, ObstacleType, WakePath, Wakes, Why};

@@ -3,7 +3,7 @@
 use derive_new::new;
 use serde::{Deserialize, Serialize};
 
-use crate::{Cause, ClusterKind, ObjectRef};
+use crate::{Cause, ClusterKind, ObjectRef, Subscribers};
 
 /// One page of a list.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, new)]
@@ -19,6 +19,10 @@ pub struct List<T> {
     #[new(default)]
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub truncated: bool,
+    /// The kinds that are not in sync and could make a list of edges incomplete.
+    #[new(default)]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub blind: Vec<ClusterKind>,
 }
 
 /// An error, as `application/problem+json`.
@@ -120,6 +124,14 @@ pub struct ControllerInfo {
     pub rule: RuleFields,
     /// Its queue.
     pub queue: QueueDepth,
+    /// Since when the oldest ready request has been ready, in RFC 3339.
+    #[new(default)]
+    #[serde(rename = "readySince", default, skip_serializing_if = "Option::is_none")]
+    pub ready_since: Option<String>,
+    /// Its workers, by cluster.
+    #[new(default)]
+    #[serde(default)]
+    pub subscribers: Vec<Subscribers>,
     /// The kinds that it needs from a watched cluster and that are not in sync.
     #[new(default)]
     pub blind: Vec<ClusterKind>,

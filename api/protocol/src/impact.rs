@@ -1,0 +1,65 @@
+//! What a change would do.
+
+use derive_new::new;
+use serde::{Deserialize, Serialize};
+
+use crate::{ClusterKind, Edge, ObjectRef, Wake};
+
+/// What a change would do, had it been made.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Impact {
+    /// What would become of each object in the change, in its order.
+    pub changes: Vec<Change>,
+    /// Who would be woken.
+    pub wakes: Vec<Wake>,
+    /// The references that would newly name an absent object.
+    pub broken: Vec<Edge>,
+    /// The other edges that would go although their source stays, as they are now.
+    pub removed: Vec<Edge>,
+    /// The lengths of those three lists, before `limit` cut them.
+    pub totals: ImpactTotals,
+    /// The kinds that are not in sync and could make this incomplete.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub blind: Vec<ClusterKind>,
+}
+
+/// How long the lists of an [`Impact`] are in full.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ImpactTotals {
+    /// Of `wakes`.
+    pub wakes: u64,
+    /// Of `broken`.
+    pub broken: u64,
+    /// Of `removed`.
+    pub removed: u64,
+}
+
+/// What would become of one object.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, new)]
+#[non_exhaustive]
+pub struct Change {
+    /// The object.
+    pub object: ObjectRef,
+    /// What would become of it.
+    #[serde(rename = "type")]
+    pub change_type: ChangeType,
+}
+
+/// The sorts of [`Change`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub enum ChangeType {
+    /// It is new.
+    Created,
+    /// Its content differs.
+    Updated,
+    /// Another object of its name takes its place.
+    Replaced,
+    /// It goes.
+    Deleted,
+    /// It stays as it is, or stays absent.
+    Unchanged,
+}
