@@ -4,12 +4,13 @@
 
 use std::time::Duration;
 
-use reqwest::Method;
 use serde::de::IgnoredAny;
 use wakegraph_protocol::{
-    DependencyReport, List, ReconcileRequest, ReconcileResult, ResultsReply, WakeReply, WakeRequest,
+    DependencyReport, List, ReconcileRequest, ReconcileResult, ResultsReply, WakeReply,
+    WakeRequest, duration,
 };
 
+use crate::call::{Call, PATIENCE};
 use crate::{Client, Error, Subscription};
 
 impl Client {
@@ -20,9 +21,10 @@ impl Client {
         cluster: &str,
         window: usize,
     ) -> Result<Subscription, Error> {
-        let request = (self.request(Method::GET, &["controllers", controller, "requests"])?)
-            .query(&[("cluster", cluster), ("window", &window.to_string())]);
-        Subscription::open(self, request).await
+        let call = Call::get(&["controllers", controller, "requests"])?
+            .param("cluster", cluster)
+            .param("window", window);
+        Subscription::open(self, call).await
     }
 
     /// Leases up to `max` requests, waiting up to `wait` for the first.
@@ -33,10 +35,12 @@ impl Client {
         max: usize,
         wait: Duration,
     ) -> Result<Vec<ReconcileRequest>, Error> {
-        let request = (self.request(Method::POST, &["controllers", controller, "lease"])?)
-            .query(&[("cluster", cluster), ("max", &max.to_string())])
-            .query(&[("wait", format!("{}ms", wait.as_millis()))]);
-        let leased: List<ReconcileRequest> = self.long_call(request, wait).await?;
+        let call = Call::post(&["controllers", controller, "lease"])?
+            .param("cluster", cluster)
+            .param("max", max)
+            .param("wait", duration::format(wait))
+            .patience(PATIENCE.saturating_add(wait));
+        let leased: List<ReconcileRequest> = self.call(call).await?;
         Ok(leased.items)
     }
 
@@ -46,19 +50,20 @@ impl Client {
         controller: &str,
         results: &[ReconcileResult],
     ) -> Result<ResultsReply, Error> {
-        let request = self.request(Method::POST, &["controllers", controller, "results"])?;
-        self.call(request.json(results)).await
+        let call = Call::post(&["controllers", controller, "results"])?;
+        // Soon given up, because leases run out while a dead connection is waited on.
+        self.call(call.json(results).patience(self.silence())).await
     }
 
     /// Reports what a reconcile that holds no lease has read.
     pub async fn report(&self, controller: &str, report: &DependencyReport) -> Result<(), Error> {
-        let request = self.request(Method::POST, &["controllers", controller, "dependencies"])?;
-        self.call::<IgnoredAny>(request.json(report)).await.map(drop)
+        let call = Call::post(&["controllers", controller, "dependencies"])?;
+        self.call::<IgnoredAny>(call.json(report)).await.map(drop)
     }
 
     /// Wakes objects by hand, and gives their number.
     pub async fn wake(&self, controller: &str, objects: &WakeRequest) -> Result<u64, Error> {
-        let request = self.request(Method::POST, &["controllers", controller, "wake"])?;
-        Ok(self.call::<WakeReply>(request.json(objects)).await?.woken)
+        let call = Call::post(&["controllers", controller, "wake"])?;
+        Ok(self.call::<WakeReply>(call.json(objects)).await?.woken)
     }
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// An address or a name that cannot be put in a URL. Nothing was sent.
+    /// A setting or a name that cannot be used. Nothing was sent.
     #[error("{0}")]
     Invalid(String),
     /// No connection could be made. Nothing was sent.
@@ -84,6 +84,10 @@ impl Error {
         } else {
             Self::Interrupted { server, cause }
         }
+    }
+
+    pub(crate) fn interrupted(server: &str, cause: impl ToString) -> Self {
+        Self::Interrupted { server: server.to_owned(), cause: cause.to_string() }
     }
 
     pub(crate) fn malformed(server: &str, cause: impl ToString) -> Self {

@@ -1,8 +1,8 @@
 //! Questions about objects and edges. Lists come whole: their pages are followed to the end.
 
-use reqwest::Method;
 use wakegraph_protocol::{Edge, GroupKind, List, ObjectRef, Status, StoredObject};
 
+use crate::call::Call;
 use crate::{Client, Error};
 
 /// Which objects a list is about. The default matches all.
@@ -20,13 +20,11 @@ pub struct ObjectFilter {
 }
 
 impl ObjectFilter {
-    fn query(&self) -> Vec<(&'static str, String)> {
-        present([
-            ("cluster", self.cluster.clone()),
-            ("kind", self.kind.as_ref().map(GroupKind::to_string)),
-            ("namespace", self.namespace.clone()),
-            ("labelSelector", self.labels.clone()),
-        ])
+    fn narrow(&self, call: Call) -> Call {
+        call.optional("cluster", self.cluster.as_ref())
+            .optional("kind", self.kind.as_ref())
+            .optional("namespace", self.namespace.as_ref())
+            .optional("labelSelector", self.labels.as_ref())
     }
 }
 
@@ -40,38 +38,28 @@ pub struct Walk {
     pub edge_type: Option<String>,
 }
 
-impl Walk {
-    fn query(&self) -> Vec<(&'static str, String)> {
-        present([("depth", self.depth.map(|d| d.to_string())), ("type", self.edge_type.clone())])
-    }
-}
-
-fn present<const N: usize>(pairs: [(&str, Option<String>); N]) -> Vec<(&str, String)> {
-    pairs.into_iter().filter_map(|(key, value)| Some((key, value?))).collect()
-}
-
 impl Client {
     /// The service's state.
     pub async fn status(&self) -> Result<Status, Error> {
-        self.call(self.request(Method::GET, &["status"])?).await
+        self.call(Call::get(&["status"])?).await
     }
 
     /// The objects that match.
     pub async fn objects(&self, filter: &ObjectFilter) -> Result<List<ObjectRef>, Error> {
-        self.list(&["objects"], &filter.query()).await
+        self.list(filter.narrow(Call::get(&["objects"])?)).await
     }
 
     /// The first object that matches, without listing the rest.
     pub async fn first_object(&self, filter: &ObjectFilter) -> Result<Option<ObjectRef>, Error> {
-        let request = self.request(Method::GET, &["objects"])?.query(&filter.query());
-        let page: List<ObjectRef> = self.call(request.query(&[("limit", 1)])).await?;
+        let call = filter.narrow(Call::get(&["objects"])?);
+        let page: List<ObjectRef> = self.call(call.param("limit", 1)).await?;
         Ok(page.items.into_iter().next())
     }
 
     /// One object, with its body.
     pub async fn object(&self, object: &ObjectRef) -> Result<StoredObject, Error> {
         let kind = object.group_kind().to_string();
-        self.call(self.request(Method::GET, &route(object, &kind))?).await
+        self.call(Call::get(&route(object, &kind))?).await
     }
 
     /// The edges out of an object.
@@ -87,16 +75,15 @@ impl Client {
     /// The required edges from matching objects to missing ones. `all` adds optional edges, and
     /// those to kinds that the service has not seen.
     pub async fn missing(&self, from: &ObjectFilter, all: bool) -> Result<List<Edge>, Error> {
-        let mut query = from.query();
-        query.push(("all", all.to_string()));
-        self.list(&["missing"], &query).await
+        self.list(from.narrow(Call::get(&["missing"])?).param("all", all)).await
     }
 
     async fn edges(&self, object: &ObjectRef, way: &str, walk: &Walk) -> Result<List<Edge>, Error> {
         let kind = object.group_kind().to_string();
         let mut route = route(object, &kind).to_vec();
         route.push(way);
-        self.list(&route, &walk.query()).await
+        let call = Call::get(&route)?.optional("depth", walk.depth);
+        self.list(call.optional("type", walk.edge_type.as_ref())).await
     }
 }
 

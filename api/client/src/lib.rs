@@ -1,35 +1,44 @@
-//! A typed client for wakegraph.
+//! A typed client for wakegraph, and the loop of a worker.
 //!
 //! ```no_run
-//! use futures_util::TryStreamExt;
-//! use wakegraph_client::Client;
-//! use wakegraph_client::protocol::{Frame, Outcome, ReconcileResult};
+//! use wakegraph_client::{Answer, Client, Error, Worker};
 //!
-//! # async fn work() -> Result<(), wakegraph_client::Error> {
+//! # async fn work() -> Result<(), Error> {
 //! let client = Client::new("http://127.0.0.1:7420")?;
-//! let mut frames = client.subscribe("ipam", "default", 1).await?;
-//! while let Some(frame) = frames.try_next().await? {
-//!     if let Frame::Reconcile(request) = frame {
+//! let worker = Worker::new(client, "ipam").concurrency(8);
+//! worker
+//!     .run(|request| async move {
 //!         println!("reconcile {}", request.object);
-//!         client.results("ipam", &[ReconcileResult::new(request.id, Outcome::Done)]).await?;
-//!     }
-//! }
-//! # Ok(())
+//!         Ok::<_, Error>(Answer::done())
+//!     })
+//!     .await
 //! # }
 //! ```
 //!
-//! No call is retried. [`Error::is_transient`] says when resending may help.
+//! A [`Worker`] rides out outages. A call on a [`Client`] is not repeated: [`Error::is_transient`]
+//! says when that may help. With the `kube` feature, `kube::Wakes` feeds a kube-rs `Controller`.
 
+mod backoff;
+mod builder;
+mod call;
 mod client;
 mod delivery;
 mod error;
 mod events;
 mod graph;
+#[cfg(feature = "kube")]
+pub mod kube;
 mod rules;
+mod server;
 mod subscription;
+mod tls;
+mod token;
+mod worker;
 
+pub use builder::ClientBuilder;
 pub use client::Client;
 pub use error::Error;
 pub use graph::{ObjectFilter, Walk};
 pub use subscription::Subscription;
 pub use wakegraph_protocol as protocol;
+pub use worker::{Answer, Worker};
