@@ -1,23 +1,23 @@
 //! `wakegraph subscribe`
 
+mod print;
+mod program;
+
+use std::ffi::OsString;
+use std::num::NonZeroU16;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
 use clap::Args;
-use futures_util::TryStreamExt;
-use wakegraph_client::{Client, Error, Subscription};
-use wakegraph_protocol::{DEFAULT_CLUSTER, Frame, Outcome, ReconcileRequest, ReconcileResult};
+use tracing_subscriber::EnvFilter;
+use wakegraph_client::{Client, Worker};
+use wakegraph_protocol::{DEFAULT_CLUSTER, duration};
 
-use crate::output::{self, Format};
-use crate::resend::{check_address, resend};
-use crate::table::escape;
-
-/// One at a time, so that other workers get their share and an exit strands at most one lease.
-const WINDOW: usize = 1;
-const RESULT_PATIENCE: Duration = Duration::from_secs(5);
-const RECONNECT_PAUSE: Duration = Duration::from_millis(200);
-/// Rows are printed before the widest is known.
-const OBJECT_WIDTH: usize = 40;
+use self::program::Program;
+use crate::output::Format;
+use crate::resend::check_address;
+use crate::running::stop_on_signal;
 
 #[derive(Args)]
 pub(crate) struct Subscribe {
@@ -28,87 +28,52 @@ pub(crate) struct Subscribe {
     #[arg(long, value_name = "NAME", default_value = DEFAULT_CLUSTER)]
     cluster: String,
     /// The output format; `json` is one request to a line
-    #[arg(short, long, value_name = "FORMAT", default_value = "table")]
+    #[arg(short, long, value_name = "FORMAT", default_value = "table", conflicts_with = "command")]
     output: Format,
+    /// How many requests to work on at once
+    #[arg(long, value_name = "N", default_value = "1")]
+    concurrency: NonZeroU16,
+    /// How long commands may go on after SIGTERM or SIGINT, before they are killed
+    #[arg(long, value_name = "DURATION", default_value = "20s", value_parser = duration::parse)]
+    grace: Duration,
+    /// Run this for each request, which is JSON on its standard input and in WAKEGRAPH_* variables;
+    /// exit status 0 is `done`, and any other is `retry`
+    #[arg(last = true, value_name = "COMMAND")]
+    command: Vec<OsString>,
 }
 
 impl Subscribe {
     pub(crate) async fn run(self, client: &Client) -> Result<()> {
+        let program = Program::find(&self.controller, self.command)?;
         check_address(client).await?;
-        let mut frames = self.connect(client).await?;
-        if self.output == Format::Table {
-            output::line(format_args!("{:OBJECT_WIDTH$}   CAUSES", "OBJECT"))?;
-        }
-        loop {
-            match frames.try_next().await {
-                Ok(Some(Frame::Reconcile(request))) => {
-                    if let Err(error) = self.print(&request) {
-                        // Closed first, or the request would be leased straight back to this stream.
-                        drop(frames);
-                        self.answer(client, request, Outcome::Release).await?;
-                        return Err(error);
-                    }
-                    self.answer(client, request, Outcome::Done).await?;
-                }
-                Ok(Some(_)) => {}
-                Err(error) if !error.is_transient() => return Err(error.into()),
-                Ok(None) | Err(_) => {
-                    tokio::time::sleep(RECONNECT_PAUSE).await;
-                    frames = self.connect(client).await?;
-                    output::note("reconnected");
-                }
-            }
-        }
-    }
-
-    async fn connect(&self, client: &Client) -> Result<Subscription, Error> {
-        resend(Duration::MAX, async || {
-            client.subscribe(&self.controller, &self.cluster, WINDOW).await
-        })
-        .await
-    }
-
-    /// A result that is lost costs only a second delivery, so the stream is not held up for long.
-    async fn answer(
-        &self,
-        client: &Client,
-        request: ReconcileRequest,
-        outcome: Outcome,
-    ) -> Result<()> {
-        let results = [ReconcileResult::new(request.id, outcome)];
-        match resend(RESULT_PATIENCE, async || client.results(&self.controller, &results).await)
-            .await
+        if let Err(error) = client.controller(&self.controller).await
+            && error.status() == Some(404)
         {
-            Err(error) if !error.is_transient() => return Err(error.into()),
-            Err(error) => {
-                output::note(format_args!("warning: {error}; the request may come again"))
-            }
-            Ok(_) => {}
+            return Err(error.into());
         }
-        Ok(())
-    }
-
-    fn print(&self, request: &ReconcileRequest) -> Result<()> {
-        let frame = Frame::Reconcile(request.clone());
-        match self.output {
-            Format::Json => output::line(serde_json::to_string(&frame)?),
-            Format::Yaml => output::text(&format!("---\n{}", serde_saphyr::to_string(&frame)?)),
-            Format::Table => output::line(row(request)),
+        show_worker_log();
+        let worker = Worker::new(client.clone(), self.controller)
+            .cluster(self.cluster)
+            .concurrency(self.concurrency.get().into())
+            .grace(self.grace);
+        let stop = stop_on_signal()?;
+        match program.map(Arc::new) {
+            Some(program) => {
+                let run = move |request| Arc::clone(&program).run(request);
+                Ok(worker.run_until(stop.cancelled(), run).await?)
+            }
+            None => print::requests(worker, self.output, stop).await,
         }
     }
 }
 
-fn row(request: &ReconcileRequest) -> String {
-    let object = escape(&request.object.to_string());
-    let mut causes = escape(&output::causes(&request.causes));
-    if causes.is_empty() {
-        causes.push('-');
-    }
-    if request.deleted {
-        causes += " (deleted)";
-    }
-    if request.attempt > 1 {
-        causes += &format!(" (attempt {})", request.attempt);
-    }
-    format!("{object:OBJECT_WIDTH$}   {causes}")
+fn show_worker_log() {
+    let filter = EnvFilter::try_from_default_env();
+    tracing_subscriber::fmt()
+        .with_env_filter(filter.unwrap_or_else(|_| EnvFilter::new("wakegraph_client=info")))
+        .with_writer(std::io::stderr)
+        .with_ansi(false)
+        .with_target(false)
+        .log_internal_errors(false)
+        .init();
 }
