@@ -1,1 +1,28 @@
 //! Feeds the service from Kubernetes clusters, and nudges objects in them.
+//!
+//! [`start`] keeps a task for each cluster. While the cluster answers, that task holds a
+//! *session*, and under it a watcher for each kind that is wanted and a nudger for each rule that
+//! nudges. A session ends when the cluster stops answering or turns out to be another, and the
+//! next one resumes from the stored positions.
+//!
+//! Objects are never parsed here: their bytes go to the service as they came.
+
+mod api;
+mod backoff;
+mod cluster;
+mod directory;
+mod discovery;
+mod fault;
+mod fleet;
+mod lines;
+mod nudger;
+mod options;
+mod origin;
+mod roster;
+mod session;
+mod survey;
+mod task;
+mod watcher;
+
+pub use fleet::{Clusters, Error, start};
+pub use options::Options;

@@ -1,0 +1,169 @@
+//! One cluster: a session after another, with the watchers and nudgers that the rules need.
+
+use std::pin::pin;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::sync::watch;
+use tokio::time::{Instant, sleep};
+use tokio::{select, try_join};
+use tokio_util::sync::CancellationToken;
+use wakegraph_engine::NudgeRule;
+use wakegraph_server::{Error, Service, Watched};
+
+use crate::Options;
+use crate::backoff::{Backoff, STEADY};
+use crate::discovery::{Catalog, discover};
+use crate::fault::Fault;
+use crate::nudger::Nudgers;
+use crate::options::Wanted;
+use crate::origin::Origin;
+use crate::roster::Roster;
+use crate::session::{End, Session, identify};
+use crate::survey::Survey;
+use crate::task::Task;
+
+pub(crate) struct Cluster {
+    service: Service,
+    watched: Watched,
+    options: Arc<Options>,
+    needs_changed: watch::Receiver<()>,
+    wanted: watch::Sender<Wanted>,
+    nudges: Vec<NudgeRule>,
+    roster: Roster,
+    nudgers: Nudgers,
+}
+
+impl Cluster {
+    pub(crate) fn new(service: &Service, watched: &Watched, options: &Arc<Options>) -> Self {
+        Self {
+            service: service.clone(),
+            watched: watched.clone(),
+            options: options.clone(),
+            needs_changed: service.needs_changed(),
+            wanted: watch::Sender::default(),
+            nudges: Vec::new(),
+            roster: Roster::new(watched.clone(), options.clone()),
+            nudgers: Nudgers::new(watched.clone(), options.clone()),
+        }
+    }
+
+    pub(crate) async fn run(mut self, origin: Origin, stop: CancellationToken) {
+        if let Err(error) = self.keep_connected(&origin, &stop).await {
+            self.watched.set_connection(Err(error.to_string()));
+        }
+    }
+
+    /// Fails only if the service does.
+    async fn keep_connected(
+        &mut self,
+        origin: &Origin,
+        stop: &CancellationToken,
+    ) -> Result<(), Error> {
+        self.read_needs().await?;
+        let (mut backoff, mut delay) = (Backoff::default(), Duration::ZERO);
+        let mut down = None;
+        loop {
+            let connect = stop.run_until_cancelled(async {
+                sleep(delay).await;
+                connect(origin, stop).await
+            });
+            let end = match self.while_disconnected(connect, down.as_ref()).await? {
+                None => None,
+                Some(Err(fault)) => Some(End::Down(fault)),
+                Some(Ok((session, catalog))) => {
+                    let began = Instant::now();
+                    let end = self.hold(Arc::new(session), catalog).await?;
+                    if began.elapsed() >= STEADY {
+                        backoff.reset();
+                    }
+                    end
+                }
+            };
+            let Some(end) = end else { return Ok(()) };
+            down = self.note(end);
+            delay = backoff.next(down.as_ref().and_then(Fault::retry_after));
+        }
+    }
+
+    /// Tells why a session ended, and gives the fault if the cluster is down.
+    fn note(&mut self, end: End) -> Option<Fault> {
+        let cluster = self.watched.name();
+        match end {
+            End::Down(fault) => {
+                self.watched.set_connection(Err(fault.to_string()));
+                return Some(fault);
+            }
+            End::Replaced => tracing::warn!(cluster, "another cluster answers; listing it anew"),
+            End::Rewound => {
+                tracing::warn!(cluster, "the cluster has gone back in time; listing it anew");
+                // Also the positions that it has counted past again are from another history.
+                self.roster.distrust_positions();
+            }
+        }
+        None
+    }
+
+    /// Keeps the status true to the rules until `connect` is done.
+    async fn while_disconnected<T>(
+        &mut self,
+        connect: impl Future<Output = T>,
+        down: Option<&Fault>,
+    ) -> Result<T, Error> {
+        let mut connect = pin!(connect);
+        loop {
+            self.roster.show_waiting(&self.wanted.borrow(), down);
+            select! {
+                outcome = &mut connect => return Ok(outcome),
+                Ok(()) = self.needs_changed.changed() => self.read_needs().await?,
+            }
+        }
+    }
+
+    /// Runs a session to its end. None of its tasks outlives this.
+    async fn hold(&mut self, session: Arc<Session>, first: Catalog) -> Result<Option<End>, Error> {
+        let (publisher, catalog) = watch::channel(Arc::new(first));
+        let survey = Survey::new(session.clone(), self.wanted.subscribe(), publisher);
+        let survey = Task::droppable(&session.over, survey.run());
+        let followed = self.follow(&session, catalog).await;
+        session.over.cancel();
+        survey.stop().await;
+        self.nudgers.stop().await;
+        self.roster.stop().await;
+        followed.map(|()| session.ended())
+    }
+
+    async fn follow(
+        &mut self,
+        session: &Arc<Session>,
+        mut catalogs: watch::Receiver<Arc<Catalog>>,
+    ) -> Result<(), Error> {
+        loop {
+            let catalog = catalogs.borrow_and_update().clone();
+            let wanted = self.wanted.borrow().clone();
+            self.roster.align(&wanted, &catalog, session).await?;
+            // Only now, so that a connected cluster's status never lacks a kind.
+            self.watched.set_connection(Ok(()));
+            self.nudgers.align(&self.nudges, &self.roster, session).await;
+            select! {
+                biased;
+                () = session.over.cancelled() => return Ok(()),
+                Ok(()) = self.needs_changed.changed() => self.read_needs().await?,
+                Ok(()) = catalogs.changed() => {}
+            }
+        }
+    }
+
+    async fn read_needs(&mut self) -> Result<(), Error> {
+        let (needs, name) = (self.service.needs().await?, self.watched.name());
+        self.wanted.send_replace(self.options.wanted(&needs, name));
+        self.nudges = needs.nudges.into_iter().filter(|rule| rule.target.covers(name)).collect();
+        Ok(())
+    }
+}
+
+async fn connect(origin: &Origin, stop: &CancellationToken) -> Result<(Session, Catalog), Fault> {
+    let api = origin.connect().await?;
+    let (identity, catalog) = try_join!(identify(&api), discover(&api))?;
+    Ok((Session::new(api, identity, stop.child_token()), catalog))
+}

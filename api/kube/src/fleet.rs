@@ -1,0 +1,221 @@
+//! Keeps a task for each cluster as kubeconfigs come, change and go.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::task::spawn_blocking;
+use tokio::time::sleep;
+use tokio_util::sync::CancellationToken;
+use wakegraph_protocol::DEFAULT_CLUSTER;
+use wakegraph_server::{Service, Watched};
+
+use crate::cluster::Cluster;
+use crate::origin::Origin;
+use crate::task::Task;
+use crate::{Options, directory};
+
+const POLL: Duration = Duration::from_secs(1);
+
+/// Why watching could not start. The message names the cause, and holds no credential.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct Error(String);
+
+/// The clusters that are being watched. Dropping it stops them too, but does not wait.
+#[derive(Debug)]
+#[must_use = "dropping it stops the watches"]
+pub struct Clusters(Option<Task>);
+
+impl Clusters {
+    /// Ends every watch and nudge, and deletes nothing. Call it before the service's `shutdown`.
+    pub async fn stop(self) {
+        if let Some(task) = self.0 {
+            task.stop().await;
+        }
+    }
+}
+
+/// Starts to watch the clusters that `options` name, and returns without waiting for any.
+///
+/// It fails on a bad explicit kubeconfig, a directory that cannot be read, or a name used twice.
+/// A bad file in the directory is only its own cluster's error. Every cluster that is known by now
+/// is marked as watched when this returns.
+pub async fn start(service: &Service, mut options: Options) -> Result<Clusters, Error> {
+    if options.kubeconfigs.is_empty() && options.kubeconfig_dir.is_none() && !options.in_cluster {
+        return Ok(Clusters(None));
+    }
+    options.namespaces.sort();
+    options.namespaces.dedup();
+    options.namespaces.iter().try_for_each(|namespace| check_namespace(namespace))?;
+    let options = Arc::new(options);
+    let checked = options.clone();
+    let scan = spawn_blocking(move || Scan::checked(&checked)).await;
+    let scan = scan.map_err(|error| Error(error.to_string()))??;
+
+    let mut fleet = Fleet {
+        service: service.clone(),
+        options,
+        stop: CancellationToken::new(),
+        members: BTreeMap::new(),
+        complaints: BTreeSet::new(),
+    };
+    for name in &scan.explicit {
+        let watched = service.watch_cluster(name).map_err(|error| Error(error.to_string()))?;
+        fleet.members.insert(name.clone(), Member { watched, running: None, missed: false });
+    }
+    fleet.apply(scan).await;
+    Ok(Clusters(Some(Task::spawn(&CancellationToken::new(), |stop| fleet.run(stop)))))
+}
+
+fn check_namespace(name: &str) -> Result<(), Error> {
+    let allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
+    if (1..=63).contains(&name.len()) && name.chars().all(allowed) {
+        return Ok(());
+    }
+    Err(Error(format!("{name:?} is not a namespace's name: it has 1 to 63 of a-z, 0-9 and -")))
+}
+
+/// The clusters that the options name at one moment.
+#[derive(Default)]
+struct Scan {
+    origins: BTreeMap<String, Origin>,
+    /// The names that do not come from the directory.
+    explicit: Vec<String>,
+    /// The directory could not be read, so what is not in `origins` may still be there.
+    partial: bool,
+    complaints: BTreeSet<String>,
+}
+
+impl Scan {
+    fn new(options: &Options) -> Self {
+        let mut scan = Self::default();
+        if options.in_cluster {
+            scan.add(DEFAULT_CLUSTER.to_owned(), Origin::InCluster);
+        }
+        for (name, path) in &options.kubeconfigs {
+            scan.add(name.clone(), Origin::of_file(path));
+        }
+        scan.explicit = scan.origins.keys().cloned().collect();
+        let Some(dir) = &options.kubeconfig_dir else { return scan };
+        match directory::scan(dir) {
+            Ok(found) => found.into_iter().for_each(|(name, origin)| scan.add(name, origin)),
+            Err(error) => {
+                scan.partial = true;
+                scan.complaints.insert(format!("cannot read {}: {error}", dir.display()));
+            }
+        }
+        scan
+    }
+
+    fn checked(options: &Options) -> Result<Self, Error> {
+        let mut scan = Self::new(options);
+        if let Some(complaint) = scan.complaints.pop_first() {
+            return Err(Error(complaint));
+        }
+        for name in &scan.explicit {
+            scan.origins[name].check().map_err(|why| Error(format!("cluster {name}: {why}")))?;
+        }
+        Ok(scan)
+    }
+
+    fn add(&mut self, name: String, origin: Origin) {
+        if self.origins.contains_key(&name) {
+            self.complaints.insert(format!("the cluster name {name:?} is used twice"));
+        }
+        self.origins.entry(name).or_insert(origin);
+    }
+}
+
+struct Fleet {
+    service: Service,
+    options: Arc<Options>,
+    stop: CancellationToken,
+    members: BTreeMap<String, Member>,
+    /// What was wrong at the last scan, and has been logged.
+    complaints: BTreeSet<String>,
+}
+
+struct Member {
+    /// Outlives the task, so that the cluster stays watched while it reconnects.
+    watched: Watched,
+    running: Option<(Origin, Task)>,
+    /// Its file was absent at the last scan. Once is forgiven: it may be in the midst of a rename.
+    missed: bool,
+}
+
+impl Member {
+    async fn stop(&mut self) {
+        if let Some((_, task)) = self.running.take() {
+            task.stop().await;
+        }
+    }
+}
+
+impl Fleet {
+    async fn run(mut self, stop: CancellationToken) {
+        loop {
+            let options = self.options.clone();
+            let scan = async {
+                sleep(POLL).await;
+                spawn_blocking(move || Scan::new(&options)).await
+            };
+            let Some(Ok(scan)) = stop.run_until_cancelled(scan).await else { break };
+            self.apply(scan).await;
+        }
+        self.stop.cancel();
+        for member in self.members.values_mut() {
+            member.stop().await;
+        }
+    }
+
+    async fn apply(&mut self, mut scan: Scan) {
+        if !scan.partial {
+            self.drop_absent(&scan.origins).await;
+        }
+        for (name, origin) in scan.origins {
+            if let Err(error) = self.connect(name, origin).await {
+                scan.complaints.insert(format!("a kubeconfig is ignored: {error}"));
+            }
+        }
+        for complaint in scan.complaints.difference(&self.complaints) {
+            tracing::warn!("{complaint}");
+        }
+        self.complaints = scan.complaints;
+    }
+
+    async fn drop_absent(&mut self, present: &BTreeMap<String, Origin>) {
+        let gone = self.members.extract_if(.., |name, member| {
+            let absent = !present.contains_key(name);
+            std::mem::replace(&mut member.missed, absent) && absent
+        });
+        for (name, mut member) in Vec::from_iter(gone) {
+            member.stop().await;
+            tracing::info!(cluster = name, "its kubeconfig is gone; its objects are kept");
+        }
+    }
+
+    async fn connect(
+        &mut self,
+        name: String,
+        origin: Origin,
+    ) -> Result<(), wakegraph_server::Error> {
+        let mut member = match self.members.remove(&name) {
+            Some(member) => member,
+            None => {
+                Member { watched: self.service.watch_cluster(&name)?, running: None, missed: false }
+            }
+        };
+        if member.running.as_ref().is_some_and(|(running, _)| *running != origin) {
+            tracing::info!(cluster = name, "its kubeconfig has changed");
+            member.stop().await;
+        }
+        if member.running.is_none() {
+            let cluster = Cluster::new(&self.service, &member.watched, &self.options);
+            let task = Task::spawn(&self.stop, |stop| cluster.run(origin.clone(), stop));
+            member.running = Some((origin, task));
+        }
+        self.members.insert(name, member);
+        Ok(())
+    }
+}

@@ -1,0 +1,125 @@
+//! Cuts a watch's stream into batches of whole lines.
+
+use std::pin::pin;
+use std::time::Duration;
+
+use bytes::Bytes;
+use futures_util::FutureExt;
+use kube::client::Body;
+use tokio::select;
+use tokio::time::Instant;
+
+use crate::api;
+use crate::fault::Fault;
+
+/// Reading stops while this many bytes of whole lines wait.
+const BATCH: usize = 1 << 20;
+/// Far more than an object that etcd takes, however it grows as JSON.
+const LONGEST_LINE: usize = 32 << 20;
+/// How long a stream may be silent past the time at which the server should have ended it.
+const GRACE: Duration = Duration::from_secs(10);
+
+pub(crate) struct Lines {
+    body: Body,
+    expiry: Instant,
+    /// Whole lines, in the pieces in which they came. They are copied once, into a batch.
+    whole: Vec<Bytes>,
+    whole_bytes: usize,
+    /// The start of the next line. If the stream ends here, the next watch brings it again.
+    partial: Vec<u8>,
+    end: Option<Result<(), Fault>>,
+}
+
+impl Lines {
+    pub(crate) fn new(body: Body, expiry: Instant) -> Self {
+        Self { body, expiry, whole: Vec::new(), whole_bytes: 0, partial: Vec::new(), end: None }
+    }
+
+    /// All the whole lines that have come, as soon as there is one; `None` after a clean end.
+    /// Cancelling this loses nothing.
+    pub(crate) async fn next(&mut self) -> Result<Option<Bytes>, Fault> {
+        while self.whole.is_empty() {
+            match &self.end {
+                Some(end) => return end.clone().map(|()| None),
+                None => self.read().await,
+            }
+        }
+        while self.has_room() && self.read().now_or_never().is_some() {}
+        self.whole_bytes = 0;
+        let batch = match self.whole.as_slice() {
+            [only] => only.clone(),
+            pieces => pieces.concat().into(),
+        };
+        self.whole.clear();
+        Ok(Some(batch))
+    }
+
+    /// Reads ahead while `work` runs, so that the next batch is as large as the work was slow.
+    pub(crate) async fn during<T>(&mut self, work: impl Future<Output = T>) -> T {
+        let mut work = pin!(work);
+        loop {
+            select! {
+                biased;
+                outcome = &mut work => return outcome,
+                () = self.read(), if self.has_room() => {}
+            }
+        }
+    }
+
+    fn has_room(&self) -> bool {
+        self.end.is_none() && self.whole_bytes < BATCH
+    }
+
+    async fn read(&mut self) {
+        let patience = self.expiry.saturating_duration_since(Instant::now()) + GRACE;
+        match api::chunk(&mut self.body, patience).await {
+            Ok(Some(chunk)) => self.push(chunk),
+            Ok(None) => self.end = Some(Ok(())),
+            Err(fault) => self.end = Some(Err(fault)),
+        }
+    }
+
+    fn push(&mut self, mut chunk: Bytes) {
+        if let Some(newline) = memchr::memrchr(b'\n', &chunk) {
+            let start = Bytes::from(std::mem::take(&mut self.partial));
+            for piece in [start, chunk.split_to(newline + 1)] {
+                self.whole_bytes += piece.len();
+                self.whole.extend(Some(piece).filter(|piece| !piece.is_empty()));
+            }
+        }
+        self.partial.extend_from_slice(&chunk);
+        if self.partial.len() > LONGEST_LINE {
+            self.end = Some(Err(Fault::TooLarge(LONGEST_LINE)));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn fed(chunks: &[&[u8]]) -> Lines {
+        let mut lines = Lines::new(Body::empty(), Instant::now());
+        chunks.iter().for_each(|chunk| lines.push(Bytes::copy_from_slice(chunk)));
+        lines
+    }
+
+    #[tokio::test]
+    async fn a_batch_is_every_whole_line_wherever_the_stream_was_cut() {
+        let stream = b"one\ntwo\nthree\nfo";
+        for first in 0..stream.len() {
+            for second in first..stream.len() {
+                let mut lines = fed(&[&stream[..first], &stream[first..second], &stream[second..]]);
+                assert_eq!(lines.next().await, Ok(Some("one\ntwo\nthree\n".into())));
+                assert_eq!(lines.next().await, Ok(None));
+            }
+        }
+    }
+
+    #[tokio::test]
+    async fn an_endless_line_is_a_fault_after_the_lines_before_it() {
+        let mut lines = fed(&[b"one\n", &vec![b' '; LONGEST_LINE + 1]]);
+        assert_eq!(lines.next().await, Ok(Some("one\n".into())));
+        assert_eq!(lines.next().await, Err(Fault::TooLarge(LONGEST_LINE)));
+    }
+}

@@ -1,0 +1,62 @@
+//! Which clusters to watch, and which kinds in them.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use wakegraph_engine::{Need, Needs};
+use wakegraph_protocol::GroupKind;
+
+/// What to watch. The default is nothing.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// Clusters by name, each the current context of a kubeconfig.
+    pub kubeconfigs: Vec<(String, PathBuf)>,
+    /// A directory in which each file is a cluster's kubeconfig, named by its stem.
+    pub kubeconfig_dir: Option<PathBuf>,
+    /// Watch the cluster that this process runs in, as `default`.
+    pub in_cluster: bool,
+    /// Kinds to watch though no rule needs them.
+    pub watch: Vec<GroupKind>,
+    /// Watch only what controllers need, and the kinds in `watch`.
+    pub minimal: bool,
+    /// Watch kinds that have a namespace only in these. Empty is all.
+    pub namespaces: Vec<String>,
+}
+
+/// How much it matters that a cluster serves a kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Want {
+    /// Nobody asked for it by name, so its absence is no news.
+    IfServed,
+    /// Its absence shows in the status, and it is looked for often.
+    Required,
+}
+
+pub(crate) type Wanted = BTreeMap<GroupKind, Want>;
+
+impl Options {
+    pub(crate) fn wanted(&self, needs: &Needs, cluster: &str) -> Wanted {
+        let mut wanted = Wanted::new();
+        let mut add = |needs: &mut dyn Iterator<Item = &Need>, want| {
+            let here = needs.filter(|need| need.covers(cluster));
+            wanted.extend(here.map(|need| (need.kind.clone(), want)));
+        };
+        if !self.minimal {
+            add(&mut needs.builtin.iter(), Want::IfServed);
+            add(&mut needs.edge_types.iter(), Want::Required);
+        }
+        add(&mut needs.controllers.values().flatten(), Want::Required);
+        wanted.extend(self.watch.iter().map(|kind| (kind.clone(), Want::Required)));
+        wanted
+    }
+
+    /// Where a kind is watched: in each of some namespaces, or in `None`, the whole cluster.
+    pub(crate) fn scopes(&self, namespaced: bool) -> Vec<Option<String>> {
+        if namespaced && !self.namespaces.is_empty() {
+            self.namespaces.iter().cloned().map(Some).collect()
+        } else {
+            vec![None]
+        }
+    }
+}

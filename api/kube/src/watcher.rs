@@ -1,0 +1,266 @@
+//! Follows one kind: from its stored position if that can be trusted, and else from a list.
+
+use std::convert::Infallible;
+use std::ops::RangeInclusive;
+use std::pin::pin;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use bytes::Bytes;
+use tokio::time::{Instant, sleep, timeout};
+use wakegraph_protocol::{GroupKind, SourceState};
+use wakegraph_server::{Feed, Watched};
+
+use crate::api::{self, PROMPT, escape};
+use crate::backoff::{Backoff, STEADY};
+use crate::discovery::Resource;
+use crate::fault::Fault;
+use crate::lines::Lines;
+use crate::session::{End, Session, current_version};
+
+/// How long the server is asked to keep a watch. Nothing else is a sure sign of life, so this
+/// bounds the time for which a dead connection goes unnoticed.
+const WATCH_SECONDS: RangeInclusive<u64> = 35..=50;
+/// A server accepts any watch, and only then says in the stream that it cannot serve it.
+const SETTLE: Duration = Duration::from_millis(50);
+const SETTLE_AFTER_FAULT: Duration = Duration::from_secs(1);
+/// A check of the cluster that is this recent need not be made again.
+const RECENT: Duration = Duration::from_secs(1);
+/// Watches break and versions expire in healthy clusters too, but not so often in a row.
+const MISHAPS: u32 = 3;
+
+const PAGE_ITEMS: usize = 500;
+/// A page that is larger is asked for again with fewer items.
+const PAGE_BYTES: usize = 64 << 20;
+const PAGE_PATIENCE: Duration = Duration::from_secs(60);
+const PAGE_TRIES: u32 = 5;
+/// A list that waits this long for a page gives its turn to another.
+const TURN: Duration = Duration::from_secs(3);
+
+/// One kind in one namespace, or in all.
+pub(crate) struct Source {
+    pub(crate) feed: Feed,
+    pub(crate) namespace: Option<String>,
+    /// The stored position is of no use until a list has replaced it.
+    distrusted: AtomicBool,
+}
+
+impl Source {
+    pub(crate) fn new(watched: &Watched, kind: &GroupKind, namespace: Option<String>) -> Self {
+        let feed = watched.feed(kind.clone(), namespace.clone());
+        Self { feed, namespace, distrusted: AtomicBool::new(false) }
+    }
+
+    pub(crate) fn distrust(&self) {
+        self.distrusted.store(true, Ordering::Relaxed);
+    }
+}
+
+pub(crate) struct Watcher {
+    session: Arc<Session>,
+    source: Arc<Source>,
+    path: String,
+    /// What a position belongs to. Objects read in another API version have other fields.
+    lineage: String,
+    state: SourceState,
+    backoff: Backoff,
+}
+
+impl Watcher {
+    pub(crate) fn new(session: Arc<Session>, source: Arc<Source>, resource: &Resource) -> Self {
+        Self {
+            path: resource.path(source.namespace.as_deref()),
+            lineage: format!("{}/{}", session.cluster_id, resource.version),
+            state: SourceState::Syncing,
+            backoff: Backoff::default(),
+            session,
+            source,
+        }
+    }
+
+    /// May be dropped at any point: the feed finishes a write before it starts the next.
+    pub(crate) async fn run(mut self) {
+        let mut failed = None;
+        loop {
+            let recently = Instant::now().checked_sub(RECENT).unwrap_or_else(Instant::now);
+            let Err(fault) = self.follow(failed.unwrap_or(recently).max(recently)).await;
+            failed = Some(Instant::now());
+            if fault == Fault::Stopped {
+                return;
+            }
+            self.recover(fault).await;
+        }
+    }
+
+    /// Watches until something goes wrong. The cluster must have been checked since `since`.
+    async fn follow(&mut self, since: Instant) -> Result<Infallible, Fault> {
+        let reached = self.session.confirm(since).await?;
+        let mut version = match self.resumable(reached).await? {
+            Some(version) => version,
+            None => self.relist().await?,
+        };
+        loop {
+            self.watch(&mut version).await?;
+        }
+    }
+
+    /// Shows a fault and waits it out.
+    async fn recover(&mut self, fault: Fault) {
+        if self.state == SourceState::Synced {
+            self.show(SourceState::Syncing, None);
+        }
+        // An outage ends the session, and is told once for all kinds.
+        if fault.may_be_outage()
+            && self.session.confirm(Instant::now()).await == Err(Fault::Stopped)
+        {
+            return;
+        }
+        if fault.code() == Some(404) {
+            self.session.rediscover.notify_one();
+        }
+        let delay = self.backoff.next(fault.retry_after());
+        let state = match fault {
+            Fault::Refused { code: 403, .. } => SourceState::Forbidden,
+            Fault::Refused { code: 410, .. } | Fault::Unreachable(_)
+                if self.backoff.failures() < MISHAPS && self.state == SourceState::Syncing =>
+            {
+                SourceState::Syncing
+            }
+            _ => SourceState::Failing,
+        };
+        self.show(state, Some(fault.to_string()));
+        sleep(delay).await;
+    }
+
+    /// The stored version, if a watch from it misses nothing. A server takes a version from
+    /// another cluster or from the future without complaint, and then says nothing.
+    async fn resumable(&self, reached: Option<u64>) -> Result<Option<String>, Fault> {
+        if self.source.distrusted.load(Ordering::Relaxed) {
+            return Ok(None);
+        }
+        let position = self.source.feed.position().await?;
+        let Some(position) = position.filter(|position| position.cluster_id == self.lineage) else {
+            return Ok(None);
+        };
+        let Ok(stored) = position.version.parse::<u64>() else { return Ok(None) };
+        if reached.is_some_and(|reached| stored <= reached) {
+            return Ok(Some(position.version));
+        }
+        // The kind may be kept in another etcd, or have moved on since the cluster was checked.
+        match current_version(&self.session.api, &self.path).await? {
+            Some(current) if stored <= current => Ok(Some(position.version)),
+            Some(_) => Err(self.session.end(End::Rewound)),
+            None => Ok(None),
+        }
+    }
+
+    /// Lists the kind as of one moment, and gives that moment's version.
+    async fn relist(&self) -> Result<String, Fault> {
+        let mut turn = self.session.lists.acquire().await.ok();
+        let mut relist = self.source.feed.relist();
+        let (mut items, mut token) = (PAGE_ITEMS, None);
+        loop {
+            let page = {
+                let mut page = pin!(self.page(&mut items, token.as_deref()));
+                match timeout(TURN, &mut page).await {
+                    Ok(page) => page?,
+                    Err(_) => {
+                        drop(turn.take());
+                        page.await?
+                    }
+                }
+            };
+            token = relist.page(page).await?;
+            if token.is_none() {
+                break;
+            }
+        }
+        let version = relist.finish(&self.lineage).await?;
+        self.source.distrusted.store(false, Ordering::Relaxed);
+        Ok(version)
+    }
+
+    /// An expired token is a fault like any other. The list starts over, since to go on from the
+    /// token that the server offers would mix two moments.
+    async fn page(&self, items: &mut usize, token: Option<&str>) -> Result<Bytes, Fault> {
+        let rest = token.map(|token| format!("&continue={}", escape(token))).unwrap_or_default();
+        let mut backoff = Backoff::default();
+        loop {
+            let path = format!("{}?limit={items}{rest}", self.path);
+            let page = match self.session.api.open(&path, PAGE_PATIENCE).await {
+                Ok(body) => api::read(body, PAGE_BYTES, PAGE_PATIENCE).await,
+                Err(fault) => Err(fault),
+            };
+            match page {
+                Err(Fault::TooLarge(_)) if *items > 1 => *items = items.div_ceil(8),
+                // A busy server is not helped by being asked for the earlier pages again.
+                Err(Fault::Refused { code: 429, retry_after, .. })
+                    if token.is_some() && backoff.failures() < PAGE_TRIES =>
+                {
+                    sleep(backoff.next(retry_after)).await;
+                }
+                page => return page,
+            }
+        }
+    }
+
+    /// Runs one watch, moving `version` along. Succeeds only if it lasts as long as was asked.
+    async fn watch(&mut self, version: &mut String) -> Result<(), Fault> {
+        let began = Instant::now();
+        let outcome = self.stream(version).await;
+        if self.state == SourceState::Synced && began.elapsed() >= STEADY {
+            self.backoff.reset();
+        }
+        if let Err(Fault::Refused { code: 410, .. } | Fault::Unusable(_) | Fault::TooLarge(_)) =
+            outcome
+        {
+            // A watch from the same version would meet the same end.
+            self.source.distrust();
+        }
+        outcome
+    }
+
+    async fn stream(&mut self, version: &mut String) -> Result<(), Fault> {
+        let seconds = fastrand::u64(WATCH_SECONDS);
+        let path = format!(
+            "{}?watch=true&allowWatchBookmarks=true&timeoutSeconds={seconds}&resourceVersion={}",
+            self.path,
+            escape(version),
+        );
+        let expiry = Instant::now() + Duration::from_secs(seconds);
+        let body = self.session.api.open(&path, PROMPT).await?;
+        let mut lines = Lines::new(body, expiry);
+        let faulty = matches!(self.state, SourceState::Failing | SourceState::Forbidden);
+        let settle = if faulty { SETTLE_AFTER_FAULT } else { SETTLE };
+        loop {
+            let next = match self.state {
+                SourceState::Synced => Ok(lines.next().await),
+                _ => timeout(settle, lines.next()).await,
+            };
+            if let Ok(next) = next {
+                let Some(batch) = next? else { break };
+                let progress = lines.during(self.source.feed.events(batch, &self.lineage)).await?;
+                if let Some(failure) = progress.failure {
+                    return Err(Fault::in_stream(failure.code, &failure.message));
+                }
+                if let Some(reached) = progress.version {
+                    *version = reached;
+                }
+            }
+            if self.state != SourceState::Synced {
+                self.show(SourceState::Synced, None);
+            }
+        }
+        // Two clocks are compared, so allow for a little drift.
+        if Instant::now() + Duration::from_secs(1) < expiry {
+            return Err(Fault::Unreachable("the server ended the watch early".into()));
+        }
+        Ok(())
+    }
+
+    fn show(&mut self, state: SourceState, error: Option<String>) {
+        self.state = state;
+        self.source.feed.set_state(state, error);
+    }
+}

@@ -1,0 +1,8 @@
+//! A real service against a scripted API server, for what a real one cannot easily be made to do.
+
+mod clusters;
+mod discovery;
+mod harness;
+mod mock;
+mod nudging;
+mod watching;
