@@ -6,11 +6,14 @@ mod demo;
 mod edges;
 mod get;
 mod ingest;
+mod rbac;
 mod serve;
+mod status;
 mod subscribe;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::error::ErrorKind;
+use clap::{Arg, CommandFactory, FromArgMatches, Parser, Subcommand};
 use wakegraph_client::Client;
 
 /// Wakes Kubernetes controllers when something that their objects depend on changes.
@@ -32,6 +35,10 @@ enum Command {
     Demo(demo::Demo),
     /// Run the service
     Serve(serve::Serve),
+    /// Show the watched clusters, and what is not in sync
+    Status(status::Status),
+    /// Print the least ClusterRole that rules need; needs no service
+    Rbac(rbac::Rbac),
     /// Create or replace rules, all or none
     Apply(apply::Apply),
     /// Send watch events or objects from files or a pipe
@@ -49,11 +56,33 @@ enum Command {
 }
 
 impl Arguments {
+    /// Reads the flags and their variables. A mistake in them ends the program with status 2.
+    pub(crate) fn read() -> Self {
+        let mut command = Self::command()
+            .mut_args(ignore_empty_variable)
+            .mut_subcommands(|subcommand| subcommand.mut_args(ignore_empty_variable));
+        let arguments = Self::from_arg_matches(&command.get_matches_mut())
+            .unwrap_or_else(|error| error.format(&mut command).exit());
+        if let Command::Serve(serve) = &arguments.command
+            && let Some(flag) = serve.watching.idle_flag()
+        {
+            let variable = flag.replace("--", "WAKEGRAPH_").replace('-', "_").to_uppercase();
+            let message = format!(
+                "{flag} (or {variable}) needs a cluster: \
+                 add --kubeconfig, --kubeconfig-dir or --in-cluster\n"
+            );
+            clap::Error::raw(ErrorKind::MissingRequiredArgument, message).exit();
+        }
+        arguments
+    }
+
     pub(crate) async fn run(self) -> Result<()> {
         let client = || Client::new(&self.server);
         match self.command {
             Command::Demo(demo) => demo.run().await,
             Command::Serve(serve) => serve.run().await,
+            Command::Status(status) => status.run(&client()?).await,
+            Command::Rbac(rbac) => rbac.run(),
             Command::Apply(apply) => apply.run(&client()?).await,
             Command::Ingest(ingest) => ingest.run(&client()?).await,
             Command::Subscribe(subscribe) => subscribe.run(&client()?).await,
@@ -62,5 +91,13 @@ impl Arguments {
             Command::Dependencies(edges) => edges.dependencies(&client()?).await,
             Command::Delete(delete) => delete.run(&client()?).await,
         }
+    }
+}
+
+/// An empty variable counts as unset, because that is what a template makes of an absent value.
+fn ignore_empty_variable(flag: Arg) -> Arg {
+    match flag.get_env().and_then(std::env::var_os) {
+        Some(value) if value.is_empty() => flag.env(None),
+        _ => flag,
     }
 }

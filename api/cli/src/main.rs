@@ -9,17 +9,16 @@ mod rule_files;
 mod running;
 mod table;
 mod target;
+mod watching;
 
 use std::process::ExitCode;
-
-use clap::Parser;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 #[tokio::main]
 async fn main() -> ExitCode {
-    match commands::Arguments::parse().run().await {
+    match commands::Arguments::read().run().await {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => output::fail(&error),
     }

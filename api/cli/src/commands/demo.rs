@@ -9,6 +9,7 @@ use clap::Args;
 use serde::Deserialize;
 use wakegraph_client::Client;
 use wakegraph_protocol::{Outcome, ReconcileRequest, ReconcileResult};
+use wakegraph_server::Options;
 
 use crate::output::{self, count, line};
 use crate::running::{Running, stop_on_signal};
@@ -52,7 +53,7 @@ impl Demo {
         let stop = stop_on_signal()?;
         let store = tempfile::Builder::new().prefix("wakegraph-demo-").tempdir();
         let store = store.context("cannot make a temporary directory")?;
-        let running = Running::start(store.path(), "127.0.0.1:0").await?;
+        let running = Running::start(store.path(), "127.0.0.1:0", Options::default()).await?;
         let client = Client::new(&running.address.to_string())?;
         let show = async {
             let _stop_when_over = stop.drop_guard_ref();

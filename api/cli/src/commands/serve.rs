@@ -7,10 +7,11 @@ use anyhow::{Context, Result, anyhow};
 use clap::{Args, ValueEnum};
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::EnvFilter;
-use wakegraph_server::Service;
+use wakegraph_server::{Options, Service};
 
 use crate::bundle::Bundle;
 use crate::running::{Running, stop_on_signal};
+use crate::watching::Watching;
 use crate::{output, rule_files};
 
 #[derive(Args)]
@@ -20,13 +21,16 @@ pub(crate) struct Serve {
     data_dir: Option<PathBuf>,
     /// The address to listen on; port 0 picks a free one
     #[arg(long, value_name = "HOST:PORT", default_value = "127.0.0.1:7420")]
+    #[arg(env = "WAKEGRAPH_LISTEN")]
     listen: String,
     /// Rules to apply at start, all together (repeatable)
-    #[arg(long, value_name = "FILE|DIR")]
+    #[arg(long, value_name = "FILE|DIR", env = "WAKEGRAPH_RULES", value_delimiter = ',')]
     rules: Vec<PathBuf>,
     /// How logs are written to standard error; RUST_LOG sets their level
-    #[arg(long, value_name = "FORMAT", default_value = "text")]
+    #[arg(long, value_name = "FORMAT", default_value = "text", env = "WAKEGRAPH_LOG_FORMAT")]
     log_format: LogFormat,
+    #[command(flatten)]
+    pub(super) watching: Watching,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -41,10 +45,14 @@ impl Serve {
         let rules = rule_files::read(&self.rules)?;
         let data_dir = self.data_dir.map_or_else(default_data_dir, Ok)?;
         let stop = stop_on_signal()?;
-        let running = Running::start(&data_dir, &self.listen).await?;
+        let mut options = Options::default();
+        options.allow_nudge = self.watching.allow_nudge;
+        let mut running = Running::start(&data_dir, &self.listen, options).await?;
+        // Rules come first, so that no event is judged by the ones that they replace.
         if !rules.is_empty() {
             apply(&running.service, Bundle(&rules)).await?;
         }
+        running.watch(self.watching.into_options()).await?;
         tracing::info!(
             version = env!("CARGO_PKG_VERSION"),
             address = %running.address,

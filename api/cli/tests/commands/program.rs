@@ -9,15 +9,15 @@ use std::{fs, io, thread};
 
 use serde_json::{Value, json};
 
-use crate::support::{BINARY, PATIENCE, eventually, signal};
+use crate::support::{PATIENCE, eventually, program, signal};
 
 pub(crate) const RELOADER: &str =
     "kind: Controller\nname: reloader\nfor: Deployment\nwatches:\n- via: k8s.deployment-secret\n";
 
 /// A command with these space-separated words.
 pub(crate) fn wakegraph(words: &str) -> Command {
-    let mut command = Command::new(BINARY);
-    command.args(words.split(' ')).env_remove("RUST_LOG");
+    let mut command = program();
+    command.args(words.split(' '));
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     command
 }

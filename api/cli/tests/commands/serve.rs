@@ -6,9 +6,9 @@ use serde_json::Value;
 
 use crate::program::{Program, RELOADER, against, run, wakegraph, write};
 
-fn serve(home: &Path, words: &str) -> Command {
+pub(crate) fn serve(home: &Path, words: &str) -> Command {
     let mut command = wakegraph(&format!("serve {words}"));
-    command.current_dir(home).env("XDG_DATA_HOME", home).env_remove("WAKEGRAPH_DATA_DIR");
+    command.current_dir(home).env("XDG_DATA_HOME", home);
     command
 }
 

@@ -1,6 +1,7 @@
 //! Plain HTTP calls, so that tests see the wire and not the client library's view of it.
 
 use std::sync::LazyLock;
+use std::time::Instant;
 
 use reqwest::{Client, Method, Response};
 use serde_json::{Value, json};
@@ -24,6 +25,7 @@ pub(crate) struct Reply {
 
 impl Api {
     pub(super) fn new(url: String) -> Self {
+        #[allow(deprecated, reason = "ring is the provider that the workspace builds")]
         rustls::crypto::ring::default_provider().install_default().ok();
         Self { url, client: Client::builder().no_proxy().timeout(PATIENCE).build().unwrap() }
     }
@@ -112,7 +114,7 @@ impl Api {
     /// Opens an NDJSON stream.
     #[track_caller]
     pub(crate) fn stream(&self, path: &str) -> Frames {
-        let request = self.client.get(format!("{}{path}", self.url));
+        let request = self.client.get(format!("{}{path}", self.url)).timeout(10 * PATIENCE);
         let response = RUNTIME.block_on(async { request.send().await }).unwrap();
         assert_eq!(response.status(), 200, "GET {path}");
         Frames { response, unread: Vec::new() }
@@ -129,7 +131,9 @@ impl Iterator for Frames {
     type Item = Value;
 
     fn next(&mut self) -> Option<Value> {
+        let deadline = Instant::now() + PATIENCE;
         loop {
+            assert!(Instant::now() < deadline, "only heartbeats came");
             let Some(end) = self.unread.iter().position(|&byte| byte == b'\n') else {
                 self.unread.extend(RUNTIME.block_on(self.response.chunk()).unwrap()?);
                 continue;

@@ -18,13 +18,34 @@ use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
 
-pub(crate) use http::Api;
+#[allow(unused_imports)]
+pub(crate) use http::{Api, Frames};
 
 /// The program under test.
 pub(crate) const BINARY: &str = env!("CARGO_BIN_EXE_wakegraph");
 
 /// How long anything may take. Only a failing test waits this long.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(60);
+
+/// The program, without the variables that could aim it at the developer's own clusters.
+pub(crate) fn program() -> Command {
+    let mut command = Command::new(BINARY);
+    for (name, _) in std::env::vars_os() {
+        if ["WAKEGRAPH_", "KUBERNETES_"].iter().any(|it| name.to_string_lossy().starts_with(it)) {
+            command.env_remove(name);
+        }
+    }
+    command.env_remove("RUST_LOG");
+    command
+}
+
+/// The output of the program with these arguments. It must succeed.
+#[track_caller]
+pub(crate) fn output_of(args: &[&str]) -> String {
+    let ended = program().args(args).output().unwrap();
+    assert!(ended.status.success(), "{args:?}: {}", String::from_utf8_lossy(&ended.stderr));
+    String::from_utf8(ended.stdout).unwrap()
+}
 
 /// A `wakegraph serve` on its own data directory and port, killed on drop.
 ///
@@ -43,8 +64,19 @@ impl Service {
 
     /// Starts it with more arguments and environment variables, which restarts keep.
     pub(crate) fn start_with(args: &[&str], env: &[(&str, &str)]) -> Self {
+        Self::start_in(tempfile::tempdir().unwrap(), args, env)
+    }
+
+    /// Starts it with more arguments, and with `--rules` for a file of this text.
+    pub(crate) fn start_with_rules(rules: &str, args: &[&str]) -> Self {
         let home = tempfile::tempdir().unwrap();
-        let mut command = Command::new(BINARY);
+        let file = home.path().join("rules.yaml");
+        fs::write(&file, rules).unwrap();
+        Self::start_in(home, &[args, &["--rules", file.to_str().unwrap()]].concat(), &[])
+    }
+
+    fn start_in(home: TempDir, args: &[&str], env: &[(&str, &str)]) -> Self {
+        let mut command = program();
         command.args(["serve", "--listen", "127.0.0.1:0", "--data-dir"]);
         command.arg(home.path().join("data")).args(args).envs(env.iter().copied());
         let (process, api) = launch(&mut command, &home.path().join("log"));
@@ -137,14 +169,25 @@ pub(crate) fn signal(process: &Child, name: &str) {
 /// Polls until `probe` gives something.
 #[track_caller]
 pub(crate) fn eventually<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
+    until_ok(|| probe().ok_or_else(|| format!("waiting until {what}")))
+}
+
+/// Polls until `probe` succeeds. If it never does, its last error is shown.
+#[track_caller]
+pub(crate) fn until_ok<T>(mut probe: impl FnMut() -> Result<T, String>) -> T {
     let deadline = Instant::now() + PATIENCE;
     loop {
-        if let Some(found) = probe() {
-            return found;
+        match probe() {
+            Ok(found) => return found,
+            Err(error) => assert!(Instant::now() < deadline, "timed out: {error}"),
         }
-        assert!(Instant::now() < deadline, "timed out waiting until {what}");
         thread::sleep(Duration::from_millis(20));
     }
+}
+
+/// The path of a file in `docs`.
+pub(crate) fn doc(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs").join(name)
 }
 
 /// The path of a file in `tests/samples`.

@@ -54,9 +54,11 @@ fn controller_table(controllers: &[ControllerInfo]) -> Table {
             info.queue.delayed.to_string(),
             info.queue.leased.to_string(),
             failures(info.failures.as_ref()),
+            info.blind.len().to_string(),
         ]
     });
-    Table::new(["NAME", "FOR", "READY", "DELAYED", "LEASED", "FAILURES"], rows)
+    Table::new(["NAME", "FOR", "READY", "DELAYED", "LEASED", "FAILURES", "BLIND"], rows)
+        .only_if("BLIND", controllers.iter().any(|info| !info.blind.is_empty()))
 }
 
 fn edge_type_table(edge_types: &[EdgeTypeInfo]) -> Table {

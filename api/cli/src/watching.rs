@@ -1,0 +1,104 @@
+//! The flags that say which clusters are watched, and what in them.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use clap::builder::BoolishValueParser;
+use wakegraph_protocol::{DEFAULT_CLUSTER, GroupKind};
+
+#[derive(Args)]
+#[command(next_help_heading = "Clusters")]
+pub(crate) struct Watching {
+    /// Watch the cluster of this file's current context, as NAME or `default` (repeatable)
+    #[arg(long, value_name = "[NAME=]FILE", value_parser = named_file)]
+    #[arg(env = "WAKEGRAPH_KUBECONFIG", value_delimiter = ',')]
+    kubeconfig: Vec<(String, PathBuf)>,
+    /// Watch a cluster for each file in this directory, as the files come, change and go
+    #[arg(long, value_name = "DIR", env = "WAKEGRAPH_KUBECONFIG_DIR")]
+    kubeconfig_dir: Option<PathBuf>,
+    /// Watch the cluster that this Pod runs in, as `default`
+    #[arg(long, env = "WAKEGRAPH_IN_CLUSTER", value_parser = BoolishValueParser::new())]
+    in_cluster: bool,
+    #[command(flatten)]
+    kinds: Kinds,
+    /// Watch namespaced kinds only in this namespace (repeatable)
+    #[arg(short, long, value_parser = label, env = "WAKEGRAPH_NAMESPACE", value_delimiter = ',')]
+    namespace: Vec<String>,
+    /// Accept controllers with `nudge`, and patch the objects that they wake
+    #[arg(long, env = "WAKEGRAPH_ALLOW_NUDGE", value_parser = BoolishValueParser::new())]
+    pub(crate) allow_nudge: bool,
+}
+
+/// What is watched besides the kinds that controllers need.
+#[derive(Args)]
+pub(crate) struct Kinds {
+    /// Watch this kind too, such as `Certificate.cert-manager.io` (repeatable)
+    #[arg(long, value_name = "KIND", env = "WAKEGRAPH_WATCH", value_delimiter = ',')]
+    pub(crate) watch: Vec<GroupKind>,
+    /// Watch only the kinds that controllers need, and those of --watch
+    #[arg(long, env = "WAKEGRAPH_MINIMAL", value_parser = BoolishValueParser::new())]
+    pub(crate) minimal: bool,
+}
+
+impl Watching {
+    /// A flag that would do nothing, because no cluster is asked for.
+    pub(crate) fn idle_flag(&self) -> Option<&'static str> {
+        if !self.kubeconfig.is_empty() || self.kubeconfig_dir.is_some() || self.in_cluster {
+            return None;
+        }
+        let flags = [
+            ("--watch", !self.kinds.watch.is_empty()),
+            ("--minimal", self.kinds.minimal),
+            ("--namespace", !self.namespace.is_empty()),
+            ("--allow-nudge", self.allow_nudge),
+        ];
+        flags.into_iter().find_map(|(flag, given)| given.then_some(flag))
+    }
+
+    pub(crate) fn into_options(self) -> wakegraph_kube::Options {
+        let mut options = wakegraph_kube::Options::default();
+        options.kubeconfigs = self.kubeconfig;
+        options.kubeconfig_dir = self.kubeconfig_dir;
+        options.in_cluster = self.in_cluster;
+        options.watch = self.kinds.watch;
+        options.minimal = self.kinds.minimal;
+        options.namespaces = self.namespace;
+        options
+    }
+}
+
+/// Reads `[NAME=]FILE`. An `=` after a slash belongs to the file's path.
+fn named_file(text: &str) -> Result<(String, PathBuf), &'static str> {
+    let named = text.split_once('=').filter(|(name, _)| !name.contains(std::path::is_separator));
+    match named.unwrap_or((DEFAULT_CLUSTER, text)) {
+        ("", _) | (_, "") => Err("write FILE or NAME=FILE"),
+        (name, file) => Ok((name.to_owned(), file.into())),
+    }
+}
+
+/// Checks a DNS label, which is what the names of namespaces and resources are.
+pub(crate) fn label(text: &str) -> Result<String, &'static str> {
+    let allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
+    if (1..=63).contains(&text.len()) && text.chars().all(allowed) && text.trim_matches('-') == text
+    {
+        return Ok(text.to_owned());
+    }
+    Err("such a name has 1 to 63 lower-case letters, digits and inner dashes")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_kubeconfig_is_named_by_what_stands_before_an_equals_sign_outside_its_path() {
+        for (text, name, file) in [
+            ("config", "default", "config"),
+            ("east=/etc/a=b", "east", "/etc/a=b"),
+            ("./a=b", "default", "./a=b"),
+        ] {
+            assert_eq!(named_file(text), Ok((name.to_owned(), file.into())));
+        }
+        assert!(["", "=config", "east="].iter().all(|text| named_file(text).is_err()));
+    }
+}
