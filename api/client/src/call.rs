@@ -41,6 +41,11 @@ impl Call {
         Self::new(Method::DELETE, route)
     }
 
+    /// A route outside `/v1`.
+    pub(crate) fn probe(path: &str) -> Self {
+        Self::at(Method::GET, path.to_owned())
+    }
+
     fn new(method: Method, route: &[&str]) -> Result<Self, Error> {
         let mut path = "/v1".to_owned();
         for segment in route {
@@ -51,7 +56,11 @@ impl Call {
             path.push('/');
             path.extend(utf8_percent_encode(segment, ESCAPED));
         }
-        Ok(Self { method, path, params: Vec::new(), body: None, patience: PATIENCE })
+        Ok(Self::at(method, path))
+    }
+
+    fn at(method: Method, path: String) -> Self {
+        Self { method, path, params: Vec::new(), body: None, patience: PATIENCE }
     }
 
     pub(crate) fn param(self, name: &'static str, value: impl ToString) -> Self {

@@ -1,6 +1,6 @@
 //! Questions about objects and edges. Lists come whole: their pages are followed to the end.
 
-use wakegraph_protocol::{Edge, GroupKind, List, ObjectRef, Status, StoredObject};
+use wakegraph_protocol::{Edge, GroupKind, List, ObjectRef, StoredObject};
 
 use crate::call::Call;
 use crate::{Client, Error};
@@ -39,11 +39,6 @@ pub struct Walk {
 }
 
 impl Client {
-    /// The service's state.
-    pub async fn status(&self) -> Result<Status, Error> {
-        self.call(Call::get(&["status"])?).await
-    }
-
     /// The objects that match.
     pub async fn objects(&self, filter: &ObjectFilter) -> Result<List<ObjectRef>, Error> {
         self.list(filter.narrow(Call::get(&["objects"])?)).await

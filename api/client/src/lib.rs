@@ -28,6 +28,7 @@ mod events;
 mod graph;
 #[cfg(feature = "kube")]
 pub mod kube;
+mod probes;
 mod rules;
 mod server;
 mod subscription;

@@ -11,3 +11,4 @@ mod docs;
 mod harness;
 mod kube_rs;
 mod library;
+mod routes;
