@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use kube::config::{ExecInteractiveMode, Kubeconfig};
+use kube::config::{AuthInfo, ExecInteractiveMode, Kubeconfig};
 use kube::{Client, Config};
 use tokio::runtime::Handle;
 use tokio::sync::oneshot;
@@ -73,6 +73,7 @@ impl Origin {
         if let Some(exec) = &mut config.auth_info.exec {
             exec.interactive_mode = Some(ExecInteractiveMode::Never);
         }
+        trim_token_file(&mut config.auth_info);
         if config.accept_invalid_certs {
             // Else kube demands the system's roots, which a small image lacks.
             config.root_cert.get_or_insert_default();
@@ -100,6 +101,17 @@ impl Origin {
             Self::Kubeconfig { path, .. } => format!("{}: {}", path.display(), describe(error)),
             _ => format!("no service account of a Pod: {}", describe(error)),
         }
+    }
+}
+
+/// kubectl takes a token file that ends in a newline, and kube does not. Such a file is read once
+/// a connection; when its token expires, the 401 makes a new connection.
+fn trim_token_file(auth: &mut AuthInfo) {
+    let path = auth.token_file.as_ref().filter(|_| auth.token.is_none());
+    if let Some(Ok(token)) = path.map(fs::read_to_string)
+        && token.trim() != token
+    {
+        auth.token = Some(token.trim().into());
     }
 }
 

@@ -61,7 +61,7 @@ async fn what_a_credential_plugin_prints_is_not_shown() {
 #[tokio::test]
 async fn a_changed_kubeconfig_reconnects_with_paths_relative_to_itself_and_resumes() {
     let rig = Rig::synced(SECRETS, &["a"]).await;
-    rig.write("token", "fresh");
+    rig.write("token", "fresh\n");
     rig.write("kubeconfig", &rig.mock.kubeconfig(json!({"tokenFile": "token"})));
     let look = async || {
         assert_ne!(rig.cluster("default").await, Value::Null);

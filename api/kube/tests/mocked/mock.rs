@@ -56,6 +56,8 @@ pub(crate) enum Reply {
     /// 429, with this Retry-After.
     Busy(u64),
     Json(u16, Value),
+    /// 200, with this many spaces.
+    Blank(usize),
     Never,
 }
 
@@ -212,6 +214,7 @@ async fn handle(
         Some(Reply::Busy(seconds)) => {
             (StatusCode::TOO_MANY_REQUESTS, [("retry-after", seconds.to_string())]).into_response()
         }
+        Some(Reply::Blank(bytes)) => " ".repeat(bytes).into_response(),
         Some(Reply::Never) => std::future::pending().await,
         None if method == Method::PATCH => reply(200, json!({})),
         None => mock.world().get(uri.path(), &query),

@@ -119,6 +119,17 @@ async fn a_list_that_fails_halfway_deletes_nothing() {
 }
 
 #[tokio::test]
+async fn a_page_that_is_too_large_is_asked_for_with_fewer_items() {
+    let mut rig = Rig::new(&[SECRETS]).await;
+    rig.mock.put(SECRETS, FIVE);
+    rig.mock.always("limit=500", Reply::Blank(65 << 20));
+    rig.start().await;
+    rig.until_state(SECRETS, "synced").await;
+    assert_eq!(rig.names(SECRETS).await, FIVE);
+    assert_eq!(rig.mock.requests("limit=63").len(), 3);
+}
+
+#[tokio::test]
 async fn a_stream_that_is_not_events_leads_to_a_list() {
     let rig = Rig::synced(SECRETS, &["a", "b"]).await;
     rig.mock.lose(SECRETS, "a");
