@@ -1,5 +1,6 @@
 //! The engine: the graph, the rules and the queues, and what of them is not yet stored.
 
+mod after;
 mod delivery;
 mod ingest;
 mod nudges;
@@ -11,6 +12,8 @@ mod rule_change;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use after::Paths;
+pub(crate) use after::Received;
 pub use delivery::Take;
 use foldhash::HashMap;
 pub use ingest::Snapshot;
@@ -35,9 +38,10 @@ pub struct Engine {
     pub(crate) graph: Graph,
     /// One for each controller in `rules`.
     pub(crate) desks: BTreeMap<Arc<str>, Desk>,
-    /// The collections from which an object or a snapshot has come, each with the newest integer
-    /// version received, or zero.
-    pub(crate) collections: HashMap<Collection, u64>,
+    /// The collections from which an object or a snapshot has come.
+    pub(crate) collections: HashMap<Collection, Received>,
+    /// Grows whenever one of those is added.
+    collections_seen: u64,
     /// How far each watch has come.
     standings: HashMap<Span, Standing>,
     /// The rules have changed since the last `take_needs_changed`.
@@ -60,11 +64,18 @@ pub(crate) struct Desk {
     backfilled: Option<u64>,
     /// Hashes of the disagreements in each object's last report, which do not count again.
     disputes: HashMap<ObjectId, Vec<u64>>,
+    paths: Paths,
 }
 
 impl Desk {
     fn new(rule: Arc<Controller>, backfilled: Option<u64>) -> Self {
-        Self { queue: Queue::new(rule.pacing), rule, backfilled, disputes: HashMap::default() }
+        Self {
+            queue: Queue::new(rule.pacing),
+            rule,
+            backfilled,
+            disputes: HashMap::default(),
+            paths: Paths::default(),
+        }
     }
 
     /// The controller's objects.
@@ -85,6 +96,7 @@ impl Engine {
             graph: Graph::default(),
             desks: BTreeMap::new(),
             collections: HashMap::default(),
+            collections_seen: 0,
             standings: HashMap::default(),
             rules_changed: false,
             failures: HashMap::default(),

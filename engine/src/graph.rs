@@ -194,6 +194,11 @@ impl Graph {
         self.references.iter()
     }
 
+    /// Grows whenever one of those is added.
+    pub(crate) fn references_seen(&self) -> u64 {
+        self.references.seen
+    }
+
     /// Whether those differ from what they were at the last call.
     pub(crate) fn take_references_changed(&mut self) -> bool {
         self.references.take_changed()

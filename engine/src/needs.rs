@@ -9,9 +9,9 @@ use wakegraph_protocol::{ClusterKind, GroupKind, SourceState};
 use self::trail::Trail;
 use crate::engine::Engine;
 use crate::error::Error;
-use crate::graph::{Collection, Reference};
+use crate::graph::{Collection, Graph, Reference};
 use crate::identity::Kind;
-use crate::rules::{EdgeType, Rules, TargetCluster};
+use crate::rules::{Controller, EdgeType, Rules, TargetCluster};
 
 /// A kind to watch.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -31,6 +31,10 @@ impl Need {
     /// Whether the kind is needed from this cluster.
     pub fn covers(&self, cluster: &str) -> bool {
         self.cluster.as_ref().is_none_or(|own| own == cluster)
+    }
+
+    pub(crate) fn is_for(&self, Collection { cluster, kind }: &Collection) -> bool {
+        (kind.group(), kind.name()) == (&self.kind.group, &self.kind.kind) && self.covers(cluster)
     }
 }
 
@@ -97,7 +101,8 @@ impl Engine {
         let trail = Trail::of(&self.rules, &references, rule);
         let mut blind = BTreeSet::new();
         for need in trail.named.union(&trail.inferred) {
-            let is_expected = || trail.named.contains(need) && !self.has_seen(need);
+            let is_expected =
+                || trail.named.contains(need) && !self.collections.keys().any(|it| need.is_for(it));
             for &cluster in clusters.iter().filter(|cluster| need.covers(cluster)) {
                 let GroupKind { group, kind, .. } = need.kind.clone();
                 match state(cluster, &need.kind) {
@@ -109,12 +114,22 @@ impl Engine {
         }
         Ok(blind.into_iter().collect())
     }
+}
 
-    fn has_seen(&self, need: &Need) -> bool {
-        let kind = Kind::from(&need.kind);
-        let fits = |it: &Collection| it.kind == kind && need.covers(&it.cluster);
-        self.collections.keys().any(fits)
-    }
+/// For each watch of `rule`, the kinds on its path from an object in `cluster`.
+pub(crate) fn on_paths(
+    rules: &Rules,
+    graph: &Graph,
+    rule: &Controller,
+    cluster: &str,
+) -> Vec<Vec<Need>> {
+    let references: Vec<_> = graph.references().collect();
+    let on_path = |watch| {
+        let mut trail = Trail::new(rules, &references);
+        trail.follow_watch(watch, Some(cluster), &rule.objects);
+        trail.named.into_iter().chain(trail.inferred).collect()
+    };
+    rule.watches.iter().map(on_path).collect()
 }
 
 fn needs(rules: &Rules, references: &[&Reference]) -> Needs {

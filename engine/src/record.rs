@@ -8,7 +8,7 @@ use std::sync::Arc;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::engine::{Span, Standing};
+use crate::engine::{Received, Span, Standing};
 use crate::facts::{Shape, State};
 use crate::graph::{Collection, ObjectId};
 use crate::identity::Identity;
@@ -114,7 +114,7 @@ pub(crate) struct ReportRecord<K = Key> {
 #[derive(Serialize, Deserialize)]
 pub(crate) struct CollectionRecord {
     pub(crate) collection: Collection,
-    pub(crate) newest: u64,
+    pub(crate) received: Received,
 }
 
 #[derive(Serialize, Deserialize)]

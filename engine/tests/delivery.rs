@@ -179,3 +179,40 @@ fn pages_list_each_lasting_item_once_while_others_come_and_go() {
     let forged = rig.engine.edges(&secret, &Walk::dependents(), &Page::new(3, Some("x".into())));
     assert!(matches!(forged, Err(Error::Invalid(_))));
 }
+
+#[test]
+fn a_new_object_waits_for_the_changes_that_its_dependencies_had_before_it() {
+    let (mut rig, first) = Rig::new("[{via: uses}]");
+    rig.send(object("Secret", "later", 10));
+    rig.send(object("ConfigMap", "unwatched", 11));
+    let mut claim = object("Pod", "q", 12);
+    claim["uses"] = json!("later");
+    rig.send(claim.clone());
+    let request = rig.done(&first, Value::Null).unwrap();
+    assert_eq!(after(&request), ["Pod@12", "Secret@10"]);
+
+    (claim["n"], claim["metadata"]["resourceVersion"]) = (json!(0), json!("13"));
+    rig.send(claim);
+    assert_eq!(after(&rig.done(&request, Value::Null).unwrap()), ["Pod@13"]);
+}
+
+#[test]
+fn an_object_that_enters_a_reach_brings_the_changes_in_the_middle_of_the_path() {
+    let (mut rig, first) = Rig::new("[{via: [uses, owner]}]");
+    let mut middle = object("Secret", "s", 2);
+    middle["metadata"]["ownerReferences"] = json!([{"kind": "ConfigMap", "name": "end"}]);
+    rig.send(middle);
+    if let Some(relinked) = rig.done(&first, Value::Null) {
+        rig.done(&relinked, Value::Null);
+    }
+    rig.send(object("ConfigMap", "end", 3));
+    assert_eq!(after(&rig.next().unwrap()), ["ConfigMap@3", "Secret@2"]);
+}
+
+#[test]
+fn the_extra_wake_for_a_new_selector_waits_for_the_last_change_of_its_kind() {
+    let (mut rig, first) = Rig::new("[]");
+    rig.send(object("Secret", "missed", 7));
+    let again = rig.done(&first, json!([{"kind": "Secret", "selector": {}}])).unwrap();
+    assert_eq!(after(&again), ["Secret@7"]);
+}

@@ -54,7 +54,10 @@ impl Sources {
     pub(crate) fn add_cluster(&self, name: &str) -> Result<(), Error> {
         self.edit(|clusters| match clusters.contains_key(name) {
             true => Err(Error::Conflict(format!("cluster {name:?} is watched already"))),
-            false => Ok(drop(clusters.insert(name.to_owned(), Cluster::default()))),
+            false => {
+                clusters.insert(name.to_owned(), Cluster::default());
+                Ok(())
+            }
         })
     }
 

@@ -7,7 +7,7 @@ use wakegraph_protocol::{
 };
 
 use super::reports::{Finding, Report};
-use super::{Engine, desk_mut};
+use super::{Engine, Received, desk_mut};
 use crate::error::Error;
 use crate::graph::ObjectId;
 use crate::identity::Identity;
@@ -61,7 +61,9 @@ impl Engine {
             request.causes = delivery.notes.causes.iter().map(|cause| cause.to_wire()).collect();
             for (collection, version) in &delivery.notes.after {
                 // A forgotten cluster has no version to wait for, and a rebuilt one a lower one.
-                let Some(newest) = self.collections.get(collection) else { continue };
+                let Some(Received { newest, .. }) = self.collections.get(collection) else {
+                    continue;
+                };
                 let (cluster, kind) = (collection.cluster.to_string(), &collection.kind);
                 let version = version.min(newest).to_string();
                 request.after.push(After::new(
@@ -208,14 +210,8 @@ impl Engine {
         let report = report.filter(|_| !matches!(ending, Ending::Release));
         let Finding { disputed, unverified } =
             report.map(|report| self.file_report(controller, id, &report)).unwrap_or_default();
-        if unverified {
-            self.wake_each(
-                controller,
-                &[id],
-                Priority::Ordinary,
-                &Notes::of(Cause::bare(Reason::Reported)),
-                now,
-            );
+        if let Some(notes) = unverified {
+            self.wake_each(controller, &[id], Priority::Ordinary, &notes, now);
         }
         let ending = if disputed.is_some() { Ending::Disputed(timer) } else { ending };
         desk_mut(&mut self.desks, controller).queue.finish(

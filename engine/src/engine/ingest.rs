@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use foldhash::HashSet;
-use wakegraph_protocol::{IngestReply, ObjectRef, Wake};
+use wakegraph_protocol::{IngestReply, ObjectRef, Reason, Wake};
 
-use super::{Engine, desk_mut};
+use super::Engine;
+use super::after::{By, Rerouted};
 use crate::error::Error;
 use crate::event::{Event, Scope, Upsert};
 use crate::facts::{Facts, State, Version};
@@ -152,7 +153,7 @@ impl Engine {
         }
         // A whole list says where its cluster stands, even if that is lower than before.
         let rewound = scope.namespace.is_none() && version.number().is_some();
-        self.receive(collection, newest.max(version.number().unwrap_or(0)), rewound);
+        self.receive(collection, newest.max(version.number().unwrap_or(0)), By::List, rewound);
         reply
     }
 
@@ -247,6 +248,7 @@ impl Engine {
             self.receive(
                 Collection::of(&event.identity),
                 version,
+                By::Event,
                 backwards && ruling != Ruling::Stale,
             );
         }
@@ -271,16 +273,6 @@ impl Engine {
         is_news
     }
 
-    /// Notes that a collection is known and has reached `version`. It is `rewound` to that if its
-    /// cluster was rebuilt, so that no request waits for a version of the old one.
-    fn receive(&mut self, collection: Collection, version: u64, rewound: bool) {
-        let newest = self.collections.get(&collection);
-        if newest.is_none_or(|&newest| version > newest || (rewound && version < newest)) {
-            self.collections.insert(collection.clone(), version);
-            self.unsaved.collections.insert(collection);
-        }
-    }
-
     /// An object that is only `discovered` has not changed in its cluster, so nobody is nudged.
     fn change(&mut self, id: ObjectId, event: Event, replaced: bool, discovered: bool, now: Time) {
         let Event { identity, version, upsert } = event;
@@ -297,10 +289,15 @@ impl Engine {
             if let Some(version) = version.number() {
                 notes.raise(self.graph.view(id).collection(), version);
             }
-            let queue = &mut desk_mut(&mut self.desks, &woken.controller.name).queue;
-            for &id in &woken.objects {
-                queue.wake(id, self.graph.view(id).collection(), Priority::Ordinary, &notes, now);
-            }
+            let rerouted = match (woken.reason, woken.watch) {
+                (Reason::Itself, _) if effect.reshaped && self.graph.view(id).exists() => {
+                    Rerouted::All
+                }
+                (Reason::Enter | Reason::Relink, Some(watch)) => Rerouted::Named(watch),
+                _ => Rerouted::None,
+            };
+            let wake = (Priority::Ordinary, &notes);
+            self.wake_rerouted(woken.controller, &woken.objects, wake, rerouted, now);
         }
         self.unsaved.states.insert(id);
         self.unsaved.bodies.insert(id, body);

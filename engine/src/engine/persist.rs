@@ -101,12 +101,12 @@ impl Engine {
         }
         for collection in unsaved.collections {
             let key = collection_key(&collection);
-            let newest = self.collections.get(&collection);
+            let received = self.collections.get(&collection);
             write(
                 sink,
                 Table::Collections,
                 &key,
-                newest.map(|&newest| CollectionRecord { collection, newest }),
+                received.map(|&received| CollectionRecord { collection, received }),
             );
         }
         for span in unsaved.standings {
@@ -153,8 +153,8 @@ impl Engine {
         let mut engine = Self::new(boot);
         engine.restore_rules(source)?;
         engine.restore_objects(source)?;
-        read(source, Table::Collections, |CollectionRecord { collection, newest }| {
-            engine.collections.insert(collection, newest);
+        read(source, Table::Collections, |CollectionRecord { collection, received }| {
+            engine.collections.insert(collection, received);
             Ok(())
         })?;
         read(source, Table::Positions, |PositionRecord { span, standing }| {

@@ -45,7 +45,7 @@ pub(super) struct Finding {
     /// The graph disagrees with what was read. The notes say where.
     pub(super) disputed: Option<Notes>,
     /// A new entry does not say what was read, so its target may have changed unseen.
-    pub(super) unverified: bool,
+    pub(super) unverified: Option<Notes>,
 }
 
 impl Report {
@@ -145,9 +145,7 @@ impl Engine {
             return Ok(());
         };
         let Finding { disputed, unverified } = self.file_report(controller, id, &entries);
-        if let Some(notes) =
-            disputed.or_else(|| unverified.then(|| Notes::of(Cause::bare(Reason::Reported))))
-        {
+        for notes in [unverified, disputed].into_iter().flatten() {
             self.wake_each(controller, &[id], Priority::Ordinary, &notes, now);
         }
         Ok(())
@@ -171,7 +169,11 @@ impl Engine {
         for entry in &report.0 {
             let key = entry.key(edge, source);
             let is_new = previous.binary_search_by(|&it| self.graph.key(it).cmp(&key)).is_err();
-            finding.unverified |= is_new && entry.read == Read::Unsaid;
+            if is_new && entry.read == Read::Unsaid {
+                let bare = || Notes::of(Cause::bare(Reason::Reported));
+                let notes = finding.unverified.get_or_insert_with(bare);
+                self.note_kind(&key.kind, key.cluster.as_ref(), notes);
+            }
             if let Some((hash, notes)) = self.dispute(&key, &entry.read) {
                 // The retry carries the graph's version in `after`, so counting once is enough.
                 if counted.binary_search(&hash).is_err() {
@@ -231,8 +233,8 @@ impl Engine {
         let mut notes = Notes::of(Cause::bare(Reason::Reported));
         if let Some(cluster) = key.cluster.clone() {
             let collection = Arc::new(Collection { cluster, kind: key.kind.clone() });
-            let newest = self.collections.get(&collection).filter(|&&newest| newest > 0);
-            newest.inspect(|&&newest| notes.raise(&collection, newest));
+            let newest = self.collections.get(&collection).map(|it| it.newest);
+            newest.filter(|&it| it > 0).inspect(|&newest| notes.raise(&collection, newest));
         }
         notes
     }

@@ -10,6 +10,7 @@ use std::sync::Arc;
 use foldhash::HashSet;
 use wakegraph_protocol::Reason;
 
+use super::after::{Paths, Rerouted};
 use super::{Desk, Engine, desk_mut};
 use crate::error::Error;
 use crate::event::{Outdated, Rederived};
@@ -113,7 +114,7 @@ impl Engine {
     fn install(&mut self, rule: &Arc<Controller>, now: Time) {
         let name = &rule.name;
         let desk = self.desks.entry(name.clone()).or_insert_with(|| Desk::new(rule.clone(), None));
-        desk.rule = rule.clone();
+        (desk.rule, desk.paths) = (rule.clone(), Paths::default());
         desk.queue.pacing = rule.pacing;
         if desk.backfilled.replace(rule.fingerprint) == Some(rule.fingerprint) {
             return;
@@ -123,13 +124,8 @@ impl Engine {
         let objects: Vec<_> = objects.into_iter().map(|object| object.id).collect();
         // Its workers would take a request for its former kind to be about the new one.
         self.drop_requests(name, |object| !rule.objects.takes(object.kind()));
-        self.wake_each(
-            name,
-            &objects,
-            Priority::Backfill,
-            &Notes::of(Cause::bare(Reason::Backfill)),
-            now,
-        );
+        let notes = Notes::of(Cause::bare(Reason::Backfill));
+        self.wake_rerouted(rule, &objects, (Priority::Backfill, &notes), Rerouted::All, now);
     }
 
     fn dismiss(&mut self, name: &Arc<str>) {

@@ -27,6 +27,8 @@ pub(super) struct References {
     entries: HashTable<Entry>,
     /// Some entry may differ from what `take_changed` last saw.
     touched: bool,
+    /// How many times an entry has come into use.
+    pub(super) seen: u64,
 }
 
 #[derive(Debug)]
@@ -41,7 +43,9 @@ impl References {
     pub(super) fn add(&mut self, source: &Arc<Collection>, key: &Key) {
         let entry = self.entry(source, key);
         entry.uses += 1;
-        self.touched |= !entry.announced;
+        let (is_first, is_news) = (entry.uses == 1, !entry.announced);
+        self.seen += u64::from(is_first);
+        self.touched |= is_news;
     }
 
     pub(super) fn remove(&mut self, source: &Arc<Collection>, key: &Key) {

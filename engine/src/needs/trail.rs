@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::{Need, builtin_kinds, namespaces, target_cluster};
 use crate::graph::Reference;
 use crate::identity::Kind;
-use crate::rules::{Controller, End, Rules, Step, TargetCluster};
+use crate::rules::{Controller, End, Rules, Step, TargetCluster, Watch};
 
 /// Where a path may be: kinds, each in one cluster or in any.
 type Stops<'a> = BTreeSet<(Option<&'a str>, &'a Kind)>;
@@ -21,22 +21,32 @@ pub(super) struct Trail<'a> {
 }
 
 impl<'a> Trail<'a> {
+    pub(super) fn new(rules: &'a Rules, references: &'a [&Reference]) -> Self {
+        Self { rules, references, named: BTreeSet::new(), inferred: BTreeSet::new() }
+    }
+
     pub(super) fn of(rules: &'a Rules, references: &'a [&Reference], rule: &'a Controller) -> Self {
-        let (named, inferred) = Default::default();
-        let mut trail = Self { rules, references, named, inferred };
+        let mut trail = Self::new(rules, references);
         let cluster = rule.objects.cluster.as_deref();
-        let start: Stops = rule.objects.kinds.iter().map(|kind| (cluster, kind)).collect();
-        trail.named.extend(start.iter().map(|&(cluster, kind)| Need::new(cluster, kind)));
-        for watch in &rule.watches {
-            let onward = watch.via.iter().skip(1).map(Step::departure).chain([&watch.end]);
-            let steps = watch.via.iter().zip(onward);
-            steps.fold(start.clone(), |here, (step, onward)| trail.follow(step, here, onward));
-        }
+        trail.named.extend(rule.objects.kinds.iter().map(|kind| Need::new(cluster, kind)));
+        rule.watches.iter().for_each(|watch| trail.follow_watch(watch, cluster, &rule.objects));
         let reported = references.iter().filter(|it| it.edge == rule.reported);
         trail.inferred.extend(reported.map(|it| Need::new(it.cluster.as_deref(), &it.kind)));
         let everywhere = |need: &Need| Need { cluster: None, ..need.clone() };
         trail.inferred.retain(|need| !trail.named.contains(&everywhere(need)));
         trail
+    }
+
+    pub(super) fn follow_watch(
+        &mut self,
+        watch: &'a Watch,
+        cluster: Option<&'a str>,
+        from: &'a End,
+    ) {
+        let start = from.kinds.iter().map(|kind| (cluster, kind)).collect();
+        let onward = watch.via.iter().skip(1).map(Step::departure).chain([&watch.end]);
+        let steps = watch.via.iter().zip(onward);
+        steps.fold(start, |here, (step, onward)| self.follow(step, here, onward));
     }
 
     /// Takes `step` from `here`. Only what is at the end `onward` goes on from there.
