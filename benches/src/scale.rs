@@ -1,0 +1,51 @@
+//! wakegraph on its own: the real program, fed over HTTP, at several sizes.
+
+mod churn;
+mod growth;
+mod hub;
+mod selectors;
+mod subject;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+use self::subject::Bench;
+use crate::report;
+use crate::service::{Setup, scratch};
+
+/// Measures how wakegraph's costs grow.
+#[derive(Parser)]
+#[command(name = "scale", bin_name = "cargo bench --bench scale --")]
+struct Arguments {
+    #[command(subcommand)]
+    measurement: Measurement,
+    #[command(flatten)]
+    setup: Setup,
+}
+
+#[derive(Subcommand)]
+enum Measurement {
+    /// CPU time an event, and memory, as the objects multiply
+    Growth(growth::Growth),
+    /// A change to a ConfigMap with many dependents, and their deletion
+    Hub(hub::Hub),
+    /// The cost of an event among many selectors, and the memory of `all`
+    Selectors(selectors::Selectors),
+    /// Memory and disk under a steady stream of changes
+    Churn(churn::Churn),
+}
+
+/// Runs what the command line asks for.
+#[tokio::main(flavor = "current_thread")]
+pub async fn main() -> Result<()> {
+    let Arguments { measurement, setup } = Arguments::parse();
+    let (binary, dir) = (setup.binary()?, scratch(&setup.dir)?);
+    report::machine(dir.path());
+    let bench = Bench { binary, dir, seed: setup.seed, window: setup.window };
+    match measurement {
+        Measurement::Growth(it) => it.run(&bench).await,
+        Measurement::Hub(it) => it.run(&bench).await,
+        Measurement::Selectors(it) => it.run(&bench).await,
+        Measurement::Churn(it) => it.run(&bench).await,
+    }
+}
