@@ -1,0 +1,18 @@
+//! The real binary against real API servers. `.ci/suites/clusters` runs these tests.
+
+#![cfg(target_os = "linux")]
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod access;
+mod directory;
+mod kinds;
+mod mirror;
+mod nudges;
+mod outages;
+mod resume;
+mod shared;
+mod status;
+mod stories;
+mod worker;
