@@ -1,6 +1,7 @@
 //! The HTTP API: connections, and what all routes share.
 
 mod body;
+mod page;
 mod params;
 mod problem;
 mod routes;
@@ -58,8 +59,10 @@ pub async fn serve(
     let control_admission = Admission::new(CONTROL_BUDGET);
     let api =
         Api { service, stop: stop.clone(), control_admission, unanswered: unanswered.clone() };
-    let router =
-        routes::all().layer(middleware::from_fn_with_state(api.clone(), observe)).with_state(api);
+    let router = routes::all()
+        .merge(page::routes())
+        .layer(middleware::from_fn_with_state(api.clone(), observe))
+        .with_state(api);
     tracing::debug!(address = %listener.local_addr()?, "serving");
 
     let mut connections = JoinSet::new();
