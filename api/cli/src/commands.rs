@@ -43,7 +43,7 @@ enum Command {
     Apply(apply::Apply),
     /// Send watch events or objects from files or a pipe
     Ingest(ingest::Ingest),
-    /// Print a controller's requests as they come, and acknowledge them
+    /// Print a controller's requests as they come, or run a command for each
     Subscribe(subscribe::Subscribe),
     /// Show objects, controllers, edge types or missing dependencies
     Get(get::Get),
