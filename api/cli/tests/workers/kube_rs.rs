@@ -141,12 +141,15 @@ fn a_controller_with_no_watch_on_secrets_is_woken_by_them() {
             (web["metadata"]["annotations"]["example.com/secret"] == stamp).then_some(())
         });
     };
-    let change_secret = |words| cluster.get_json(words)["metadata"]["resourceVersion"].take();
+    let change_secret = |words| {
+        cluster.kubectl(words);
+        cluster.kubectl("get secret pull -o jsonpath={.metadata.resourceVersion}")
+    };
 
     cluster.apply(&deployment.to_string());
     wait_for_stamp("missing");
-    wait_for_stamp(change_secret("create secret generic pull").as_str().unwrap());
-    wait_for_stamp(change_secret("label secret pull round=1").as_str().unwrap());
+    wait_for_stamp(&change_secret("create secret generic pull"));
+    wait_for_stamp(&change_secret("label secret pull round=1"));
 
     front.lead_to(None);
     service.kill();
