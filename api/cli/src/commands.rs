@@ -1,15 +1,19 @@
 //! The subcommands, one to a module.
 
 mod apply;
+mod ask;
 mod delete;
 mod demo;
 mod edges;
 mod get;
 mod ingest;
+mod offline;
 mod rbac;
 mod serve;
 mod status;
 mod subscribe;
+
+use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::error::ErrorKind;
@@ -37,8 +41,6 @@ enum Command {
     Serve(serve::Serve),
     /// Show the watched clusters, and what is not in sync
     Status(status::Status),
-    /// Print the least ClusterRole that rules need; needs no service
-    Rbac(rbac::Rbac),
     /// Create or replace rules, all or none
     Apply(apply::Apply),
     /// Send watch events or objects from files or a pipe
@@ -47,12 +49,12 @@ enum Command {
     Subscribe(subscribe::Subscribe),
     /// Show objects, controllers, edge types or missing dependencies
     Get(get::Get),
-    /// Show what depends on an object
-    Dependents(edges::Edges),
-    /// Show what an object depends on
-    Dependencies(edges::Edges),
     /// Delete controllers or edge types, or forget clusters
     Delete(delete::Delete),
+    #[command(flatten)]
+    Ask(ask::Ask),
+    #[command(flatten)]
+    Offline(offline::Offline),
 }
 
 impl Arguments {
@@ -76,21 +78,21 @@ impl Arguments {
         arguments
     }
 
-    pub(crate) async fn run(self) -> Result<()> {
+    pub(crate) async fn run(self) -> Result<ExitCode> {
         let client = || Client::new(&self.server);
         match self.command {
             Command::Demo(demo) => demo.run().await,
             Command::Serve(serve) => serve.run().await,
             Command::Status(status) => status.run(&client()?).await,
-            Command::Rbac(rbac) => rbac.run(),
             Command::Apply(apply) => apply.run(&client()?).await,
             Command::Ingest(ingest) => ingest.run(&client()?).await,
             Command::Subscribe(subscribe) => subscribe.run(&client()?).await,
             Command::Get(get) => get.run(&client()?).await,
-            Command::Dependents(edges) => edges.dependents(&client()?).await,
-            Command::Dependencies(edges) => edges.dependencies(&client()?).await,
             Command::Delete(delete) => delete.run(&client()?).await,
+            Command::Ask(ask) => return ask.run(&client()?).await,
+            Command::Offline(offline) => return offline.run().await,
         }
+        .map(|()| ExitCode::SUCCESS)
     }
 }
 
