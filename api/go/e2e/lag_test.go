@@ -1,0 +1,145 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/watch"
+	toolscache "k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"wakegraph.invalid/wakegraph"
+	"wakegraph.invalid/wakegraph/examples/ipam"
+)
+
+// lag holds up the events on their way to an operator's cache of pools.
+type lag struct{ gate sync.Mutex }
+
+func (l *lag) install(o *manager.Options) {
+	o.Cache.NewInformer = func(real toolscache.ListerWatcher, example runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
+		if _, ok := example.(*ipam.Pool); ok {
+			real = l.delay(toolscache.ToListerWatcherWithContext(real))
+		}
+		return toolscache.NewSharedIndexInformer(real, example, resync, indexers)
+	}
+}
+
+func (l *lag) delay(real toolscache.ListerWatcherWithContext) toolscache.ListerWatcher {
+	return &toolscache.ListWatch{
+		ListWithContextFunc: real.ListWithContext,
+		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+			events, err := real.WatchWithContext(ctx, options)
+			if err != nil {
+				return nil, err
+			}
+			return watch.Filter(events, func(event watch.Event) (watch.Event, bool) {
+				l.gate.Lock()
+				defer l.gate.Unlock()
+				return event, true
+			}), nil
+		},
+	}
+}
+
+func (l *lag) begin(t *testing.T) (end func()) {
+	l.gate.Lock()
+	end = sync.OnceFunc(l.gate.Unlock)
+	t.Cleanup(end)
+	return end
+}
+
+func TestARequestWaitsForALaggingCache(t *testing.T) {
+	withEachAdapter(t, func(w *world, setup adapter) {
+		var pools lag
+		w.operator(w.with(setup), pools.install)
+		_, waiter := w.exhaustAndSettle()
+		catchUp := pools.begin(w.T)
+		w.growPool()
+		w.awaitQueue("the request to be held", func(q queueDepth) bool { return q.Leased > 0 })
+		w.drainOperator()
+		catchUp()
+		w.awaitStatus(waiter, secondAddress)
+	})
+}
+
+func TestACacheThatLagsForLongerThanRequestsWaitDoesNotSettleOnStaleData(t *testing.T) {
+	w := newWorld(t)
+	var pools lag
+	w.operator(w.with(ipam.SetupWithRules), pools.install)
+	_, waiter := w.exhaustAndSettle()
+	catchUp := pools.begin(t)
+	w.growPool()
+	w.awaitIngested("Pool", w.pool())
+	w.settle(waiter)
+	if got := w.status(waiter); got != poolFull {
+		t.Fatalf("the cache did not lag: the claim has %+v", got)
+	}
+	catchUp()
+	w.awaitStatus(waiter, secondAddress)
+}
+
+// The pool changes while nothing depends on it, so that change wakes nothing.
+func TestANewClaimDoesNotSettleOnAStalePool(t *testing.T) {
+	withEachAdapter(t, func(w *world, setup adapter) {
+		var pools lag
+		w.operator(w.with(setup), pools.install)
+		_, waiter := w.exhaustAndSettle()
+		must(w.T, live.Delete(w.Context(), waiter))
+		w.drainOperator()
+		catchUp := pools.begin(w.T)
+		w.growPool()
+		w.awaitIngested("Pool", w.pool())
+		late := w.createClaim("late", "nodes")
+		w.awaitStatus(late, poolFull)
+		w.awaitIngested("Claim", late)
+		time.Sleep(time.Second) // A longer lag only makes the test stricter.
+		catchUp()
+		w.awaitStatus(late, secondAddress)
+	})
+}
+
+// A list has no version to dispute, so the service wakes its reader once more.
+func TestANewListDoesNotSettleOnAStaleCache(t *testing.T) {
+	w := newWorld(t)
+	var pools lag
+	var reconciles, seen atomic.Int32
+	countPools := func(mgr manager.Manager, options ...wakegraph.Option) error {
+		rules := "{kind: Controller, name: ipam, for: Claim.ipam.example.com, self: false}"
+		source, reader := wakegraph.Source(mgr, "ipam", append(options, wakegraph.WithRules([]byte(rules)))...), wakegraph.Client(mgr.GetClient())
+		count := func(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+			if req.Name == "other" { // It keeps the service watching pools.
+				return reconcile.Result{}, client.IgnoreNotFound(reader.Get(ctx, client.ObjectKey{Namespace: req.Namespace, Name: "none"}, &ipam.Pool{}))
+			}
+			var list ipam.PoolList
+			err := reader.List(ctx, &list, client.InNamespace(req.Namespace))
+			seen.Store(int32(len(list.Items)))
+			reconciles.Add(1)
+			return reconcile.Result{}, err
+		}
+		return builder.ControllerManagedBy(mgr).For(&ipam.Claim{}).WatchesRawSource(source).Complete(source.Record(reconcile.Func(count)))
+	}
+	w.operator(w.with(countPools), pools.install)
+	w.createClaim("other", "none")
+	eventually(t, "the first report", func() bool {
+		var edges struct{ Items []any }
+		return w.ask("/v1/objects/default/Claim.ipam.example.com/"+w.namespace+"/other/dependencies", &edges) && len(edges.Items) > 0
+	})
+	catchUp := pools.begin(t)
+	w.createPool()
+	w.awaitIngested("Pool", w.pool())
+	w.awaitIngested("Claim", w.createClaim("lister", "none"))
+	eventually(t, "a reconcile", func() bool { return reconciles.Load() > 0 })
+	time.Sleep(time.Second) // A longer lag only makes the test stricter.
+	catchUp()
+	eventually(t, "the pool to be listed", func() bool { return seen.Load() == 1 })
+}
