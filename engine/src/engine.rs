@@ -15,6 +15,7 @@ use std::sync::Arc;
 use after::Paths;
 pub(crate) use after::Received;
 pub use delivery::Take;
+pub(crate) use delivery::lease_id;
 use foldhash::HashMap;
 pub use ingest::Snapshot;
 use persist::Unsaved;
@@ -25,6 +26,8 @@ use wakegraph_protocol::RuleFailures;
 use crate::error::Error;
 use crate::facts::Failure;
 use crate::graph::{Collection, Graph, ObjectId, View};
+use crate::heat::Heat;
+use crate::history::History;
 use crate::queue::Queue;
 use crate::rules::{Controller, RuleName, Rules};
 
@@ -47,10 +50,11 @@ pub struct Engine {
     /// The rules have changed since the last `take_needs_changed`.
     pub(crate) rules_changed: bool,
     pub(crate) failures: HashMap<RuleName, RuleFailures>,
+    pub(crate) heat: Heat,
     unsaved: Unsaved,
     /// Controllers deleted since the last `take_stirred`.
     dismissed: Vec<Arc<str>>,
-    boot: u64,
+    pub(crate) boot: u64,
     /// Leases granted since `boot`.
     leases: u64,
 }
@@ -60,6 +64,7 @@ pub struct Engine {
 pub(crate) struct Desk {
     pub(crate) rule: Arc<Controller>,
     pub(crate) queue: Queue,
+    pub(crate) history: History,
     /// The fingerprint of the rule when its objects were last backfilled.
     backfilled: Option<u64>,
     /// Hashes of the disagreements in each object's last report, which do not count again.
@@ -71,6 +76,7 @@ impl Desk {
     fn new(rule: Arc<Controller>, backfilled: Option<u64>) -> Self {
         Self {
             queue: Queue::new(rule.pacing),
+            history: History::default(),
             rule,
             backfilled,
             disputes: HashMap::default(),
@@ -100,6 +106,7 @@ impl Engine {
             standings: HashMap::default(),
             rules_changed: false,
             failures: HashMap::default(),
+            heat: Heat::default(),
             unsaved: Unsaved::default(),
             dismissed: Vec::new(),
             boot,
@@ -146,6 +153,7 @@ impl Engine {
         {
             self.desks.values_mut().for_each(|desk| desk.queue.forget(id));
             self.graph.free(id);
+            self.heat.forget(id);
             self.unsaved.shapes.insert(id);
         }
     }

@@ -136,6 +136,11 @@ impl Identity {
         Self { cluster: cluster.into(), kind, namespace: namespace.into(), name: name.into() }
     }
 
+    /// The bytes of its cluster, namespace and name.
+    pub(crate) fn text_len(&self) -> usize {
+        self.cluster.len() + self.namespace.len() + self.name.len()
+    }
+
     pub(crate) fn to_ref(&self) -> ObjectRef {
         let kind = &self.kind;
         ObjectRef::new(&self.cluster, kind.group(), kind.name(), &self.namespace, &self.name)

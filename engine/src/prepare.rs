@@ -2,6 +2,7 @@
 //!
 //! It needs nothing from the graph, so it runs on any thread.
 
+mod proposal;
 #[cfg(test)]
 mod tests;
 mod watched;
@@ -9,6 +10,7 @@ mod watched;
 use std::fmt;
 use std::sync::Arc;
 
+pub use self::proposal::Proposal;
 pub use self::watched::{Excerpt, WatchFailure};
 use crate::event::{Event, Listing, Outdated, Rederived, Scope, Upsert};
 use crate::facts::Version;

@@ -1,10 +1,28 @@
-//! Questions about objects, edges and rules. None of them changes anything.
+//! Questions about objects, edges, rules and queues. None of them changes anything.
 
+mod activity;
+mod cycles;
 mod edges;
+mod export;
+mod fields;
+mod finder;
+mod hot;
+mod impact;
+mod inquiry;
+mod lint;
+mod names;
 mod objects;
 mod page;
+mod path;
 mod rules;
+mod surroundings;
+mod why;
 
+pub use activity::QueueStats;
 pub use edges::Walk;
+pub use export::Extent;
+pub use impact::Supposition;
+pub use inquiry::Inquiry;
 pub use objects::{Located, ObjectFilter};
 pub use page::Page;
+pub use surroundings::Surroundings;

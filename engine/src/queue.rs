@@ -12,6 +12,7 @@ mod page;
 #[cfg(test)]
 mod tests;
 mod throttle;
+mod view;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -54,6 +55,8 @@ pub(crate) type Worker = Option<u64>;
 struct Entry {
     collection: Arc<Collection>,
     stage: Stage,
+    /// When it came into that stage.
+    since: Time,
     /// Of the request that waits or is leased.
     priority: Priority,
     /// Of the request that waits or is leased.
@@ -92,6 +95,8 @@ struct Lease {
 pub(crate) struct Delivery<'q> {
     pub(crate) id: ObjectId,
     pub(crate) attempt: u32,
+    /// When it became ready.
+    pub(crate) ready: Time,
     pub(crate) notes: &'q Notes,
 }
 
@@ -135,7 +140,14 @@ impl Queue {
             let (collection, notes) = (collection.clone(), notes.clone());
             self.entries.insert(
                 id,
-                Entry { collection, stage: Stage::Moving, priority, notes, failures: 0 },
+                Entry {
+                    collection,
+                    stage: Stage::Moving,
+                    since: now,
+                    priority,
+                    notes,
+                    failures: 0,
+                },
             );
             return self.schedule(id, debounced, Delay::Pacing, now);
         };
@@ -172,7 +184,8 @@ impl Queue {
         *self.held.entry(worker).or_default() += 1;
         let (entry, _) = self.detach(id);
         entry.stage = Stage::Leased(Box::new(Lease { serial, worker, expires, again: None }));
-        Some(Delivery { id, attempt: entry.failures.saturating_add(1), notes: &entry.notes })
+        let ready = std::mem::replace(&mut entry.since, now);
+        Some(Delivery { id, attempt: entry.failures.saturating_add(1), ready, notes: &entry.notes })
     }
 
     /// Whether the lease `serial` on `id` is live.
@@ -212,17 +225,24 @@ impl Queue {
         }
     }
 
-    /// Ends the delays and the leases that have run out.
-    pub(crate) fn advance(&mut self, now: Time) {
+    /// Ends the delays and the leases that have run out. Gives each such lease's serial and end.
+    pub(crate) fn advance(&mut self, now: Time) -> Vec<(u64, Time)> {
+        let mut expired = Vec::new();
         while let Some(&(due, id)) = self.deadlines.first().filter(|(due, _)| *due <= now) {
-            match self.entries[&id].stage {
-                Stage::Delayed(_, delay) => {
+            match &self.entries[&id].stage {
+                &Stage::Delayed(_, delay) => {
                     self.detach(id);
                     self.schedule(id, due, delay, now);
                 }
-                _ => self.finish(id, Ending::Retry(None), &Notes::default(), due),
+                stage => {
+                    if let Stage::Leased(lease) = stage {
+                        expired.push((lease.serial, due));
+                    }
+                    self.finish(id, Ending::Retry(None), &Notes::default(), due);
+                }
             }
         }
+        expired
     }
 
     pub(crate) fn next_deadline(&self) -> Option<Time> {
@@ -296,6 +316,7 @@ impl Queue {
     /// Makes a detached entry ready at `due`, or later if the throttle says so.
     fn schedule(&mut self, id: ObjectId, due: Time, delay: Delay, now: Time) {
         let entry = self.entries.get_mut(&id).expect("only held objects change stage");
+        entry.since = now;
         let (due, delay) = if due > now {
             (due, delay)
         } else {

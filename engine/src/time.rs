@@ -1,7 +1,8 @@
 //! The engine's notion of time.
 
+use std::fmt;
 use std::ops::Add;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
@@ -23,8 +24,23 @@ impl Time {
     }
 
     /// The moment `span` earlier, or the epoch.
-    pub(crate) fn before(self, span: Duration) -> Self {
+    #[must_use]
+    pub fn before(self, span: Duration) -> Self {
         Self::from_unix(self.since_unix().saturating_sub(span))
+    }
+
+    /// How long after `earlier` this is, or zero.
+    pub(crate) fn after(self, earlier: Self) -> Duration {
+        self.since_unix().saturating_sub(earlier.since_unix())
+    }
+}
+
+/// Writes it in RFC 3339, which ends with the year 9999.
+impl fmt::Display for Time {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const LAST: Duration = Duration::from_secs(253_402_300_799);
+        humantime::format_rfc3339_millis(SystemTime::UNIX_EPOCH + self.since_unix().min(LAST))
+            .fmt(f)
     }
 }
 

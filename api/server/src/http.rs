@@ -1,6 +1,7 @@
 //! The HTTP API: connections, and what all routes share.
 
 mod body;
+mod drawing;
 mod page;
 mod params;
 mod problem;

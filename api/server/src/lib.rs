@@ -16,6 +16,7 @@ mod pipeline;
 mod records;
 mod service;
 mod sources;
+mod subscribers;
 mod tracker;
 
 pub use admission::Admitted;

@@ -4,6 +4,7 @@ mod bodies;
 mod delivery;
 mod feed;
 mod ingest;
+mod questions;
 mod rules;
 mod watched;
 
@@ -26,6 +27,7 @@ use crate::clock::Clock;
 use crate::meta::Meta;
 use crate::pipeline::{Lane, Pipeline};
 use crate::sources::Sources;
+use crate::subscribers::Roster;
 use crate::tracker::Tracker;
 use crate::{Error, records};
 
@@ -66,6 +68,7 @@ struct Inner {
     /// The writes that take more than one call to the engine.
     writes: Tracker,
     sources: Arc<Sources>,
+    roster: Arc<Roster>,
     options: Options,
     /// Numbers workers and watches.
     next_id: AtomicU64,
@@ -109,6 +112,7 @@ impl Service {
             digest_key,
             writes: Tracker::default(),
             sources: Arc::default(),
+            roster: Arc::default(),
             options,
             next_id: AtomicU64::new(1),
         })))

@@ -3,13 +3,15 @@
 use std::sync::Arc;
 
 use wakegraph_protocol::{
-    After, Outcome, Reason, ReconcileRequest, ReconcileResult, ResultsReply, WakeRequest,
+    After, DeliveryOutcome, Outcome, Reason, ReconcileRequest, ReconcileResult, ResultsReply,
+    WakeRequest,
 };
 
 use super::reports::{Finding, Report};
-use super::{Engine, Received, desk_mut};
+use super::{Desk, Engine, Received, desk_mut};
 use crate::error::Error;
 use crate::graph::ObjectId;
+use crate::history::{End, Record};
 use crate::identity::Identity;
 use crate::queue::{Cause, Ending, Notes, Priority, Worker};
 use crate::time::Time;
@@ -35,6 +37,19 @@ impl Take {
     }
 }
 
+impl Desk {
+    fn advance(&mut self, now: Time) {
+        for (serial, at) in self.queue.advance(now) {
+            self.history.end(serial, End::new(at, DeliveryOutcome::Expired, None));
+        }
+    }
+}
+
+/// The id of the lease `serial` of one start of the service, which is on `object`.
+pub(crate) fn lease_id(boot: u64, serial: u64, object: ObjectId) -> String {
+    format!("{boot:x}-{serial:x}-{:x}", object.0)
+}
+
 impl Engine {
     /// Leases ready requests.
     pub fn lease(
@@ -44,8 +59,10 @@ impl Engine {
         now: Time,
     ) -> Result<Vec<ReconcileRequest>, Error> {
         self.desk(controller)?;
-        let queue = &mut desk_mut(&mut self.desks, controller).queue;
-        queue.advance(now);
+        let controllers = self.desks.len();
+        let desk = desk_mut(&mut self.desks, controller);
+        desk.advance(now);
+        let Desk { queue, history, .. } = desk;
         let held = if take.worker.is_some() { queue.held_by(take.worker) } else { 0 };
         let mut requests = Vec::new();
         while held + requests.len() < take.max
@@ -53,7 +70,20 @@ impl Engine {
                 queue.lease(take.cluster.as_deref(), take.worker, self.leases, now)
         {
             let object = self.graph.view(delivery.id);
-            let id = format!("{:x}-{:x}-{:x}", self.boot, self.leases, delivery.id.0);
+            let id = lease_id(self.boot, self.leases, delivery.id);
+            history.begin(Record {
+                serial: self.leases,
+                turn: 0,
+                id: delivery.id,
+                object: object.identity(),
+                attempt: delivery.attempt,
+                deleted: !object.exists(),
+                causes: delivery.notes.causes.clone(),
+                ready: delivery.ready,
+                delivered: now,
+                end: None,
+            });
+            history.trim(controllers);
             self.leases += 1;
             let mut request = ReconcileRequest::new(id, object.to_ref());
             request.attempt = delivery.attempt;
@@ -91,12 +121,12 @@ impl Engine {
             report.map_err(|message| Error::Invalid(format!("result {number}: {message}")))
         });
         let reports = reports.collect::<Result<Vec<_>, _>>()?;
-        desk_mut(&mut self.desks, controller).queue.advance(now);
+        desk_mut(&mut self.desks, controller).advance(now);
         let mut reply = ResultsReply::default();
         for (result, report) in results.iter().zip(reports) {
             match self.live_lease(controller, &result.id) {
-                Some(id) => {
-                    self.conclude(controller, id, result, report, now);
+                Some(lease) => {
+                    self.conclude(controller, lease, result, report, now);
                     reply.accepted += 1;
                 }
                 None => reply.stale.push(result.id.clone()),
@@ -139,7 +169,12 @@ impl Engine {
 
     /// Ends the delays, timers and leases that have run out.
     pub fn advance(&mut self, now: Time) {
-        self.desks.values_mut().for_each(|desk| desk.queue.advance(now));
+        let controllers = self.desks.len();
+        for desk in self.desks.values_mut() {
+            desk.advance(now);
+            // Its share shrinks when another controller comes.
+            desk.history.trim(controllers);
+        }
     }
 
     /// When [`advance`](Self::advance) next has something to do.
@@ -183,19 +218,19 @@ impl Engine {
         Err(Error::Invalid(format!("cannot wake {}: {problem}", object.to_ref())))
     }
 
-    /// The object that `lease` is on, unless that lease has ended.
-    fn live_lease(&self, controller: &str, lease: &str) -> Option<ObjectId> {
+    /// The object that `lease` is on and its serial, unless that lease has ended.
+    fn live_lease(&self, controller: &str, lease: &str) -> Option<(ObjectId, u64)> {
         let mut parts = lease.split('-').map(|part| u64::from_str_radix(part, 16).ok());
         let (boot, serial, id) = (parts.next()??, parts.next()??, parts.next()??);
         let id = ObjectId(id.try_into().ok()?);
         let is_ours = boot == self.boot && parts.next().is_none();
-        (is_ours && self.desks.get(controller)?.queue.is_leased(id, serial)).then_some(id)
+        (is_ours && self.desks.get(controller)?.queue.is_leased(id, serial)).then_some((id, serial))
     }
 
     fn conclude(
         &mut self,
         controller: &str,
-        id: ObjectId,
+        (id, serial): (ObjectId, u64),
         result: &ReconcileResult,
         report: Option<Report>,
         now: Time,
@@ -214,12 +249,17 @@ impl Engine {
             self.wake_each(controller, &[id], Priority::Ordinary, &notes, now);
         }
         let ending = if disputed.is_some() { Ending::Disputed(timer) } else { ending };
-        desk_mut(&mut self.desks, controller).queue.finish(
-            id,
-            ending,
-            &disputed.unwrap_or_default(),
-            now,
-        );
+        let outcome = match ending {
+            Ending::Done(_) => DeliveryOutcome::Done,
+            Ending::Retry(_) => DeliveryOutcome::Retry,
+            Ending::Disputed(_) => DeliveryOutcome::Disputed,
+            Ending::Release => DeliveryOutcome::Release,
+        };
+        let controllers = self.desks.len();
+        let Desk { queue, history, .. } = desk_mut(&mut self.desks, controller);
+        queue.finish(id, ending, &disputed.unwrap_or_default(), now);
+        history.end(serial, End { timer, ..End::new(now, outcome, result.error.as_deref()) });
+        history.trim(controllers);
         self.reap(id);
     }
 }

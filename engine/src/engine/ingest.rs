@@ -284,8 +284,9 @@ impl Engine {
         let rules = self.rules.clone();
         let effect = propagate::apply(&mut self.graph, &rules, Change { id, facts, replaced });
         let spared = |rule: &Controller| discovered && rule.nudge.is_some() && !rule.backfill;
-        for woken in effect.woken.iter().filter(|woken| !spared(woken.controller)) {
-            let mut notes = Notes::of(cause(woken, &identity, &version));
+        for woken in effect.woken.into_iter().filter(|woken| !spared(woken.controller)) {
+            let cause = cause(&woken, &identity, &version);
+            let mut notes = Notes::of(cause.clone());
             if let Some(version) = version.number() {
                 notes.raise(self.graph.view(id).collection(), version);
             }
@@ -298,6 +299,7 @@ impl Engine {
             };
             let wake = (Priority::Ordinary, &notes);
             self.wake_rerouted(woken.controller, &woken.objects, wake, rerouted, now);
+            self.heat.note(&woken.controller.name, cause, woken.objects, now);
         }
         self.unsaved.states.insert(id);
         self.unsaved.bodies.insert(id, body);

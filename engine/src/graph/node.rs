@@ -131,6 +131,10 @@ impl<'g> View<'g> {
         &self.node.shape.links
     }
 
+    pub(crate) fn values(self) -> &'g [u64] {
+        &self.node.shape.values
+    }
+
     pub(crate) fn matches(self, selector: &Selector) -> bool {
         selector.matches(|key| self.labels().find(|it| it.0 == key).map(|it| it.1.as_str()))
     }

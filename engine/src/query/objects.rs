@@ -2,11 +2,11 @@
 
 use wakegraph_protocol::{GroupKind, List, ObjectRef};
 
-use super::page::{self, Page, Pager};
+use super::page::{self, Name, Page, Pager};
 use crate::engine::Engine;
 use crate::error::Error;
 use crate::facts::Version;
-use crate::graph::View;
+use crate::graph::{Graph, View};
 use crate::identity::{Identity, Kind};
 use crate::selector::Selector;
 
@@ -22,6 +22,8 @@ pub struct ObjectFilter {
     pub namespace: Option<String>,
     /// Only those that match this selector string.
     pub labels: Option<String>,
+    /// Only those whose name has this in it, in either ASCII case.
+    pub search: Option<String>,
 }
 
 /// Where an object's body is stored.
@@ -56,19 +58,54 @@ impl Engine {
 
     /// The existing objects that pass `filter`, in no order.
     pub(super) fn filtered(&self, filter: &ObjectFilter) -> Result<Vec<View<'_>>, Error> {
+        Ok(Sieve::new(filter)?.objects(&self.graph))
+    }
+}
+
+/// A checked [`ObjectFilter`].
+pub(super) struct Sieve<'f> {
+    cluster: Option<&'f str>,
+    kind: Option<&'f GroupKind>,
+    namespace: Option<&'f str>,
+    selector: Selector,
+    search: &'f [u8],
+}
+
+impl<'f> Sieve<'f> {
+    pub(super) fn new(filter: &'f ObjectFilter) -> Result<Self, Error> {
         let selector = Selector::parse(filter.labels.as_deref().unwrap_or_default())
             .map_err(|message| Error::Invalid(format!("labelSelector: {message}")))?;
-        let cluster = filter.cluster.as_deref().filter(|&cluster| cluster != "*");
-        let namespace = filter.namespace.as_deref().map(|it| if it == "-" { "" } else { it });
-        let mut objects = match &filter.kind {
-            Some(kind) => self.graph.of_kind(&Kind::from(kind), cluster, namespace),
-            None => self.graph.nodes().filter(|it| it.exists()).collect(),
-        };
-        objects.retain(|it| {
-            cluster.is_none_or(|cluster| cluster == it.cluster())
-                && namespace.is_none_or(|namespace| namespace == it.namespace())
-                && it.matches(&selector)
-        });
-        Ok(objects)
+        Ok(Self {
+            cluster: filter.cluster.as_deref().filter(|&cluster| cluster != "*"),
+            kind: filter.kind.as_ref(),
+            namespace: filter.namespace.as_deref().map(|it| if it == "-" { "" } else { it }),
+            selector,
+            search: filter.search.as_deref().unwrap_or_default().as_bytes(),
+        })
+    }
+
+    /// The existing objects that pass, in no order.
+    pub(super) fn objects<'g>(&self, graph: &'g Graph) -> Vec<View<'g>> {
+        let passes = |it: &View| self.passes(page::name_of(*it), Some(*it));
+        match self.kind.map(Kind::from) {
+            Some(kind) => graph
+                .of_kind(&kind, self.cluster, self.namespace)
+                .into_iter()
+                .filter(passes)
+                .collect(),
+            None => graph.nodes().filter(|it| it.exists() && passes(it)).collect(),
+        }
+    }
+
+    /// Whether the object of this name passes. One that is absent has no labels.
+    pub(super) fn passes(&self, name: Name<'_>, object: Option<View<'_>>) -> bool {
+        let [cluster, group, kind, namespace, name] = name;
+        let is_sought = |part: &[u8]| part.eq_ignore_ascii_case(self.search);
+        self.cluster.is_none_or(|it| it == cluster)
+            && self.kind.is_none_or(|it| it.group == group && it.kind == kind)
+            && self.namespace.is_none_or(|it| it == namespace)
+            && (self.search.is_empty() || name.as_bytes().windows(self.search.len()).any(is_sought))
+            && object
+                .map_or_else(|| self.selector.matches(|_| None), |it| it.matches(&self.selector))
     }
 }

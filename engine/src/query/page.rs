@@ -12,6 +12,7 @@ use wakegraph_protocol::{List, ObjectRef};
 
 use crate::error::Error;
 use crate::graph::View;
+use crate::identity::Identity;
 
 /// Which part of a list to return.
 #[derive(Clone, Debug)]
@@ -38,6 +39,10 @@ pub(super) fn name_of(object: View<'_>) -> Name<'_> {
         object.namespace(),
         object.name(),
     ]
+}
+
+pub(super) fn name_of_identity(it: &Identity) -> Name<'_> {
+    [&it.cluster, it.kind.group(), it.kind.name(), &it.namespace, &it.name]
 }
 
 pub(super) fn to_ref([cluster, group, kind, namespace, name]: Name<'_>) -> ObjectRef {
@@ -67,6 +72,11 @@ impl<'a, const N: usize, T> Pager<'a, N, T> {
             after: page.token.as_ref().map(decode).transpose()?,
             kept: BTreeMap::new(),
         })
+    }
+
+    /// For the first page, whatever the token.
+    pub(super) fn first(page: &Page) -> Self {
+        Self { limit: page.limit, after: None, kept: BTreeMap::new() }
     }
 
     /// Offers an item. If one with the same key is kept, returns that instead.

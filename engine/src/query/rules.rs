@@ -50,6 +50,7 @@ impl Engine {
     fn describe_controller(&self, Desk { rule, queue, .. }: &Desk) -> ControllerInfo {
         let mut info =
             ControllerInfo::new(rule.name.to_string(), fields(&rule.document), queue.depth());
+        info.ready_since = queue.ready_since().map(|since| since.to_string());
         info.failures = self.failures.get(&RuleName::Controller(rule.name.clone())).cloned();
         info
     }

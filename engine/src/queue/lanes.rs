@@ -73,6 +73,12 @@ impl Lanes {
         }
     }
 
+    /// The object that has waited longest in each lane.
+    pub(super) fn firsts(&self) -> impl Iterator<Item = ObjectId> {
+        let lanes = self.ordinary.lanes.values().chain(self.backfill.lanes.values());
+        lanes.filter_map(|lane| lane.waiting.values().next().copied())
+    }
+
     /// Gives a turn to an object of `cluster`, or of any. The caller removes it.
     pub(super) fn next(&mut self, cluster: Option<&str>) -> Option<ObjectId> {
         let passed_over = match cluster {

@@ -27,6 +27,15 @@ impl Cause {
         Arc::new(Self { reason, watch: None, change: None })
     }
 
+    /// About how many bytes it takes.
+    pub(crate) fn weight(&self) -> usize {
+        let text = self.change.as_ref().map_or(0, |(object, version)| match version {
+            Version::Text(version) => object.text_len() + version.len(),
+            _ => object.text_len(),
+        });
+        size_of::<Self>() + text
+    }
+
     pub(crate) fn to_wire(&self) -> wire::Cause {
         let mut cause = wire::Cause::new(self.reason);
         cause.watch = self.watch.as_deref().map(str::to_owned);

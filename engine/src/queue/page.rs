@@ -102,8 +102,10 @@ impl Queue {
                 notes.raise(record.collections.get(number as usize).ok_or_else(damaged)?, version);
             }
             let EntryRecord { priority, failures, .. } = stored;
-            self.entries
-                .insert(id, Entry { collection, stage: Stage::Moving, priority, notes, failures });
+            self.entries.insert(
+                id,
+                Entry { collection, stage: Stage::Moving, since: now, priority, notes, failures },
+            );
             let (due, delay) = match stored.delay {
                 // Token buckets start full again, and the clock may have been set back.
                 Some((due, Delay::Pacing)) => (due.min(now + self.pacing.debounce), Delay::Pacing),

@@ -110,7 +110,7 @@ impl Derivation<'_> {
         outcome.map_err(|cause| self.failures.push(failure(cause))).ok()
     }
 
-    fn search(&mut self, search: &Search) {
+    pub(super) fn search(&mut self, search: &Search) {
         let picks = self.picks(&search.picks);
         if picks.is_empty() {
             return;

@@ -8,7 +8,7 @@ use super::link::Derivation;
 use crate::Str;
 use crate::identity::Kind;
 use crate::json::Json;
-use crate::key::{Namespaces, Pick};
+use crate::key::{Link, Namespaces, Pick};
 use crate::object::Object;
 use crate::value::{Found, Value};
 
@@ -23,6 +23,11 @@ pub(super) struct Reference {
 
 impl Reference {
     pub(super) fn link(&self, to: &mut Derivation) {
+        self.link_each(to, |_, _| ());
+    }
+
+    /// Also shows each link to `made`, with the result that makes it.
+    pub(super) fn link_each(&self, to: &mut Derivation, mut made: impl FnMut(Found, &Link)) {
         let (object, kinds) = (to.object, &to.linker.edge.to.kinds);
         // Evaluated only if some result needs it, so that it cannot fail where it has no part.
         let mut namespace_outcome = Ok(());
@@ -38,6 +43,7 @@ impl Reference {
                 link.key.cluster = (cluster != "*").then(|| cluster.into());
             }
             link.optional |= matches!(found.get("optional"), Some(Json::Bool(true)));
+            made(found, link);
         });
         to.check("ref", outcome);
         to.check("namespace", namespace_outcome);

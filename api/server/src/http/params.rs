@@ -12,7 +12,7 @@ use wakegraph_protocol::{DEFAULT_CLUSTER, GroupKind, duration};
 use super::problem::Refusal;
 use crate::service::check_cluster;
 
-const DEFAULT_LIMIT: usize = 500;
+pub(super) const DEFAULT_LIMIT: usize = 500;
 
 /// A path's variable segments, percent-decoded.
 pub(super) struct Segments<T>(pub(super) T);
@@ -63,6 +63,23 @@ impl Params {
 
     pub(super) fn string(&self, name: &str) -> Result<Option<String>, Refusal> {
         Ok(self.text(name)?.map(str::to_owned))
+    }
+
+    pub(super) fn required(&self, name: &str) -> Result<String, Refusal> {
+        self.string(name)?.ok_or_else(|| wrong(name, "it is required"))
+    }
+
+    /// The meaning of one of some words.
+    pub(super) fn choice<T: Copy>(
+        &self,
+        name: &str,
+        words: &[(&str, T)],
+    ) -> Result<Option<T>, Refusal> {
+        self.parse(name, |text| {
+            let known: Vec<_> = words.iter().map(|it| it.0).collect();
+            let meaning = words.iter().find(|it| it.0 == text).map(|it| it.1);
+            meaning.ok_or_else(|| format!("{text:?} is none of {}", known.join(", ")))
+        })
     }
 
     /// A flag with no value is refused: `?dryRun` must not be taken for a real write.

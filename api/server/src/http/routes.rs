@@ -4,6 +4,7 @@ mod delivery;
 mod graph;
 mod ingest;
 mod probes;
+mod questions;
 mod rules;
 
 use axum::Router;
@@ -30,11 +31,23 @@ pub(super) fn all() -> Router<Api> {
         .route("/v1/controllers/{name}/results", post(delivery::results))
         .route("/v1/controllers/{name}/dependencies", post(delivery::report))
         .route("/v1/controllers/{name}/wake", post(delivery::wake))
+        .route("/v1/controllers/{name}/queue", get(questions::queue))
+        .route("/v1/controllers/{name}/deliveries", get(questions::deliveries))
         .route("/v1/objects", get(graph::objects))
         .route(OBJECT, get(graph::object))
         .route(&format!("{OBJECT}/dependencies"), get(graph::dependencies))
         .route(&format!("{OBJECT}/dependents"), get(graph::dependents))
+        .route(&format!("{OBJECT}/dependencies/groups"), get(graph::dependency_groups))
+        .route(&format!("{OBJECT}/dependents/groups"), get(graph::dependent_groups))
+        .route(&format!("{OBJECT}/why"), get(questions::why))
+        .route(&format!("{OBJECT}/impact"), get(questions::impact_of_deleting))
         .route("/v1/missing", get(graph::missing))
+        .route("/v1/impact", post(questions::impact))
+        .route("/v1/path", get(questions::path))
+        .route("/v1/cycles", get(questions::cycles))
+        .route("/v1/graph", get(questions::export))
+        .route("/v1/hot", get(questions::hot))
+        .route("/v1/lint", get(questions::lint))
         .route("/v1/status", get(probes::status))
         .route("/healthz", get(probes::health))
         .route("/readyz", get(probes::readiness))

@@ -46,12 +46,15 @@ impl Service {
     /// replaced since, perhaps by another object's. Blocks.
     pub(super) fn body_at(&self, moment: Moment, id: u32) -> Result<Option<Vec<u8>>, Error> {
         // A read that races with a write may also fail, so the race is judged first.
-        let stored = records::body(&*self.0.store, id);
-        if self.0.pipeline.rewritten_since(moment, id) {
-            return Ok(None);
-        }
-        let stored = stored?.ok_or_else(|| damaged(id, "it is absent"))?;
-        self.0.bodies.decompress(&stored).map(Some).map_err(|error| damaged(id, error))
+        let body = self.latest_body(id);
+        if self.0.pipeline.rewritten_since(moment, id) { Ok(None) } else { body.map(Some) }
+    }
+
+    /// The body that is stored under `id`, which need not be durable yet. Blocks.
+    pub(super) fn latest_body(&self, id: u32) -> Result<Vec<u8>, Error> {
+        let stored =
+            records::body(&*self.0.store, id)?.ok_or_else(|| damaged(id, "it is absent"))?;
+        self.0.bodies.decompress(&stored).map_err(|error| damaged(id, error))
     }
 }
 

@@ -16,6 +16,7 @@ use wakegraph_protocol::{
 use super::Service;
 use crate::Error;
 use crate::pipeline::Lane;
+use crate::subscribers::{Manner, Presence};
 
 /// How long a subscription stays silent.
 const HEARTBEAT: Duration = Duration::from_secs(10);
@@ -35,8 +36,11 @@ impl Service {
     ) -> Result<Vec<ReconcileRequest>, Error> {
         let mut stirs = self.0.pipeline.stirs(controller);
         let mut timeout = std::pin::pin!(sleep(wait));
+        let mut presence = None;
         loop {
             let requests = self.lease(controller.into(), Take::new(cluster, max)).await?;
+            // Only now, so that polls of a controller that does not exist leave nothing behind.
+            presence.get_or_insert_with(|| self.0.roster.enter(controller, cluster, Manner::Poll));
             if !requests.is_empty() || wait.is_zero() {
                 return Ok(requests);
             }
@@ -68,6 +72,7 @@ impl Service {
             stirs: self.0.pipeline.stirs(controller),
             changes,
             blind: blind.clone(),
+            _presence: self.0.roster.enter(controller, cluster, Manner::Stream),
         };
         Ok((Frame::Hello { blind }, subscription))
     }
@@ -128,6 +133,7 @@ pub(crate) struct Subscription {
     changes: [watch::Receiver<()>; 2],
     /// What the worker was last told.
     blind: Vec<ClusterKind>,
+    _presence: Presence,
 }
 
 impl Subscription {

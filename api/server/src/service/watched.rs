@@ -14,6 +14,7 @@ use wakegraph_protocol::{
 use super::{Feed, Service, check_cluster};
 use crate::Error;
 use crate::pipeline::Lane;
+use crate::subscribers::Manner;
 
 /// A cluster that is being watched, until the last clone of this and its last feed are dropped.
 #[derive(Clone)]
@@ -106,6 +107,7 @@ impl Watched {
     /// Fails with [`Error::NotFound`] once the controller is gone or has no `nudge`.
     pub async fn next_nudges(&self, controller: &str, max: usize) -> Result<Vec<Nudge>, Error> {
         let pipeline = &self.service().0.pipeline;
+        let _present = self.service().0.roster.enter(controller, Some(self.name()), Manner::Poll);
         let mut stirs = pipeline.stirs(controller);
         loop {
             let (name, take) = (controller.to_owned(), Take::new(Some(self.name()), max));

@@ -226,3 +226,15 @@ pub(crate) fn config_map(name: &str, version: u64) -> Value {
 pub(crate) fn deleted(object: Value) -> Value {
     json!({"type": "DELETED", "object": object})
 }
+
+/// Output of a real control plane, or the manifests that it was given.
+pub(crate) fn sample(file: &str) -> String {
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../cli/tests/samples");
+    std::fs::read_to_string(format!("{folder}/{file}")).unwrap()
+}
+
+/// The text at `pointer` in each item of an array.
+pub(crate) fn each<'a>(array: &'a Value, pointer: &str) -> Vec<&'a str> {
+    let text = |item: &'a Value| item.pointer(pointer).and_then(Value::as_str).unwrap_or_default();
+    array.as_array().unwrap().iter().map(text).collect()
+}

@@ -1,9 +1,14 @@
 //! The routes, over real HTTP on a real store.
 
+mod activity;
 mod delivery;
 mod durability;
+mod graphs;
 mod harness;
+mod impact;
+mod lint;
 mod objects;
 mod refusals;
 mod rules;
 mod tap;
+mod why;

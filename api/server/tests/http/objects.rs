@@ -132,7 +132,7 @@ async fn forgetting_a_cluster_leaves_the_others() {
     let server = Server::with_pods(1).await;
     server.post("/v1/events?cluster=east", json!([secret("a", 1), secret("b", 1)])).await;
     assert_eq!(server.delete("/v1/clusters/east").await, json!({"deleted": 2}));
-    assert_eq!(server.get("/v1/status").await, json!({"objects": 1, "sources": []}));
+    assert_eq!(server.objects().await, 1);
 }
 
 #[tokio::test]

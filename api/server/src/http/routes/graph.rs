@@ -4,15 +4,16 @@ use axum::Json;
 use axum::extract::{FromRequestParts, State};
 use axum::http::request::Parts;
 use wakegraph_engine::{ObjectFilter, Walk};
-use wakegraph_protocol::{Edge, GroupKind, List, ObjectRef, StoredObject};
+use wakegraph_protocol::{ClusterKind, Edge, EdgeGroup, GroupKind, List, ObjectRef, StoredObject};
 
+use crate::Error;
 use crate::http::Api;
 use crate::http::params::{Params, Segments};
 use crate::http::problem::{Refusal, Reply};
 use crate::service::check_cluster;
 
 /// The object that a path names.
-pub(super) struct Named(ObjectRef);
+pub(super) struct Named(pub(super) ObjectRef);
 
 impl FromRequestParts<Api> for Named {
     type Rejection = Refusal;
@@ -31,12 +32,13 @@ fn undashed(namespace: &str) -> &str {
     if namespace == "-" { "" } else { namespace }
 }
 
-fn filter(params: &Params) -> Result<ObjectFilter, Refusal> {
+pub(super) fn filter(params: &Params) -> Result<ObjectFilter, Refusal> {
     let mut filter = ObjectFilter::default();
     filter.cluster = params.clusters("*")?.map(str::to_owned);
     filter.kind = params.kind()?;
     filter.namespace = params.text("namespace")?.map(|it| undashed(it).to_owned());
     filter.labels = params.string("labelSelector")?;
+    filter.search = params.string("search")?;
     Ok(filter)
 }
 
@@ -67,12 +69,60 @@ pub(super) async fn dependents(
 
 async fn edges(api: Api, object: ObjectRef, mut walk: Walk, params: Params) -> Reply<List<Edge>> {
     walk.depth = params.number("depth", 0)?.unwrap_or(1);
-    walk.edge_type = params.string("type")?;
-    let page = params.page()?;
-    Ok(Json(api.service.query(move |engine| engine.edges(&object, &walk, &page)).await?))
+    (walk.edge_type, walk.kind) = (params.string("type")?, params.kind()?);
+    let (page, fields) = (params.page()?, params.flag("fields")?);
+    let blind = blind_spots(&api, &object, &walk).await?;
+    let mut list = api.service.query(move |engine| engine.edges(&object, &walk, &page)).await?;
+    if fields {
+        list.items = api.service.with_fields(list.items).await?;
+    }
+    list.blind = blind;
+    Ok(Json(list))
+}
+
+pub(super) async fn dependency_groups(
+    State(api): State<Api>,
+    Named(object): Named,
+    params: Params,
+) -> Reply<List<EdgeGroup>> {
+    groups(api, object, Walk::dependencies(), params).await
+}
+
+pub(super) async fn dependent_groups(
+    State(api): State<Api>,
+    Named(object): Named,
+    params: Params,
+) -> Reply<List<EdgeGroup>> {
+    groups(api, object, Walk::dependents(), params).await
+}
+
+async fn groups(api: Api, object: ObjectRef, walk: Walk, params: Params) -> Reply<List<EdgeGroup>> {
+    let (page, blind) = (params.page()?, blind_spots(&api, &object, &walk).await?);
+    let mut list =
+        api.service.query(move |engine| engine.edge_groups(&object, &walk, &page)).await?;
+    list.blind = blind;
+    Ok(Json(list))
+}
+
+/// Asked before the edges are, so that a kind that comes into sync in between is still named.
+async fn blind_spots(
+    api: &Api,
+    object: &ObjectRef,
+    walk: &Walk,
+) -> Result<Vec<ClusterKind>, Error> {
+    api.service
+        .blind_spots(Some(object.cluster.clone()), vec![object.group_kind()], walk.clone())
+        .await
 }
 
 pub(super) async fn missing(State(api): State<Api>, params: Params) -> Reply<List<Edge>> {
     let (filter, all, page) = (filter(&params)?, params.flag("all")?, params.page()?);
-    Ok(Json(api.service.query(move |engine| engine.missing(&filter, all, &page)).await?))
+    let (cluster, fields) = (filter.cluster.clone(), params.flag("fields")?);
+    let blind = api.service.blind_spots(cluster, Vec::new(), Walk::dependencies()).await?;
+    let mut list = api.service.query(move |engine| engine.missing(&filter, all, &page)).await?;
+    if fields {
+        list.items = api.service.with_fields(list.items).await?;
+    }
+    list.blind = blind;
+    Ok(Json(list))
 }

@@ -50,6 +50,10 @@ pub(super) async fn controllers(
     let page = params.page()?;
     let mut list = api.service.query(move |engine| engine.controllers(&page)).await?;
     list.items = api.service.with_blind(list.items).await?;
+    let mut subscribers = api.service.subscribers();
+    for info in &mut list.items {
+        info.subscribers = subscribers.remove(&info.name).unwrap_or_default();
+    }
     Ok(Json(list))
 }
 
@@ -59,6 +63,7 @@ pub(super) async fn controller(
 ) -> Reply<ControllerInfo> {
     let mut info = api.service.query(move |engine| engine.controller(&name)).await?;
     info.blind = api.service.blind(&info.name).await?;
+    info.subscribers = api.service.subscribers().remove(&info.name).unwrap_or_default();
     Ok(Json(info))
 }
 

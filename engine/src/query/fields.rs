@@ -1,0 +1,65 @@
+//! Adding to edges the fields that make them.
+
+use std::sync::Arc;
+
+use wakegraph_protocol::{Edge, ObjectRef};
+
+use super::inquiry::{Bodies, Inquiry, Stored};
+use crate::engine::Engine;
+use crate::identity::Identity;
+use crate::rules::{Rules, Target};
+
+/// What it takes, besides their sources' bodies, to find the fields of some edges.
+pub(super) struct Fields {
+    rules: Arc<Rules>,
+    /// One for each edge, unless it can have no fields.
+    ends: Vec<Option<(Stored, Target)>>,
+}
+
+impl Fields {
+    pub(super) fn new<'a>(engine: &Engine, edges: impl IntoIterator<Item = &'a Edge>) -> Self {
+        let ends = edges.into_iter().map(|edge| {
+            engine.rules.edge_type(&edge.edge_type)?;
+            let source = engine.graph.find(&Identity::from(&edge.from)).filter(|it| it.exists())?;
+            Some((Stored::of(source), target(engine, &edge.to)))
+        });
+        Self { rules: engine.rules.clone(), ends: ends.collect() }
+    }
+
+    /// Takes the same edges, in the same order.
+    pub(super) fn fill<'a>(self, edges: impl IntoIterator<Item = &'a mut Edge>, bodies: Bodies) {
+        // Lists are sorted by source, so remembering one body is enough.
+        let mut last = None;
+        for (edge, ends) in edges.into_iter().zip(self.ends) {
+            let Some((source, target)) = ends else { continue };
+            if last.as_ref().is_none_or(|(stored, _)| *stored != source) {
+                let object = source.read(bodies);
+                last = Some((source, object));
+            }
+            if let Some((_, Some(object))) = &last {
+                edge.fields = self.rules.fields(&edge.edge_type, object, &target);
+            }
+        }
+    }
+}
+
+pub(super) fn target(engine: &Engine, object: &ObjectRef) -> Target {
+    let identity = Identity::from(object);
+    let found = engine.graph.find(&identity);
+    Target {
+        identity,
+        labels: found.iter().flat_map(|it| it.labels()).cloned().collect(),
+        values: found.map_or(&[][..], |it| it.values()).to_vec(),
+    }
+}
+
+impl Engine {
+    /// Gives the edges back with their `fields`.
+    pub fn with_fields(&self, mut edges: Vec<Edge>) -> Inquiry<Vec<Edge>> {
+        let fields = Fields::new(self, &edges);
+        Inquiry::ready(move |bodies| {
+            fields.fill(&mut edges, bodies);
+            edges
+        })
+    }
+}

@@ -1,0 +1,173 @@
+//! What looks wrong with the rules, given the objects and the workers that there are.
+
+mod survey;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use wakegraph_protocol::{Finding, FindingType, List, RuleFailures};
+
+use self::survey::{Survey, Tally, Usage};
+use super::inquiry::{Bodies, Inquiry, Work};
+use super::page::{Page, Pager};
+use super::surroundings::Surroundings;
+use crate::engine::Engine;
+use crate::error::Error;
+use crate::rules::{Controller, EdgeType, RuleName, Rules};
+
+struct Lint {
+    rules: Arc<Rules>,
+    survey: Survey,
+    failures: HashMap<RuleName, RuleFailures>,
+    surroundings: Surroundings,
+    page: Page,
+}
+
+impl Engine {
+    /// Lists what looks wrong with the rules.
+    pub fn lint(
+        &self,
+        surroundings: Surroundings,
+        page: &Page,
+    ) -> Result<Inquiry<List<Finding>>, Error> {
+        Pager::<5, ()>::new(page)?;
+        let (rules, failures) = (self.rules.clone(), self.failures.clone());
+        let survey = Survey::new(self);
+        Ok(Inquiry::new(Lint { rules, survey, failures, surroundings, page: page.clone() }))
+    }
+}
+
+impl Work<List<Finding>> for Lint {
+    fn step(&mut self, engine: &Engine) -> bool {
+        self.survey.step(engine)
+    }
+
+    fn finish(self: Box<Self>, _: Bodies) -> List<Finding> {
+        let mut findings: Vec<_> =
+            self.failures.iter().map(|(rule, it)| rule_fails(rule, it)).collect();
+        for (controller, tally) in self.rules.controllers().iter().zip(&self.survey.tallies) {
+            let mut own = missing_watches(controller, tally);
+            own.extend(idle(controller, tally));
+            own.extend(self.no_subscriber(controller, tally));
+            own.iter_mut().for_each(|it| it.controller = Some(controller.name.to_string()));
+            findings.extend(own);
+        }
+        for (edge, usage) in self.survey.edge_types.values() {
+            let is_reported =
+                |it: &Finding| it.via.is_some() && it.edge_type.as_deref() == Some(&edge.name);
+            let unused = self.unused(edge).filter(|_| !findings.iter().any(is_reported));
+            for mut finding in unused.into_iter().chain(matches_nothing(edge, *usage)) {
+                finding.edge_type = Some(edge.name.to_string());
+                findings.push(finding);
+            }
+        }
+
+        // The key leaves out counts, so that a finding keeps its place from one page to the next.
+        let types: Vec<_> = findings.iter().map(|it| format!("{:?}", it.finding_type)).collect();
+        let mut pager = Pager::new(&self.page).expect("the page was checked at the start");
+        for (it, finding_type) in findings.iter().zip(&types) {
+            let [controller, edge_type, via, watch] =
+                [&it.controller, &it.edge_type, &it.via, &it.watch]
+                    .map(|it| it.as_deref().unwrap_or_default());
+            pager.offer([controller, finding_type, edge_type, via, watch], it);
+        }
+        pager.finish(|_, finding| finding.clone())
+    }
+}
+
+impl Lint {
+    fn no_subscriber(&self, controller: &Controller, tally: &Tally) -> Option<Finding> {
+        let name = &controller.name;
+        let is_served = |cluster| !self.surroundings.workers(name, cluster).is_empty();
+        let unserved =
+            tally.clusters.iter().map(|it| it.as_str()).filter(|&it| !is_served(Some(it)));
+        let unserved: Vec<_> = unserved.collect();
+        let place = match unserved[..] {
+            _ if !is_served(None) => String::new(),
+            [] => return None,
+            _ => format!(" for its objects in cluster {}", unserved.join(", ")),
+        };
+        let message = format!("no worker takes the requests of controller `{name}`{place}");
+        Some(Finding::new(FindingType::NoSubscriber, message))
+    }
+
+    /// An edge type may be there for queries alone, unless it touches a controller's kind.
+    fn unused(&self, edge: &EdgeType) -> Option<Finding> {
+        let is_near = |it: &&Arc<Controller>| {
+            let mut kinds = edge.from.kinds.iter().chain(&edge.to.kinds);
+            kinds.any(|kind| it.objects.takes(kind))
+        };
+        let near = self.rules.controllers().iter().filter(is_near);
+        let near: Vec<_> = near.map(|it| format!("`{}`", it.name)).collect();
+        (!near.is_empty() && !self.survey.followed.contains(&edge.id)).then(|| {
+            let (name, near) = (&edge.name, near.join(" or "));
+            let message =
+                format!("no watch follows edge type `{name}`, although controller {near} could");
+            Finding::new(FindingType::UnusedEdgeType, message)
+        })
+    }
+}
+
+fn missing_watches(controller: &Controller, tally: &Tally) -> Vec<Finding> {
+    let findings = tally.unfollowed.values().map(|unfollowed| {
+        let (edge, name, count) = (&unfollowed.edge_type, &controller.name, unfollowed.count);
+        let (via, verb) = match (unfollowed.inwards, count) {
+            (true, 1) => (format!("^{edge}"), "is referred to by"),
+            (true, _) => (format!("^{edge}"), "are referred to by"),
+            (false, 1) => (edge.to_string(), "refers to"),
+            (false, _) => (edge.to_string(), "refer to"),
+        };
+        let kinds: BTreeSet<_> = unfollowed.kinds.iter().map(ToString::to_string).collect();
+        let kinds = Vec::from_iter(kinds).join(" or ");
+        let message = format!(
+            "{count} of the objects of controller `{name}` {verb} some {kinds} that cannot wake it; \
+             add a watch with `via: {via}`"
+        );
+        let mut finding = Finding::new(FindingType::MissingWatch, message);
+        (finding.edge_type, finding.via) = (Some(edge.to_string()), Some(via));
+        (finding.count, finding.example) = (Some(count), Some(unfollowed.example.clone()));
+        finding
+    });
+    findings.collect()
+}
+
+/// A controller with no objects, or else its watches that reach none.
+fn idle(controller: &Controller, tally: &Tally) -> Vec<Finding> {
+    let name = &controller.name;
+    if tally.clusters.is_empty() {
+        let message = format!("no object passes the `for` of controller `{name}`");
+        return vec![Finding::new(FindingType::NoObjects, message)];
+    }
+    let empty = controller.watches.iter().zip(&tally.reaches).filter(|(_, reaches)| !**reaches);
+    let findings = empty.map(|(watch, _)| {
+        let message = format!("watch `{}` of controller `{name}` reaches no object", watch.name);
+        let mut finding = Finding::new(FindingType::MatchesNothing, message);
+        finding.watch = Some(watch.name.to_string());
+        finding
+    });
+    findings.collect()
+}
+
+fn matches_nothing(edge: &EdgeType, usage: Usage) -> Option<Finding> {
+    let cause = match usage {
+        Usage::None => "no object at its `from` end names or selects a target",
+        Usage::Sources => "none of the targets that it names or selects is at its `to` end",
+        Usage::Edges => return None,
+    };
+    let message = format!("edge type `{}` leads to no object: {cause}", edge.name);
+    Some(Finding::new(FindingType::MatchesNothing, message))
+}
+
+fn rule_fails(rule: &RuleName, failures: &RuleFailures) -> Finding {
+    let RuleFailures { count, last_message, last_object, .. } = failures;
+    let times = if *count == 1 { "once".to_owned() } else { format!("{count} times") };
+    let message = format!("{rule} has failed {times}, last on {last_object}: {last_message}");
+    let mut finding = Finding::new(FindingType::RuleFails, message);
+    match rule {
+        RuleName::EdgeType(name) => finding.edge_type = Some(name.to_string()),
+        RuleName::Controller(name) => finding.controller = Some(name.to_string()),
+    }
+    (finding.count, finding.example) = (Some(*count), Some(last_object.clone()));
+    finding
+}

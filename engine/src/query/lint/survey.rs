@@ -1,0 +1,243 @@
+//! One pass over the objects, which gathers all that lint needs from them.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+use wakegraph_protocol::ObjectRef;
+
+use crate::Str;
+use crate::engine::Engine;
+use crate::graph::{Graph, KeyId, ObjectId, View};
+use crate::identity::Kind;
+use crate::key::{EdgeId, Key, Pick};
+use crate::query::inquiry::STEP;
+use crate::reach::{Objects, Route};
+use crate::rules::{Controller, EdgeType, Rules, Watch};
+
+pub(super) struct Survey {
+    rules: Arc<Rules>,
+    unread: Vec<ObjectId>,
+    /// The places of the controllers for each kind.
+    controllers: HashMap<Kind, Vec<usize>>,
+    names: HashMap<EdgeId, Arc<str>>,
+    /// One for each controller.
+    pub(super) tallies: Vec<Tally>,
+    /// The edge types that are not built in.
+    pub(super) edge_types: BTreeMap<EdgeId, (Arc<EdgeType>, Usage)>,
+    /// The edge types that some watch follows.
+    pub(super) followed: HashSet<EdgeId>,
+    /// Keys that have been seen to pick nothing.
+    barren: HashSet<KeyId>,
+    /// About how many objects and edges this step has met.
+    work: usize,
+}
+
+/// The most that has been seen of an edge type.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Usage {
+    None,
+    Sources,
+    Edges,
+}
+
+/// What has been seen of a controller's objects.
+#[derive(Default)]
+pub(super) struct Tally {
+    pub(super) clusters: BTreeSet<Str>,
+    /// For each watch, whether it reaches anything.
+    pub(super) reaches: Vec<bool>,
+    pub(super) unfollowed: HashMap<(EdgeId, bool), Unfollowed>,
+    /// Those of this step.
+    fresh: Objects,
+}
+
+/// Edges of one type and direction that none of a controller's watches follows.
+pub(super) struct Unfollowed {
+    pub(super) edge_type: Arc<str>,
+    pub(super) inwards: bool,
+    /// The kinds at their other end.
+    pub(super) kinds: HashSet<Kind>,
+    /// How many objects have them.
+    pub(super) count: u64,
+    pub(super) example: ObjectRef,
+    /// The object that was counted last.
+    last: Option<ObjectId>,
+}
+
+impl Survey {
+    pub(super) fn new(engine: &Engine) -> Self {
+        let rules = &engine.rules;
+        let mut controllers = HashMap::<_, Vec<_>>::default();
+        for (place, rule) in rules.controllers().iter().enumerate() {
+            rule.objects
+                .kinds
+                .iter()
+                .for_each(|it| controllers.entry(it.clone()).or_default().push(place));
+        }
+        let tally = |it: &Arc<Controller>| Tally {
+            reaches: vec![false; it.watches.len()],
+            ..Tally::default()
+        };
+        let own = rules.edge_types().iter().filter(|edge| !edge.builtin);
+        let steps = rules.controllers().iter().flat_map(|it| &it.watches).flat_map(|it| &it.via);
+        Self {
+            rules: rules.clone(),
+            unread: engine.graph.nodes().map(|it| it.id).collect(),
+            controllers,
+            names: rules.edge_types().iter().map(|edge| (edge.id, edge.name.clone())).collect(),
+            tallies: rules.controllers().iter().map(tally).collect(),
+            edge_types: own.map(|edge| (edge.id, (edge.clone(), Usage::None))).collect(),
+            followed: steps.map(|step| step.edge.id).collect(),
+            barren: HashSet::default(),
+            work: 0,
+        }
+    }
+
+    /// Reads some more objects, and says whether that was all.
+    pub(super) fn step(&mut self, engine: &Engine) -> bool {
+        let (graph, rules) = (&engine.graph, self.rules.clone());
+        self.work = 0;
+        while self.work < STEP
+            && let Some(id) = self.unread.pop()
+        {
+            let Some(object) = graph.get(id).filter(|it| it.exists()) else { continue };
+            self.work += 1;
+            self.note_usage(graph, object);
+            for place in self.controllers.get(object.kind()).cloned().unwrap_or_default() {
+                let controller = &rules.controllers()[place];
+                if object.passes(&controller.objects) {
+                    self.note_object(graph, place, controller, object);
+                }
+            }
+        }
+        // One walk for all of a step's objects crosses each key once.
+        for (controller, tally) in rules.controllers().iter().zip(&mut self.tallies) {
+            let starts = std::mem::take(&mut tally.fresh);
+            for (watch, reaches) in controller.watches.iter().zip(&mut tally.reaches) {
+                *reaches =
+                    *reaches || !Route { controller, watch }.forwards(graph, &starts, 0).is_empty();
+            }
+        }
+        self.unread.is_empty()
+    }
+
+    fn note_usage(&mut self, graph: &Graph, source: View<'_>) {
+        for link in source.links() {
+            let key = graph.key(link.key);
+            let Some((edge, usage)) = self.edge_types.get_mut(&key.edge) else { continue };
+            if *usage == Usage::Edges || self.barren.contains(&link.key) {
+                continue;
+            }
+            let (mut targets, mut others) = (0, 0);
+            graph.picked(key, |target| {
+                self.work += 1;
+                targets += usize::from(target.passes(&edge.to));
+                others += usize::from(target.passes(&edge.to) && target.id != source.id);
+            });
+            *usage = if others > 0 { Usage::Edges } else { Usage::Sources };
+            self.barren.extend((targets == 0).then_some(link.key));
+        }
+    }
+
+    fn note_object(
+        &mut self,
+        graph: &Graph,
+        place: usize,
+        controller: &Controller,
+        object: View<'_>,
+    ) {
+        let tally = &mut self.tallies[place];
+        tally.fresh.push(object.id);
+        if !tally.clusters.contains(object.cluster()) {
+            tally.clusters.insert(object.cluster().into());
+        }
+        let mut coverage = Coverage { graph, controller, object, reaches: HashMap::default() };
+        for key in object.links().iter().map(|link| graph.key(link.key)) {
+            if let Some(name) = self.names.get(&key.edge).filter(|_| !coverage.covers(key)) {
+                tally.note((key.edge, false), name, object, &key.kind);
+            }
+        }
+        let walked = coverage.reaches.values().map(|reach| WALK + reach.len());
+        self.work += object.links().len() + walked.sum::<usize>();
+
+        let unused = self.edge_types.values().filter(|(edge, _)| !self.followed.contains(&edge.id));
+        for (edge, _) in unused.filter(|(edge, _)| object.passes(&edge.to)) {
+            self.work += 1;
+            graph.picking(edge.id, object, |key| {
+                if let Some(source) = graph.sources(key).find(|&id| id != object.id) {
+                    tally.note((edge.id, true), &edge.name, object, graph.view(source).kind());
+                }
+            });
+        }
+    }
+}
+
+/// The work of a walk, besides what it reaches.
+const WALK: usize = 16;
+
+impl Tally {
+    fn note(&mut self, way: (EdgeId, bool), edge_type: &Arc<str>, object: View<'_>, other: &Kind) {
+        let unfollowed = self.unfollowed.entry(way).or_insert_with(|| Unfollowed {
+            edge_type: edge_type.clone(),
+            inwards: way.1,
+            kinds: HashSet::default(),
+            count: 0,
+            example: object.to_ref(),
+            last: None,
+        });
+        unfollowed.kinds.insert(other.clone());
+        unfollowed.count += u64::from(unfollowed.last.replace(object.id) != Some(object.id));
+    }
+}
+
+/// Which of one object's targets can wake it.
+struct Coverage<'a> {
+    graph: &'a Graph,
+    controller: &'a Controller,
+    object: View<'a>,
+    /// By watch, those that have been needed.
+    reaches: HashMap<usize, Objects>,
+}
+
+impl Coverage<'_> {
+    fn covers(&mut self, key: &Key) -> bool {
+        let Self { graph, controller, object, .. } = *self;
+        let starts_with = |watch: &Watch| {
+            let first = &watch.via[0];
+            let goes_on = watch.via.len() > 1 || first.repeated;
+            first.edge.id == key.edge && !first.backwards && (goes_on || watch.end.takes(&key.kind))
+        };
+        let is_reported = |&reported: &KeyId| {
+            let it = graph.key(reported);
+            (&it.kind, &it.cluster, &it.namespaces, &it.pick)
+                == (&key.kind, &key.cluster, &key.namespaces, &key.pick)
+        };
+        if controller.watches.iter().any(starts_with)
+            || graph.report(object.id, controller.reported).iter().any(is_reported)
+        {
+            return true;
+        }
+        // A name has one target, or one in each cluster. Anything else could have too many to try.
+        let mut targets = Objects::new();
+        if matches!(key.pick, Pick::Name(_)) {
+            graph.picked(key, |target| targets.push(target.id));
+        }
+        if targets == [object.id] {
+            return true;
+        }
+        let mut candidates =
+            controller.watches.iter().enumerate().filter(|it| it.1.end.takes(&key.kind));
+        candidates.any(|(place, watch)| {
+            let last = &watch.via[watch.via.len() - 1];
+            let is_alike = last.edge.id == key.edge && !last.backwards;
+            // A target that is absent, or that a `where` keeps out for now, is in no reach.
+            if targets.is_empty() || !targets.iter().all(|&id| graph.view(id).passes(&watch.end)) {
+                return is_alike;
+            }
+            let walk = || Route { controller, watch }.forwards(graph, &[object.id], 0);
+            let reach = self.reaches.entry(place).or_insert_with(walk);
+            targets.iter().all(|id| reach.binary_search(id).is_ok())
+        })
+    }
+}

@@ -1,0 +1,60 @@
+//! Reading `KIND/[NAMESPACE/]NAME[@CLUSTER]`.
+
+use wakegraph_protocol::{DEFAULT_CLUSTER, GroupKind, ObjectRef};
+
+use super::finder::Finder;
+use crate::engine::Engine;
+use crate::error::Error;
+use crate::identity::{Identity, Kind};
+
+/// How many of the last `@` are tried as the one before the cluster.
+const MAX_SPLITS: usize = 4;
+
+impl Engine {
+    /// The object that `text` names. What it leaves out is as for `near`, or else `default`.
+    ///
+    /// Names may hold `/` and `@`, so of the possible readings this takes one that exists, else
+    /// one that an edge leads to, else the plainest.
+    pub fn resolve(&self, text: &str, near: Option<&ObjectRef>) -> Result<ObjectRef, Error> {
+        let malformed = || {
+            Error::Invalid(format!("{text:?} is not of the form KIND/[NAMESPACE/]NAME[@CLUSTER]"))
+        };
+        let (kind, rest) = text.split_once('/').ok_or_else(malformed)?;
+        let kind = kind.parse::<GroupKind>().map_err(|it| Error::Invalid(it.to_string()))?;
+        let kind = Kind::from(&kind);
+        let home = near.map(|it| it.namespace.as_str()).filter(|it| !it.is_empty());
+        let home = if kind.is_global() { "" } else { home.unwrap_or("default") };
+
+        let splits = rest.rmatch_indices('@').take(MAX_SPLITS);
+        let given = splits.map(|(at, _)| (&rest[..at], &rest[at + 1..]));
+        let implied = near.map(|it| it.cluster.as_str()).into_iter().chain([DEFAULT_CLUSTER]);
+        let mut readings = Vec::new();
+        for (path, cluster) in given.chain(implied.map(|cluster| (rest, cluster))) {
+            let split = path.split_once('/').map(|it| if it.0 == "-" { ("", it.1) } else { it });
+            for (namespace, name) in split.into_iter().chain([(home, path), ("", path)]) {
+                if !name.is_empty() && !cluster.is_empty() {
+                    readings.push(Identity::new(cluster, kind.clone(), namespace, name));
+                }
+            }
+        }
+        let exists = |it: &&Identity| self.graph.find(it).is_some_and(|it| it.exists());
+        let chosen = (readings.iter().find(exists))
+            .or_else(|| readings.iter().find(|it| self.is_awaited(it)))
+            .or(readings.first());
+        chosen.map(Identity::to_ref).ok_or_else(malformed)
+    }
+
+    /// Refuses an object that neither exists nor is the target of an edge.
+    pub(super) fn check_known(&self, object: &Identity) -> Result<(), Error> {
+        if self.graph.find(object).is_some_and(|it| it.exists()) || self.is_awaited(object) {
+            return Ok(());
+        }
+        Err(Error::NotFound(format!("there is no object {}", object.to_ref())))
+    }
+
+    fn is_awaited(&self, object: &Identity) -> bool {
+        let mut awaited = false;
+        Finder::all(self).awaiting(object, |_| awaited = true);
+        awaited
+    }
+}

@@ -1,0 +1,110 @@
+//! Why an object was reconciled, or was not.
+
+mod gaps;
+mod obstacles;
+mod trace;
+mod walk;
+
+use wakegraph_protocol::{ControllerWhy, ObjectRef, Obstacle, ObstacleType, Wakes, Why};
+
+use self::trace::{Trace, Tracer};
+use super::fields::Fields;
+use super::inquiry::Inquiry;
+use super::surroundings::Surroundings;
+use crate::engine::{Desk, Engine};
+use crate::error::Error;
+use crate::identity::Identity;
+
+/// How many of an object's deliveries are shown for each controller.
+const MAX_DELIVERIES: usize = 20;
+
+impl Engine {
+    /// Says how an object, which need not exist, stands with one controller or with all of its
+    /// kind's, and how a change to `changed` would wake it.
+    pub fn why(
+        &self,
+        object: &ObjectRef,
+        controller: Option<&str>,
+        changed: Option<&ObjectRef>,
+        surroundings: &Surroundings,
+    ) -> Result<Inquiry<Why>, Error> {
+        let (object, changed) = (Identity::from(object), changed.map(Identity::from));
+        let desks: Vec<_> = match controller {
+            Some(name) => vec![self.desk(name)?],
+            None => self.desks.values().filter(|it| it.rule.objects.takes(&object.kind)).collect(),
+        };
+        let found = self.graph.find(&object).filter(|it| it.exists());
+        let mut why = Why::new(object.to_ref(), found.is_some());
+        why.changed = changed.as_ref().map(Identity::to_ref);
+        if desks.is_empty() {
+            let message = format!("no controller is for {}", object.kind);
+            why.obstacles.push(Obstacle::new(ObstacleType::NoController, message));
+        }
+
+        let mut tracer =
+            found.zip(changed.as_ref()).map(|(it, changed)| Tracer::new(self, it, changed));
+        let mut traces = Vec::new();
+        for desk in desks {
+            let mut standing = self.standing(desk, &object, surroundings);
+            let stranger = obstacles::not_its_object(&desk.rule, &object, found);
+            let trace =
+                tracer.as_mut().filter(|_| stranger.is_none()).map(|it| it.trace(&desk.rule));
+            let mut trace = trace.unwrap_or_else(Trace::new);
+            trace.obstacles.extend(stranger);
+
+            let unseen = changed.as_ref().and_then(|it| surroundings.obstacle(self, it));
+            if unseen.is_some() || standing.subscribers.is_empty() {
+                trace.wakes = Wakes::No;
+            }
+            standing.wakes = changed.is_some().then_some(trace.wakes);
+            standing.paths = std::mem::take(&mut trace.paths);
+            let passed = standing.paths.iter().flat_map(|path| &path.edges);
+            let passed = passed.flat_map(|edge| [&edge.from, &edge.to]).map(Identity::from);
+            let stale =
+                passed.chain([object.clone()]).filter_map(|it| surroundings.obstacle(self, &it));
+            for obstacle in unseen.into_iter().chain(stale) {
+                if !standing.obstacles.contains(&obstacle) {
+                    standing.obstacles.push(obstacle);
+                }
+            }
+            if standing.subscribers.is_empty() {
+                standing.obstacles.push(obstacles::no_subscriber(
+                    &desk.rule,
+                    &object,
+                    surroundings,
+                ));
+            }
+            why.controllers.push(standing);
+            traces.push(trace);
+        }
+        why.truncated = tracer.is_some_and(|tracer| tracer.truncated);
+
+        let paths = why.controllers.iter().flat_map(|it| &it.paths);
+        let (fields, rules) =
+            (Fields::new(self, paths.flat_map(|it| &it.edges)), self.rules.clone());
+        Ok(Inquiry::ready(move |bodies| {
+            let paths = why.controllers.iter_mut().flat_map(|it| &mut it.paths);
+            fields.fill(paths.flat_map(|it| &mut it.edges), bodies);
+            for (standing, trace) in why.controllers.iter_mut().zip(traces) {
+                trace.conclude(standing, &rules, bodies);
+            }
+            why
+        }))
+    }
+
+    fn standing(
+        &self,
+        desk: &Desk,
+        object: &Identity,
+        surroundings: &Surroundings,
+    ) -> ControllerWhy {
+        let mut standing = ControllerWhy::new(desk.rule.name.to_string());
+        standing.queue =
+            self.graph.find(object).and_then(|it| desk.queue.describe(it.id, it.to_ref()));
+        let own = desk.history.newest_first().filter(|record| record.object == *object);
+        standing.deliveries =
+            own.take(MAX_DELIVERIES).map(|it| self.describe_delivery(desk, it)).collect();
+        standing.subscribers = surroundings.workers(&desk.rule.name, Some(&object.cluster));
+        standing
+    }
+}

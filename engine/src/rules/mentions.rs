@@ -1,0 +1,197 @@
+//! Where a source's body makes an edge. This is worked out when someone asks, and never kept.
+
+use std::fmt::Write;
+
+use super::link::{Derivation, Linker, Picks, Targets};
+use super::{Rules, TargetCluster};
+use crate::Str;
+use crate::facts::{Shape, Verdict};
+use crate::identity::{Identity, mix};
+use crate::json::Json;
+use crate::key::{Key, Namespaces, Pick};
+use crate::object::Object;
+use crate::selector::Selector;
+use crate::value::Found;
+
+/// How many fields are tried as the origin of an expression's result.
+const MAX_SUSPECTS: usize = 32;
+
+/// What decides whether a key picks an object.
+#[derive(Debug)]
+pub(crate) struct Target {
+    pub(crate) identity: Identity,
+    /// Empty if it is absent.
+    pub(crate) labels: Vec<(Str, Str)>,
+    pub(crate) values: Vec<u64>,
+}
+
+impl Target {
+    fn matches(&self, selector: &Selector) -> bool {
+        selector.matches(|key| self.labels.iter().find(|it| it.0 == key).map(|it| it.1.as_str()))
+    }
+
+    /// A `namespaceSelector` is taken to match.
+    fn is_picked_by(&self, key: &Key) -> bool {
+        let Identity { cluster, kind, namespace, name } = &self.identity;
+        let picked = match &key.pick {
+            Pick::Name(wanted) => wanted == name,
+            Pick::Labels(selector) => self.matches(selector),
+            Pick::Value(value) => self.values.contains(value),
+            Pick::All => true,
+        };
+        let elsewhere = matches!(&key.namespaces, Namespaces::One(it) if it != namespace);
+        picked
+            && key.kind == *kind
+            && key.cluster.as_ref().is_none_or(|wanted| wanted == cluster)
+            && (namespace.is_empty() || !elsewhere)
+    }
+}
+
+impl Rules {
+    /// The fields of `source` that make its edge of the type `edge` to `target`.
+    pub(crate) fn fields(&self, edge: &str, source: &Object, target: &Target) -> Vec<String> {
+        let Some(linker) = self.definitions.linkers.get(edge) else { return Vec::new() };
+        let (mut fields, mut computed, mut mentions) = (Vec::new(), Vec::new(), 0);
+        linker.mentions(source, target, |mention| {
+            let before = fields.len();
+            each_place(&source.document, &mut String::new(), &mut |place, path| {
+                fields.extend(std::ptr::addr_eq(place, mention).then(|| path.to_owned()));
+            });
+            computed.extend((fields.len() == before).then(|| mention.clone().into_owned()));
+            mentions += 1;
+        });
+        // An expression's result is in no field. It comes from those that resemble it, and without
+        // which a mention is lost.
+        let mut suspects = 0;
+        each_place(&source.document, &mut String::new(), &mut |place, path| {
+            if suspects < MAX_SUSPECTS && computed.iter().any(|it| resembles(it, place)) {
+                suspects += 1;
+                let altered = Object { document: spoil(&source.document, place), ..source.clone() };
+                let mut left = 0;
+                linker.mentions(&altered, target, |_| left += 1);
+                fields.extend((left < mentions).then(|| path.to_owned()));
+            }
+        });
+        fields.sort_unstable();
+        fields.dedup();
+        fields
+    }
+
+    /// Whether `source` would have an edge of the type `edge` to `target` if it were at that type's
+    /// `from` end, and if so whether that end's `where` is false of it.
+    pub(crate) fn would_link(&self, edge: &str, source: &Object, target: &Target) -> Option<bool> {
+        let linker = self.definitions.linkers.get(edge)?;
+        let (shape, failures) = (&mut Shape::default(), &mut Vec::new());
+        let mut derivation = Derivation { linker, object: source, shape, failures };
+        match &linker.targets {
+            Targets::Named(reference) => reference.link(&mut derivation),
+            Targets::Searched(search) => derivation.search(search),
+        }
+        shape.links.iter().find(|link| target.is_picked_by(&link.key))?;
+        let verdict = linker.from_condition.as_ref().map(|it| it.verdict(source, failures));
+        Some(verdict == Some(Verdict::False))
+    }
+
+    /// Whether some edge type leads from one cluster to another.
+    pub(crate) fn crosses_clusters(&self) -> bool {
+        let crosses = |edge: &super::EdgeType| {
+            edge.target_cluster != TargetCluster::Same || self.may_name_cluster(edge)
+        };
+        self.edge_types.iter().any(|edge| crosses(edge))
+    }
+}
+
+impl Linker {
+    /// Visits each result that picks `target`: the name in a reference, a selector or a join value.
+    fn mentions(&self, source: &Object, target: &Target, mut visit: impl FnMut(&Json)) {
+        let mut meet = |found: Found, part: Option<&Json>| {
+            let (Found::Plain(whole) | Found::Mapped(whole, _)) = found;
+            visit(part.unwrap_or(whole));
+        };
+        let search = match &self.targets {
+            Targets::Searched(search) => search,
+            Targets::Named(reference) => {
+                let (shape, failures) = (&mut Shape::default(), &mut Vec::new());
+                let mut derivation = Derivation { linker: self, object: source, shape, failures };
+                return reference.link_each(&mut derivation, |found, link| {
+                    if target.is_picked_by(&link.key) {
+                        meet(found, found.get("name"));
+                    }
+                });
+            }
+        };
+        let (value, is_join) = match &search.picks {
+            Picks::Selector(value) => (value, false),
+            Picks::Join { from, .. } => (from, true),
+            Picks::All => return,
+        };
+        let picks = |found: Found| match is_join {
+            true => {
+                found.text().is_some_and(|it| target.values.contains(&mix(self.edge.id.0, &it)))
+            }
+            false => Selector::from_json(&found.to_json()).is_ok_and(|it| target.matches(&it)),
+        };
+        let sift = |found: Found| {
+            if picks(found) {
+                meet(found, None);
+            }
+        };
+        // A term that fails gives no result, and so no mention.
+        value.each(source, sift).ok();
+    }
+}
+
+/// Visits everything below `json`, with its path. `path` is that of `json`.
+fn each_place<'a>(
+    json: &'a Json<'a>,
+    path: &mut String,
+    visit: &mut impl FnMut(&'a Json<'a>, &str),
+) {
+    let length = path.len();
+    let mut enter = |child: &'a Json<'a>, path: &mut String| {
+        visit(child, path);
+        each_place(child, path, visit);
+        path.truncate(length);
+    };
+    match json {
+        Json::List(items) => {
+            for (index, item) in items.iter().enumerate() {
+                write!(path, "[{index}]").ok();
+                enter(item, path);
+            }
+        }
+        Json::Map(entries) => {
+            for (key, value) in entries {
+                let is_plain = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
+                match key.chars().all(is_plain) && !key.is_empty() {
+                    true => write!(path, "{}{key}", if length == 0 { "" } else { "." }),
+                    false => write!(path, "[{key:?}]"),
+                }
+                .ok();
+                enter(value, path);
+            }
+        }
+        _ => {}
+    }
+}
+
+fn resembles(result: &Json, field: &Json) -> bool {
+    match (result.as_str(), field.as_str()) {
+        (Some(result), Some(field)) => {
+            !field.is_empty() && (result.contains(field) || field.contains(result))
+        }
+        _ => result == field,
+    }
+}
+
+/// A copy of `json` in which `place` holds neither a name that is in use nor a selector.
+fn spoil<'a>(json: &Json<'a>, place: &Json) -> Json<'a> {
+    match json {
+        _ if std::ptr::addr_eq(json, place) => Json::Text("(".into()),
+        Json::List(items) => Json::List(items.iter().map(|it| spoil(it, place)).collect()),
+        Json::Map(entries) => {
+            Json::Map(entries.iter().map(|(key, it)| (key.clone(), spoil(it, place))).collect())
+        }
+        _ => json.clone(),
+    }
+}
