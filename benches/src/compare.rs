@@ -118,7 +118,7 @@ async fn compare(arguments: &Arguments) -> Result<()> {
     report::machine(dir.path());
     println!(
         "{} Pods of {} bytes on average, {} Secrets, {} events at full speed and {} at 200 a \
-         second. Seed {}; medians of {runs} runs.",
+         second. Seed {}; runs of each side: {runs}. The figures are medians.",
         count(workload.count(Kind::Pod)),
         count(script.mean_pod_size()),
         count(workload.count(Kind::Secret)),

@@ -92,6 +92,7 @@ impl<'a> Run<'a> {
         let (stage, script, harness) = (self.stage.clone(), self.script, [std::process::id()]);
         let mut figures = Figures { first_start: self.first_start().await?, ..Figures::default() };
 
+        // Any process after the first is wakegraph's subscriber.
         let ids = self.ids();
         let before = Usage::at_rest(&ids).await?;
         let (subscriber_before, harness_before) = (Usage::of(&ids[1..])?, Usage::of(&harness)?);

@@ -70,7 +70,10 @@ impl Programs {
                 ("the subscriber", this.args(["subscriber", &url, &window]))
             }
             Side::KubeRs => ("the kube-rs peer", this.arg("kube-rs").arg(kubeconfig)),
-            Side::ControllerRuntime => ("the Go peer", &mut go),
+            // In JSON, client-go reads a paged list in half the time of a streaming one.
+            Side::ControllerRuntime => {
+                ("the Go peer", go.env("KUBE_FEATURE_WatchListClient", "false"))
+            }
             Side::ControllerRuntimeProtobuf => ("the Go peer", go.arg("-protobuf")),
         };
         let (process, journal) = Process::start(name, reconciler)?;
