@@ -60,6 +60,7 @@ impl Server {
         let address = listener.local_addr().unwrap();
         let stop = CancellationToken::new();
         let serving = tokio::spawn(serve(service.clone(), listener, stop.clone()));
+        #[allow(deprecated, reason = "ring is the provider that the workspace builds")]
         rustls::crypto::ring::default_provider().install_default().ok();
         let client = Client::builder().no_proxy().timeout(PATIENCE).build().unwrap();
         Self { service, store, address, client, stop, serving, dir }
