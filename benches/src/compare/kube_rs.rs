@@ -49,7 +49,11 @@ pub(super) async fn run(kubeconfig: &Path) -> Result<()> {
     Controller::for_stream(pods.reflect(writer).applied_objects(), store)
         .watches_stream(follow::<Secret>(&client).touched_objects(), mapper)
         .run(reconcile, |_, _, _| Action::await_change(), Arc::new(()))
-        .for_each(|outcome| ready(outcome.map_or_else(|error| eprintln!("kube-rs: {error}"), drop)))
+        .for_each(|outcome| async move {
+            if let Err(error) = outcome {
+                eprintln!("kube-rs: {error}");
+            }
+        })
         .await;
     bail!("the controller stopped")
 }
