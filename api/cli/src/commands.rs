@@ -2,6 +2,7 @@
 
 mod apply;
 mod ask;
+mod backup;
 mod delete;
 mod demo;
 mod edges;
@@ -54,6 +55,8 @@ enum Command {
     #[command(flatten)]
     Ask(ask::Ask),
     #[command(flatten)]
+    Backups(backup::Backups),
+    #[command(flatten)]
     Offline(offline::Offline),
 }
 
@@ -89,6 +92,7 @@ impl Arguments {
             Command::Subscribe(subscribe) => subscribe.run(&client()?).await,
             Command::Get(get) => get.run(&client()?).await,
             Command::Delete(delete) => delete.run(&client()?).await,
+            Command::Backups(backups) => backups.run(|| Ok(client()?)).await,
             Command::Ask(ask) => return ask.run(&client()?).await,
             Command::Offline(offline) => return offline.run().await,
         }

@@ -7,6 +7,7 @@ mod output;
 mod resend;
 mod rule_files;
 mod running;
+mod store;
 mod table;
 mod target;
 mod watching;
