@@ -3,6 +3,7 @@
 //! An expression's result depends on nothing but those two, since digests of results are stored
 //! and compared.
 
+mod budget;
 mod check;
 mod convert;
 mod loops;
@@ -36,6 +37,7 @@ static ENV: LazyLock<Arc<Env>> = LazyLock::new(|| {
     let mut env = Env::stdlib();
     env.add_extension(cel::extensions::strings).expect("the strings extension is added once");
     env.add_extension(loops::extension).expect("no other function has this name");
+    env.add_extension(budget::extension).expect("no other function has these names");
     Arc::new(env)
 });
 
@@ -60,10 +62,11 @@ impl Expression {
         stacker::grow(PARSER_STACK, || {
             let parser = ENV.parser().max_recursion_depth(MAX_NESTING);
             let mut tree = parser.parse(source).map_err(syntax_error)?;
-            let depth = check::check(&mut tree)?;
+            check::check(&mut tree)?;
             let reads = Reads::of(&mut tree);
-            let loops = loops::guard(&mut tree);
-            let stack = STACK_FOR_VALUES + (depth + loops.min(depth)) * STACK_PER_LEVEL;
+            budget::guard(&mut tree);
+            loops::guard(&mut tree);
+            let stack = STACK_FOR_VALUES + depth(&mut tree) * STACK_PER_LEVEL;
             Ok(Self { source: source.into(), tree, reads, stack })
         })
     }
@@ -74,7 +77,8 @@ impl Expression {
             let mut context = Context::with_env(Arc::clone(&ENV));
             context.add_variable_as_val("self", convert::to_cel(object, &self.reads));
             context.add_variable_as_val("cluster", Box::new(CelString::from(cluster)));
-            let result = loops::with_budget(|| Value::resolve_val(&self.tree, &context))?;
+            let evaluate = || loops::with_budget(|| Value::resolve_val(&self.tree, &context));
+            let result = budget::within(evaluate)?;
             convert::from_cel(result.map_err(convert::describe)?.as_ref())
         })
     }
@@ -98,6 +102,10 @@ fn syntax_error(errors: ParseErrors) -> String {
         (line @ 2.., column) => format!("{message} (line {line}:{column} of the expression)"),
         _ => message.into(),
     }
+}
+
+fn depth(node: &mut IdedExpr) -> usize {
+    1 + children(node).into_iter().map(depth).max().unwrap_or(0)
 }
 
 /// The expressions directly below `node`.

@@ -15,12 +15,11 @@ const MAX_DEPTH: usize = 128;
 /// Names that qualify a function or a type, as in `optional.of`.
 const NAMESPACES: [&str; 3] = ["google", "optional", "strings"];
 
-/// Returns the depth of a tree that may be evaluated.
-pub(super) fn check(tree: &mut IdedExpr) -> Result<usize, String> {
+pub(super) fn check(tree: &mut IdedExpr) -> Result<(), String> {
     visit(tree, &mut vec!["self".into(), "cluster".into()], 1)
 }
 
-fn visit(node: &mut IdedExpr, variables: &mut Vec<String>, depth: usize) -> Result<usize, String> {
+fn visit(node: &mut IdedExpr, variables: &mut Vec<String>, depth: usize) -> Result<(), String> {
     if depth > MAX_DEPTH {
         return Err(format!("the expression is more than {MAX_DEPTH} operations deep"));
     }
@@ -43,12 +42,11 @@ fn visit(node: &mut IdedExpr, variables: &mut Vec<String>, depth: usize) -> Resu
         }
         _ => {}
     }
-    let mut deepest = depth;
     for child in children(node) {
-        deepest = deepest.max(visit(child, variables, depth + 1)?);
+        visit(child, variables, depth + 1)?;
     }
     variables.truncate(outer);
-    Ok(deepest)
+    Ok(())
 }
 
 fn is_predeclared(name: &str) -> bool {

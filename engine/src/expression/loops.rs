@@ -28,13 +28,12 @@ pub(super) fn extension(env: &mut Env) -> Result<(), DeclarationError> {
     env.add_overload(RANGE, RANGE, vec![DYN_TYPE], range)
 }
 
-/// Guards every comprehension in the tree, and returns how many there are.
-pub(super) fn guard(node: &mut IdedExpr) -> usize {
-    let below = children(node).into_iter().map(guard).sum();
-    let Expr::Comprehension(it) = &mut node.expr else { return below };
+/// Guards every comprehension in the tree.
+pub(super) fn guard(node: &mut IdedExpr) {
+    children(node).into_iter().for_each(guard);
+    let Expr::Comprehension(it) = &mut node.expr else { return };
     let args = vec![std::mem::take(&mut it.iter_range)];
     it.iter_range.expr = Expr::Call(CallExpr { func_name: RANGE.into(), target: None, args });
-    below + 1
 }
 
 /// Runs one evaluation. Running out fails it even where `||` or `exists` would hide an error.

@@ -87,7 +87,7 @@ fn what_can_never_work_does_not_compile() {
         ("self.metadata.name.startswith('a')", "unknown function `startswith`"),
         ("len(self)", "unknown function `len`"),
         ("Pod{name: 1}", "unknown message type"),
-        (&"1".repeat(9000), "longer than"),
+        (&"1".repeat(9000), "longer than 8192 bytes"),
         (&format!("{}1{}", "(".repeat(4000), ")".repeat(4000)), "deep"),
         (&format!("{}1{}", "[".repeat(70), "]".repeat(70)), "deep"),
         (&format!("1{}", "+1".repeat(4000)), "deep"),
@@ -115,8 +115,38 @@ fn runaway_loops_fail_and_leave_the_next_evaluation_alone() {
     assert_eq!(evaluate(&source), Ok(json!(true)));
     let runaway = Expression::compile("self.all(a, self.exists(b, true)) || true").unwrap();
     let error = runaway.evaluate(&Json::List(vec![Json::Int(0); 600]), "").unwrap_err();
-    assert!(error.contains("loops over more than"), "{error}");
+    assert!(error.contains("loops over more than 250000 items"), "{error}");
     assert_eq!(evaluate(&source), Ok(json!(true)));
+}
+
+#[test]
+fn an_evaluation_builds_at_most_64_mib() {
+    let object = json!({"text": "x".repeat(1 << 20), "list": vec![""; 1000]});
+    for source in [
+        format!("['ab']{}", ".map(x, x + x)".repeat(40)),
+        format!("[[1]]{}", ".map(x, [x, x, x, x, x, x, x, x, self.text])".repeat(40)),
+        format!("[1]{}", ".map(x, {'a': x, 'b': x, 'c': self.text})".repeat(40)),
+        "self.list.map(x, self.text)".into(),
+        "self.list.all(x, self.list[0] != self.text.upperAscii()) || true".into(),
+        "self.text.replace('x', self.text)".into(),
+        "self.text.replace('', self.text, -1)".into(),
+        "self.list.join(self.text)".into(),
+        "(self.text + self.text).split('')".into(),
+        "self.text.replace('x', '%f').format([])".into(),
+    ] {
+        let expression = Expression::compile(&source).unwrap();
+        let error = expression.evaluate(&Json::from_value(&object), "").unwrap_err();
+        assert!(error.contains("builds more than 64 MiB"), "{source:.60}: {error}");
+    }
+    assert_eq!(evaluate("'a,b'.replace(',', '--', 1).split('-', 2)"), Ok(json!(["a", "-b"])));
+    assert_eq!(evaluate("[1, 2].exists_one(x, x + 1 == 2) && [?self.?x] == []"), Ok(json!(true)));
+}
+
+#[test]
+fn a_long_list_is_mapped_within_the_budget() {
+    let source = "size(self.filter(x, x != '').map(x, {'name': x + '-tls'}))";
+    let list = Json::List(vec![Json::Text("a-name".into()); 50_000]);
+    assert_eq!(Expression::compile(source).unwrap().evaluate(&list, ""), Ok(Json::Int(50_000)));
 }
 
 #[test]
