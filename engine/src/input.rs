@@ -2,8 +2,10 @@
 
 pub(crate) mod documents;
 mod error;
-mod layout;
+pub(crate) mod layout;
 pub(crate) mod records;
+pub(crate) mod slips;
+mod spelling;
 mod splitter;
 pub(crate) mod text;
 pub(crate) mod yaml;

@@ -9,7 +9,7 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 
-pub(crate) use read::{Lean, MAX_DEPTH};
+pub(crate) use read::{Lean, MAX_DEPTH, Sent, Whole, too_deep, too_many_values};
 
 /// A map's key and its value.
 pub(crate) type Entry<'a> = (Cow<'a, str>, Json<'a>);

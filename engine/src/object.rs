@@ -5,6 +5,7 @@ mod redact;
 use std::borrow::Cow;
 use std::num::NonZeroU64;
 
+use wakegraph_protocol::kinds;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::Str;
@@ -92,7 +93,24 @@ pub(crate) fn identify(cluster: &str, document: &Json) -> Result<Identity, Input
     let (kind, api_version) = (required("kind")?, required("apiVersion")?);
     let name = required("metadata.name")?;
     let namespace = text_at(document, "metadata.namespace")?.unwrap_or_default();
-    Ok(Identity::new(cluster, Kind::new(group(&api_version), &kind), &namespace, &name))
+    let kind = Kind::new(group(&api_version), &kind);
+    if kind.namespaced().is_none() {
+        check_invented(&kind)?;
+    }
+    Ok(Identity::new(cluster, kind, &namespace, &name))
+}
+
+/// A mistyped kind would be stored as an invented one, which wakes nothing and, if a Secret was
+/// meant, keeps its values.
+fn check_invented(kind: &Kind) -> Result<(), InputError> {
+    if kind.name().contains(|c: char| c.is_whitespace() || "./,".contains(c)) {
+        return Err(InputError::new("`kind` must be one word; its group goes in `apiVersion`"));
+    }
+    let mut alike = kinds::KUBERNETES.iter().filter(|it| it.kind.eq_ignore_ascii_case(kind.name()));
+    match alike.find(|it| it.group == kind.group()) {
+        Some(meant) => Err(InputError::new(format!("`kind` must be spelt {}", meant.kind))),
+        None => Ok(()),
+    }
 }
 
 /// The group in an `apiVersion`.

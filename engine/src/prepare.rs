@@ -75,10 +75,14 @@ impl Preparer {
     }
 
     /// Applies the rules to the stored `body` of an object.
+    ///
+    /// Rules that give it too many edges fail with a [`too_large`](InputError::too_large) error, and
+    /// must not be put in force.
     pub fn rederive(&self, outdated: &Outdated, body: &[u8]) -> Result<Rederived, InputError> {
         let Outdated { id, identity, version, content } = outdated.clone();
         let object = Object::from_body(identity.clone(), read_body(body)?, version, content);
-        Ok(Rederived { id, identity, facts: self.rules.derive(object) })
+        let facts = self.rules.derive(object).complete(&identity)?;
+        Ok(Rederived { id, identity, facts })
     }
 }
 
@@ -128,8 +132,8 @@ impl<'p> Batch<'p> {
         let object = Object::admit(identity.clone(), document, digest_key, &mut self.scratch)?;
         self.room = self.room.checked_sub(self.scratch.len()).ok_or_else(yaml::too_many_aliases)?;
         let version = object.version.clone();
-        let upsert =
-            Upsert { facts: rules.derive(object), body: self.scratch.clone(), unreadable: None };
+        let facts = rules.derive(object).complete(&identity)?;
+        let upsert = Upsert { facts, body: self.scratch.clone(), unreadable: None };
         self.events.push(Event { identity, version, upsert: Some(upsert) });
         Ok(())
     }

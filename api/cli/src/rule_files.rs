@@ -1,13 +1,19 @@
 //! Rules from files, directories and standard input.
 
-use std::io::Read;
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use anyhow::{Context, Result, ensure};
+use flate2::read::MultiGzDecoder;
 use wakegraph_engine::Splitter;
 
 use crate::bundle::{Document, file_name, in_file};
+
+/// The largest file, in bytes, once it is inflated.
+const MAX_FILE: usize = 64 << 20;
+/// The first byte of a gzip file, and of no JSON or YAML.
+const GZIP: u8 = 0x1f;
 
 /// Reads every document, to be applied together so that files may refer to each other.
 pub(crate) fn read(paths: &[PathBuf]) -> Result<Vec<Document>> {
@@ -43,15 +49,28 @@ pub(crate) fn expand(path: &Path, extensions: &[&str]) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
+/// The content of `input`, which may be gzipped.
+pub(crate) fn inflated(input: Box<dyn Read>) -> io::Result<Box<dyn Read>> {
+    let mut input = BufReader::new(input);
+    if input.fill_buf()?.first() == Some(&GZIP) {
+        return Ok(Box::new(MultiGzDecoder::new(input)));
+    }
+    Ok(Box::new(input))
+}
+
+/// At most one byte more than a file may have.
+fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
+    let input: Box<dyn Read> =
+        if path == "-" { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
+    let mut bytes = Vec::new();
+    inflated(input)?.take(MAX_FILE as u64 + 1).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
 fn read_file(path: &Path) -> Result<Vec<Document>> {
     let file = file_name(path);
-    let bytes = if path == "-" {
-        let mut bytes = Vec::new();
-        io::stdin().read_to_end(&mut bytes).map(|_| bytes)
-    } else {
-        fs::read(path)
-    };
-    let bytes = bytes.with_context(|| format!("cannot read {file}"))?;
+    let bytes = read_bytes(path).with_context(|| format!("cannot read {file}"))?;
+    ensure!(bytes.len() <= MAX_FILE, "{file} is larger than the limit of {} MiB", MAX_FILE >> 20);
     let mut splitter = Splitter::default();
     let mut pieces = splitter.push(&bytes).map_err(|error| in_file(&file, error))?;
     pieces.extend(splitter.finish().map_err(|error| in_file(&file, error))?);

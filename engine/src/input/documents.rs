@@ -3,8 +3,9 @@
 use serde::Deserialize;
 
 use super::layout::{self, Next};
-use super::{InputError, records, text, yaml};
-use crate::json::{Json, Lean};
+use super::spelling::{Spellings, Syntax};
+use super::{InputError, records, slips, text, yaml};
+use crate::json::{self, Json, Lean, Sent, Whole};
 
 /// Calls `visit` with each document that is not empty. Its errors get the document's first line.
 ///
@@ -16,7 +17,9 @@ pub(crate) fn each<'a>(
     let mut start = 0;
     while let Some(skipped) = gap(&text[start..]) {
         start += skipped;
-        let placed = |error: InputError| error.in_document_at(1 + text::newlines(&text[..start]));
+        let placed = |error| {
+            blame_slip(&text[start..], error).in_document_at(1 + text::newlines(&text[..start]))
+        };
         let (document, length) = parse(&text[start..]).map_err(placed)?;
         if document != Json::Null {
             visit(document).map_err(placed)?;
@@ -24,6 +27,11 @@ pub(crate) fn each<'a>(
         start += length;
     }
     Ok(())
+}
+
+fn blame_slip(document: &str, error: InputError) -> InputError {
+    let slip = slips::near(document, error.line().unwrap_or(1)).filter(|_| !error.too_large());
+    slip.map_or(error, |(line, cause)| InputError::new(cause).at(line))
 }
 
 /// How far off the next document is, with its indentation; `None` if there is no other.
@@ -53,7 +61,9 @@ fn parse(rest: &str) -> Result<(Json<'_>, usize), InputError> {
     }
     parse_json(rest).or_else(|error| {
         let meant = layout::resembles_json(rest);
-        if error.is_data() || (meant && error.is_eof()) {
+        let is_broken =
+            || error.is_eof() || layout::has_lost_quote(&rest[..layout::document_end(rest)]);
+        if error.is_data() || (meant && is_broken()) {
             return Err(json_error(&error));
         }
         as_yaml()
@@ -67,12 +77,18 @@ pub(crate) fn json(text: &str) -> Result<Json<'_>, InputError> {
 }
 
 fn parse_json(rest: &str) -> serde_json::Result<(Json<'_>, usize)> {
-    let mut values = serde_json::Deserializer::from_str(rest).into_iter();
-    let Lean(mut document) = values.next().unwrap_or(Ok(Lean(Json::Null)))?;
-    if records::has_lookalike_fields(&document) {
-        document = Json::deserialize(&mut serde_json::Deserializer::from_str(rest))?;
+    let reader = || serde_json::Deserializer::from_str(rest);
+    let mut values = reader().into_iter::<Lean>();
+    let Some(Sent { mut tree, mut has_floats }) = values.next().transpose()? else {
+        return Ok((Json::Null, rest.len()));
+    };
+    if records::has_lookalike_fields(&tree) {
+        Sent { tree, has_floats } = Whole::deserialize(&mut reader())?;
     }
-    Ok((document, values.byte_offset()))
+    if has_floats && let Some(spellings) = Spellings::wanted_by(&mut tree) {
+        spellings.restore(&mut tree, Syntax::Json, &mut reader())?;
+    }
+    Ok((tree, values.byte_offset()))
 }
 
 /// serde_json quotes the input only where a type does not fit, and every value fits a tree.
@@ -81,6 +97,7 @@ fn json_error(error: &serde_json::Error) -> InputError {
     let cause = message.split(" at line ").next().unwrap_or_default();
     let cause = match error.is_eof() {
         true => return InputError::new("invalid JSON: the input ends within this value"),
+        false if cause == json::too_many_values() => return InputError::limit(cause),
         false if error.is_data() => cause.to_owned(),
         false => format!("invalid JSON: {cause}"),
     };

@@ -5,6 +5,8 @@ use super::text::BYTE_ORDER_MARK;
 
 const MARKERS: [&str; 2] = ["---", "..."];
 const DIRECTIVES: [&str; 2] = ["%YAML", "%TAG"];
+/// What `jq` writes among JSON values where it finds nothing.
+const NULL: &str = "null";
 
 /// What comes next between documents.
 #[derive(Debug, PartialEq)]
@@ -33,6 +35,7 @@ pub(super) fn next(rest: &str) -> Next {
         Some(b'#') => Next::Comment,
         _ if rest.starts_with(BYTE_ORDER_MARK) => Next::Blank(BYTE_ORDER_MARK.len()),
         _ if starts_with_word(rest, MARKERS) => Next::Marker(MARKERS[0].len()),
+        _ if starts_with_word(rest, [NULL]) => Next::Blank(NULL.len()),
         _ if starts_with_word(rest, DIRECTIVES) => Next::Comment,
         _ => Next::Block,
     }
@@ -41,14 +44,13 @@ pub(super) fn next(rest: &str) -> Next {
 /// Whether more text could change what `next` says of `rest`.
 pub(super) fn is_undecided(rest: &str) -> bool {
     let rest = rest.strip_prefix(BYTE_ORDER_MARK).unwrap_or(rest);
-    MARKERS.iter().chain(&DIRECTIVES).any(|word| word.starts_with(rest))
+    MARKERS.iter().chain(&DIRECTIVES).chain([&NULL]).any(|word| word.starts_with(rest))
 }
 
 /// Whether the line at the start of `rest` is past the end of a document.
 pub(super) fn ends_document(rest: &str) -> bool {
-    // Files that are joined together keep their byte order marks.
-    let rest = rest.strip_prefix(BYTE_ORDER_MARK).unwrap_or(rest);
-    starts_with_word(rest, MARKERS)
+    // A byte order mark shows where another file has been joined on.
+    rest.starts_with(BYTE_ORDER_MARK) || starts_with_word(rest, MARKERS)
 }
 
 /// The length of the first line of `rest`, if it has an end.
@@ -63,11 +65,38 @@ pub(super) fn document_end(rest: &str) -> usize {
 }
 
 /// Whether text that opens with a bracket was probably meant as JSON.
-pub(super) fn resembles_json(text: &str) -> bool {
+pub(crate) fn resembles_json(text: &str) -> bool {
     text.trim_start_matches(['{', '[', ' ', '\t', '\r', '\n']).starts_with('"')
 }
 
-fn starts_with_word(text: &str, words: [&str; 2]) -> bool {
+/// Whether a document that resembles JSON has lost a quote. YAML would take what is left for
+/// unquoted text, and read on.
+pub(super) fn has_lost_quote(document: &str) -> bool {
+    let mut bytes = document.bytes();
+    let (mut previous, mut may_open) = (b' ', true);
+    while let Some(byte) = bytes.next() {
+        may_open = match byte {
+            // Past these, only a YAML parser can tell what is in quotes.
+            b'\'' | b'#' if may_open || previous.is_ascii_whitespace() => return false,
+            b'"' | b'{' | b'[' if !may_open => return true,
+            b'"' => loop {
+                match bytes.next() {
+                    Some(b'"') => break false,
+                    Some(b'\\') => drop(bytes.next()),
+                    None | Some(b'\n' | b'\r') => return true,
+                    Some(_) => {}
+                }
+            },
+            b':' => previous == b'"',
+            b'{' | b'[' | b',' => true,
+            _ => byte.is_ascii_whitespace() && (may_open || previous == b':'),
+        };
+        previous = byte;
+    }
+    false
+}
+
+fn starts_with_word<const N: usize>(text: &str, words: [&str; N]) -> bool {
     let mut rests = words.iter().filter_map(|word| text.strip_prefix(word));
     rests.any(|rest| rest.bytes().next().is_none_or(|byte| byte.is_ascii_whitespace()))
 }

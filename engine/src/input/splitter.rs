@@ -39,6 +39,8 @@ pub struct Splitter {
     at: usize,
     /// The line breaks before `start`.
     lines: u64,
+    /// The text before `start` ends in a CR, so an LF there is no further line break.
+    after_return: bool,
     state: State,
     /// The last piece was JSON, and no marker has come since.
     in_json_stream: bool,
@@ -75,6 +77,13 @@ impl Splitter {
         if self.failure.is_some() {
             return pieces;
         }
+        // Three bytes of UTF-8 may come of two of UTF-16.
+        if self.buffer.try_reserve(2 * bytes.len() + 4).is_err() {
+            let size = self.buffer.len() >> 20;
+            let cause = format!("the document is larger than the {size} MiB that memory allows");
+            self.failure = Some(InputError::limit(cause).at(1 + self.lines));
+            return pieces;
+        }
         let decoded = self.decoder.push(bytes, last, &mut self.buffer);
         while self.step(last, &mut pieces).is_some() {}
         if last && matches!(self.state, State::Flow(_) | State::Block) {
@@ -84,7 +93,7 @@ impl Splitter {
         self.buffer.drain(..self.start);
         self.at -= std::mem::take(&mut self.start);
         if let Err(error) = decoded {
-            self.failure = Some(error.at(1 + self.lines + text::newlines(&self.buffer)));
+            self.failure = Some(error.at(1 + self.lines + self.newlines(&self.buffer)));
         } else if self.buffer.len() > MAX_PIECE {
             let cause = format!("the document is larger than {} MiB", MAX_PIECE >> 20);
             self.failure = Some(InputError::limit(cause).at(1 + self.lines));
@@ -178,8 +187,17 @@ impl Splitter {
     /// Is done with all that has been scanned, and `more` bytes.
     fn discard(&mut self, more: usize) {
         self.at += more;
-        self.lines += text::newlines(&self.buffer[self.start..self.at]);
+        let text = &self.buffer[self.start..self.at];
+        self.lines += self.newlines(text);
+        if !text.is_empty() {
+            self.after_return = text.ends_with('\r');
+        }
         self.start = self.at;
+    }
+
+    /// The line breaks in `text`, which begins at `start`.
+    fn newlines(&self, text: &str) -> u64 {
+        text::newlines(text) - u64::from(self.after_return && text.starts_with('\n'))
     }
 
     fn cut(&mut self, yaml: bool) -> Piece {

@@ -20,8 +20,16 @@ pub(crate) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, InputError> {
     }
 }
 
+/// Counts line breaks: LF, CR LF, or CR alone.
 pub(super) fn newlines(text: &str) -> u64 {
-    memchr::memchr_iter(b'\n', text.as_bytes()).count() as u64
+    let bytes = text.as_bytes();
+    let alone = memchr::memchr_iter(b'\r', bytes).filter(|at| bytes.get(at + 1) != Some(&b'\n'));
+    (memchr::memchr_iter(b'\n', bytes).count() + alone.count()) as u64
+}
+
+/// The lines between those breaks.
+pub(super) fn lines(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().flat_map(|line| line.split('\r'))
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -71,7 +79,9 @@ impl Decoder {
                 self.pending.drain(..used);
                 Ok(())
             }
-            _ if self.encoding == Some(Encoding::Utf8) => Err(InputError::new("not valid UTF-8")),
+            _ if self.encoding == Some(Encoding::Utf8) => {
+                Err(InputError::new("not valid UTF-8; save the file as UTF-8 or UTF-16"))
+            }
             _ => Err(InputError::new("not valid UTF-16")),
         }
     }

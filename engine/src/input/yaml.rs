@@ -6,8 +6,9 @@ use serde_saphyr::{
     Budget, DuplicateKeyPolicy, Error, ExternalMessageSource, NonFiniteFloatPolicy, Options,
 };
 
+use super::spelling::{Spellings, Syntax};
 use super::{InputError, text};
-use crate::json::{Json, MAX_DEPTH};
+use crate::json::{self, Json, MAX_DEPTH, Whole};
 
 /// The stack that the deepest document needs, in bytes. Frames are huge until optimised.
 const STACK: usize = 16 << 20;
@@ -39,6 +40,8 @@ pub(crate) fn options() -> Options {
     options.alias_limits.max_total_replayed_events = MAX_ALIASED_NODES;
     options.emit_comments = false;
     options.legacy_octal_numbers = true;
+    // Such a number is given its spelling as text.
+    options.non_finite_float_policy = NonFiniteFloatPolicy::PassThrough;
     options.strict_booleans = true;
     options.with_snippet = false;
     options
@@ -50,45 +53,62 @@ pub(super) fn parse(document: &str) -> Result<Json<'_>, InputError> {
     let mut options = options();
     // Charts often repeat a label, and kubectl lets them.
     options.duplicate_keys = DuplicateKeyPolicy::LastWins;
-    // The library can give `123e456` as the text `.inf`, but that would hide changes to it.
-    options.non_finite_float_policy = NonFiniteFloatPolicy::Reject;
     options.null_as_string = true;
     if let Some(budget) = &mut options.budget {
         budget.max_total_scalar_bytes += document.len();
     }
-    let parse = || serde_saphyr::from_str_multiple_with_options(document, options);
-    let mut values: Vec<Json> = stacker::grow(STACK, parse).map_err(|error| {
+    let placed = |error: Error| {
         let line = error.location().map_or(1, |location| location.line());
         describe(error.original_error()).at(line.max(1))
-    })?;
-    if values.len() > 1 {
-        return Err(InputError::new("invalid YAML: documents must be separated by `---`"));
-    }
-    Ok(values.pop().unwrap_or(Json::Null))
+    };
+    stacker::grow(STACK, || {
+        let values = serde_saphyr::from_str_multiple_with_options(document, options.clone());
+        let mut values: Vec<Whole> = values.map_err(placed)?;
+        if values.len() > 1 {
+            return Err(InputError::new("invalid YAML: documents must be separated by `---`"));
+        }
+        let mut tree = values.pop().map_or(Json::Null, |it| it.tree);
+        if let Some(spellings) = Spellings::wanted_by(&mut tree) {
+            serde_saphyr::with_deserializer_from_str_with_options(document, options, |from| {
+                spellings.restore(&mut tree, Syntax::Yaml, from)
+            })
+            .map_err(placed)?;
+        }
+        Ok(tree)
+    })
 }
 
-/// Two manifests with no `---` between them are one map, in which the second would silently
-/// overwrite the first.
+/// Two manifests or events with no `---` between them are one map, in which the second would
+/// silently overwrite the first.
 fn refuse_joined_objects(document: &str) -> Result<(), InputError> {
-    let indentation = &document[..document.len() - document.trim_start_matches(' ').len()];
-    let key = format!("\n{indentation}kind:");
-    let first_line = usize::from(document.starts_with(&key[1..]));
-    let is_block = !document.trim_start().starts_with(['{', '[']);
-    match document.match_indices(&key).nth(1 - first_line) {
-        Some((at, _)) if is_block => {
-            let error = InputError::new("a second `kind`; is a `---` missing between two objects?");
-            Err(error.at(1 + text::newlines(&document[..=at])))
-        }
-        _ => Ok(()),
+    if document.trim_start().starts_with(['{', '[']) {
+        return Ok(());
     }
+    let indentation = &document[..document.len() - document.trim_start_matches(' ').len()];
+    let mut keys = [("kind", false), ("object", false)];
+    for (number, line) in (1..).zip(text::lines(document)) {
+        let Some(line) = line.strip_prefix(indentation) else { continue };
+        let line = line.trim_start_matches(['"', '\'']);
+        for (key, seen) in &mut keys {
+            let rest = line.strip_prefix(*key).map(|it| it.trim_start_matches(['"', '\'', ' ']));
+            if rest.is_some_and(|it| it.starts_with(':')) && std::mem::replace(seen, true) {
+                let cause = format!("a second `{key}`; is a `---` missing between two objects?");
+                return Err(InputError::new(cause).at(number));
+            }
+        }
+    }
+    Ok(())
 }
 
 /// Many of the library's messages quote the input, so only those known not to are passed on.
 fn describe(error: &Error) -> InputError {
-    let too_deep = || InputError::new(format!("nested more than {MAX_DEPTH} levels deep"));
+    let too_deep = || InputError::new(json::too_deep());
     let cause = match error {
         Error::Budget { breach: BudgetBreach::Depth { .. }, .. } => return too_deep(),
-        Error::Message { msg, .. } if *msg == too_deep().to_string() => return too_deep(),
+        Error::Message { msg, .. } if *msg == json::too_deep() => return too_deep(),
+        Error::Message { msg, .. } if *msg == json::too_many_values() => {
+            return InputError::limit(msg);
+        }
         Error::Budget { .. }
         | Error::AliasReplayLimitExceeded { .. }
         | Error::AliasReplayStackDepthExceeded { .. } => return too_many_aliases(),
@@ -109,9 +129,6 @@ fn describe(error: &Error) -> InputError {
         }
         Error::InvalidBinaryBase64 { .. } | Error::BinaryNotUtf8 { .. } => {
             "`!!binary` must be text in base64".into()
-        }
-        Error::NonFiniteFloat { .. } | Error::FloatUnderflow { .. } => {
-            "a number is out of range; quote it if it is text".into()
         }
         Error::Eof { .. } => "the document ends too soon".into(),
         _ => "a value does not fit its tag, or has no JSON form".into(),

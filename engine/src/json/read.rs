@@ -1,6 +1,7 @@
 //! Builds a tree from any self-describing format, borrowing what the format lets it.
 
 use std::borrow::Cow;
+use std::cell::Cell;
 use std::fmt;
 
 use serde::de::{
@@ -13,21 +14,76 @@ use super::Json;
 /// room to wrap an object within the 127 levels that common JSON readers take.
 pub(crate) const MAX_DEPTH: usize = 120;
 
+/// How many values the lists and maps of one object may hold. A value of two bytes takes 32 in a
+/// tree, so the size of a body alone would bound memory poorly.
+const MAX_VALUES: usize = 2_000_000;
+
+pub(crate) fn too_deep() -> String {
+    format!("nested more than {MAX_DEPTH} levels deep")
+}
+
+pub(crate) fn too_many_values() -> String {
+    format!("the object has more than {MAX_VALUES} values")
+}
+
+/// Reads what wakegraph wrote itself, whose values need no counting.
 impl<'de: 'a, 'a> Deserialize<'de> for Json<'a> {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        Seed { place: Place::Elsewhere, depth: 0 }.deserialize(from)
+        Reading { max_values: usize::MAX, ..Reading::default() }.read(from)
     }
 }
 
-/// A tree read without building `metadata.managedFields`, which is 40% of a Pod.
+/// A document as it was sent.
+pub(crate) struct Sent<'a, const LEAN: bool> {
+    /// It may hold numbers that are not finite.
+    pub(crate) tree: Json<'a>,
+    /// Some number was not a plain integer, so the tree may spell it otherwise.
+    pub(crate) has_floats: bool,
+}
+
+/// Read without building `metadata.managedFields`, which is 40% of a Pod.
 ///
 /// The field is passed over at the top and below `object` and `items`, before it is known
 /// whether those belong to an event and a List or are an object's own fields.
-pub(crate) struct Lean<'a>(pub(crate) Json<'a>);
+pub(crate) type Lean<'a> = Sent<'a, true>;
+pub(crate) type Whole<'a> = Sent<'a, false>;
 
-impl<'de> Deserialize<'de> for Lean<'de> {
+impl<'de, const LEAN: bool> Deserialize<'de> for Sent<'de, LEAN> {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        Seed { place: Place::Object, depth: 0 }.deserialize(from).map(Self)
+        let reading = Reading { lean: LEAN, max_values: MAX_VALUES, ..Reading::default() };
+        Ok(Self { tree: reading.read(from)?, has_floats: reading.has_floats.get() })
+    }
+}
+
+/// What the levels of one document share.
+#[derive(Default)]
+struct Reading {
+    lean: bool,
+    max_values: usize,
+    /// Since the end of the last object.
+    values: Cell<usize>,
+    has_floats: Cell<bool>,
+}
+
+impl Reading {
+    fn read<'de, D: Deserializer<'de>>(&self, from: D) -> Result<Json<'de>, D::Error> {
+        Seed { reading: self, place: Place::Object, depth: 0 }.deserialize(from)
+    }
+
+    fn count<E: Error>(&self) -> Result<(), E> {
+        match self.values.replace(self.values.get() + 1) < self.max_values {
+            true => Ok(()),
+            false => Err(E::custom(too_many_values())),
+        }
+    }
+
+    fn float<'a>(&self, number: f64) -> Json<'a> {
+        self.has_floats.set(true);
+        if number.is_finite() { Json::number(number) } else { Json::Float(number) }
+    }
+
+    fn integer<'a>(&self, number: impl TryInto<i64>, rounded: f64) -> Json<'a> {
+        number.try_into().map_or_else(|_| self.float(rounded), Json::Int)
     }
 }
 
@@ -49,21 +105,22 @@ impl Place {
 }
 
 #[derive(Clone, Copy)]
-struct Seed {
+struct Seed<'r> {
+    reading: &'r Reading,
     place: Place,
-    depth: usize,
+    depth: u8,
 }
 
-impl Seed {
+impl Seed<'_> {
     fn descend<E: Error>(self) -> Result<Self, E> {
-        if self.depth == MAX_DEPTH {
-            return Err(E::custom(format_args!("nested more than {MAX_DEPTH} levels deep")));
+        if usize::from(self.depth) == MAX_DEPTH {
+            return Err(E::custom(too_deep()));
         }
         Ok(Self { depth: self.depth + 1, ..self })
     }
 }
 
-impl<'de> DeserializeSeed<'de> for Seed {
+impl<'de> DeserializeSeed<'de> for Seed<'_> {
     type Value = Json<'de>;
 
     fn deserialize<D: Deserializer<'de>>(self, from: D) -> Result<Json<'de>, D::Error> {
@@ -71,7 +128,7 @@ impl<'de> DeserializeSeed<'de> for Seed {
     }
 }
 
-impl<'de> Visitor<'de> for Seed {
+impl<'de> Visitor<'de> for Seed<'_> {
     type Value = Json<'de>;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -95,19 +152,19 @@ impl<'de> Visitor<'de> for Seed {
     }
 
     fn visit_u64<E>(self, it: u64) -> Result<Json<'de>, E> {
-        Ok(Json::unsigned(it))
+        Ok(self.reading.integer(it, it as f64))
     }
 
     fn visit_i128<E>(self, it: i128) -> Result<Json<'de>, E> {
-        Ok(i64::try_from(it).map_or(Json::number(it as f64), Json::Int))
+        Ok(self.reading.integer(it, it as f64))
     }
 
     fn visit_u128<E>(self, it: u128) -> Result<Json<'de>, E> {
-        Ok(i64::try_from(it).map_or(Json::number(it as f64), Json::Int))
+        Ok(self.reading.integer(it, it as f64))
     }
 
     fn visit_f64<E>(self, it: f64) -> Result<Json<'de>, E> {
-        Ok(Json::number(it))
+        Ok(self.reading.float(it))
     }
 
     fn visit_borrowed_str<E>(self, it: &'de str) -> Result<Json<'de>, E> {
@@ -126,6 +183,7 @@ impl<'de> Visitor<'de> for Seed {
         let inner = self.descend()?;
         let mut items = Vec::new();
         while let Some(item) = seq.next_element_seed(inner)? {
+            self.reading.count()?;
             items.push(item);
         }
         Ok(Json::List(items))
@@ -135,12 +193,16 @@ impl<'de> Visitor<'de> for Seed {
         let inner = self.descend()?;
         let mut entries = Vec::new();
         while let Some(key) = map.next_key_seed(Key)? {
-            if self.place == Place::Metadata && key == "managedFields" {
+            if self.place == Place::Metadata && key == "managedFields" && self.reading.lean {
                 map.next_value::<IgnoredAny>()?;
                 continue;
             }
             let value = map.next_value_seed(Seed { place: self.place.below(&key), ..inner })?;
+            self.reading.count()?;
             entries.push((key, value));
+        }
+        if self.place == Place::Object && entries.iter().any(|(key, _)| key == "metadata") {
+            self.reading.values.set(0);
         }
         Ok(Json::map(entries))
     }

@@ -1,5 +1,7 @@
 mod content;
 mod forms;
+mod limits;
+mod saved;
 mod secrets;
 mod snapshots;
 

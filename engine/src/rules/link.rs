@@ -5,12 +5,23 @@ use std::sync::Arc;
 use super::probe::{Condition, admits};
 use super::reference::Reference;
 use super::{EdgeType, RuleName, TargetCluster};
-use crate::facts::{Failure, Shape, Verdict};
-use crate::identity::{Kind, mix};
+use crate::facts::{Facts, Failure, Shape, Verdict};
+use crate::identity::{Identity, Kind, mix};
+use crate::input::InputError;
 use crate::key::{Key, Link, Namespaces, Pick};
 use crate::object::Object;
-use crate::selector::Selector;
-use crate::value::{Found, Value};
+use crate::selector::{Selector, Test};
+use crate::value::Value;
+
+/// How many names, selectors and join values the edge types may find in one object.
+const MAX_EDGES: usize = 100_000;
+/// How much text those may hold, in bytes. A store could not take a shape of any size.
+const MAX_EDGE_BYTES: usize = 16 << 20;
+/// Links up to this weight cannot fill memory before their number stops them.
+const LIGHT: usize = 1 << 10;
+
+/// The message of the failure that marks facts as cut short. Every other starts with a field.
+const OVERFLOW: &str = "too many edges";
 
 /// An edge type with its expressions.
 #[derive(Debug)]
@@ -62,17 +73,39 @@ pub(super) struct Derivation<'a> {
     pub(super) failures: &'a mut Vec<Failure>,
 }
 
+impl Facts {
+    /// Refuses facts that were cut short. With them, the missing edges would never wake.
+    pub(crate) fn complete(self, object: &Identity) -> Result<Self, InputError> {
+        let Some(Failure { rule, .. }) = self.failures.iter().find(|it| it.message == OVERFLOW)
+        else {
+            return Ok(self);
+        };
+        Err(InputError::limit(format!(
+            "{rule} takes {} over the limit of {MAX_EDGES} edges, or {} MiB of them, for one object",
+            object.to_ref(),
+            MAX_EDGE_BYTES >> 20
+        )))
+    }
+}
+
 impl Derivation<'_> {
     /// Adds the links of an object of a `from` kind.
     pub(super) fn add_links(&mut self) {
         let Self { linker, object, .. } = *self;
+        if self.is_over() {
+            return;
+        }
         let fails = |it: &Condition| it.verdict(object, self.failures) == Verdict::False;
         if !admits(&linker.edge.from, object) || linker.from_condition.as_ref().is_some_and(fails) {
             return;
         }
+        let before = self.shape.links.len();
         match &linker.targets {
             Targets::Named(reference) => reference.link(self),
             Targets::Searched(search) => self.search(search),
+        }
+        if self.shape.links.len() > before && self.has_room(0) {
+            self.weigh();
         }
     }
 
@@ -91,6 +124,11 @@ impl Derivation<'_> {
 
     /// Adds a link with the edge type's cluster and `optional`, which the caller may override.
     pub(super) fn link(&mut self, kind: Kind, namespaces: Namespaces, pick: Pick) -> &mut Link {
+        // Weighing all of them each time would be quadratic.
+        let last = self.shape.links.last().map_or(0, weight);
+        if last > LIGHT && last.saturating_mul(self.shape.links.len()) > MAX_EDGE_BYTES {
+            self.weigh();
+        }
         let edge = &self.linker.edge;
         let cluster = match &edge.target_cluster {
             TargetCluster::Same => Some(self.object.identity.cluster.clone()),
@@ -101,13 +139,38 @@ impl Derivation<'_> {
         self.shape.links.push_mut(Link { key, optional: self.linker.optional })
     }
 
-    /// Counts an error in evaluating `field` as a failure of the edge type.
+    /// Counts an error in evaluating `field` as a failure of the edge type. Gives nothing once the
+    /// object is over the limits, so that no more links are built.
     pub(super) fn check<T>(&mut self, field: &str, outcome: Result<T, String>) -> Option<T> {
-        let failure = |cause| Failure {
-            rule: RuleName::EdgeType(self.linker.edge.name.clone()),
-            message: format!("{field}: {cause}"),
-        };
-        outcome.map_err(|cause| self.failures.push(failure(cause))).ok()
+        if !self.has_room(0) {
+            return None;
+        }
+        outcome.map_err(|cause| self.fail(format!("{field}: {cause}"))).ok()
+    }
+
+    fn fail(&mut self, message: String) {
+        let rule = RuleName::EdgeType(self.linker.edge.name.clone());
+        self.failures.push(Failure { rule, message });
+    }
+
+    /// Once it is, links and values add no further failure.
+    fn is_over(&self) -> bool {
+        self.failures.last().is_some_and(|it| it.message == OVERFLOW)
+    }
+
+    /// Whether the object is within the limits, with `pending` results that are not in its shape.
+    fn has_room(&mut self, pending: usize) -> bool {
+        if !self.is_over() && self.shape.links.len() + self.shape.values.len() + pending > MAX_EDGES
+        {
+            self.fail(OVERFLOW.into());
+        }
+        !self.is_over()
+    }
+
+    fn weigh(&mut self) {
+        if !self.is_over() && self.shape.links.iter().map(weight).sum::<usize>() > MAX_EDGE_BYTES {
+            self.fail(OVERFLOW.into());
+        }
     }
 
     pub(super) fn search(&mut self, search: &Search) {
@@ -126,6 +189,9 @@ impl Derivation<'_> {
                 None => Namespaces::of(kind, &self.object.identity.namespace),
             };
             for pick in &picks {
+                if !self.has_room(0) {
+                    return;
+                }
                 self.link(kind.clone(), namespaces.clone(), pick.clone());
             }
         }
@@ -148,6 +214,9 @@ impl Derivation<'_> {
     fn selectors(&mut self, field: &str, value: &Value) -> Option<Vec<Selector>> {
         let mut results = None::<Vec<Selector>>;
         let outcome = value.each(self.object, |found| {
+            if !self.has_room(results.as_ref().map_or(0, Vec::len) + 1) {
+                return;
+            }
             let selector = self.check(field, Selector::from_json(&found.to_json()));
             results.get_or_insert_default().extend(selector);
         });
@@ -161,11 +230,37 @@ impl Derivation<'_> {
     fn join_values(&mut self, field: &str, value: &Value) -> Vec<u64> {
         let edge = self.linker.edge.id;
         let mut values = Vec::new();
-        let add = |found: Found| values.extend(found.text().map(|text| mix(edge.0, &text)));
-        let outcome = value.each(self.object, add);
+        let outcome = value.each(self.object, |found| {
+            let text = found.text().filter(|_| self.has_room(values.len() + 1));
+            values.extend(text.map(|text| mix(edge.0, &text)));
+        });
         self.check(field, outcome);
         values
     }
+}
+
+/// The bytes in the parts of a link that have no fixed size.
+fn weight(Link { key, .. }: &Link) -> usize {
+    let namespaces = match &key.namespaces {
+        Namespaces::Any => 0,
+        Namespaces::One(name) => name.len(),
+        Namespaces::Selected(selectors) => selectors.iter().map(selector_weight).sum(),
+    };
+    let pick = match &key.pick {
+        Pick::Name(name) => name.len(),
+        Pick::Labels(selector) => selector_weight(selector),
+        Pick::Value(_) | Pick::All => 0,
+    };
+    let cluster = key.cluster.as_ref().map_or(0, |name| name.len());
+    key.kind.group().len() + key.kind.name().len() + cluster + namespaces + pick
+}
+
+fn selector_weight(selector: &Selector) -> usize {
+    let texts = selector.requirements().iter().flat_map(|it| {
+        let values = if let Test::In(all) | Test::NotIn(all) = &it.test { &all[..] } else { &[] };
+        values.iter().chain([&it.key])
+    });
+    texts.map(|text| size_of_val(text) + text.len()).sum()
 }
 
 fn is_empty(selector: &Selector) -> bool {

@@ -1,5 +1,7 @@
 //! A rule document as a tree that remembers its lines.
 
+use std::ops::Range;
+
 use serde::{Serialize, Serializer};
 use serde_json::Value as Scalar;
 
@@ -11,6 +13,8 @@ pub(super) struct Node {
     /// Where it starts, or for a map's value where its key does.
     pub(super) line: u64,
     pub(super) form: Form,
+    /// Which bytes of its document spell it, if it is a scalar.
+    pub(super) source: Range<usize>,
 }
 
 #[derive(Debug)]

@@ -93,6 +93,15 @@ fn a_large_list_goes_item_by_item_and_keeps_their_kind_and_lines() {
 }
 
 #[test]
+fn a_large_object_whose_kind_ends_in_list_is_not_divided() {
+    let service = Service::start();
+    let mut list = object("x.io/v1", "AllowList", "shop", "offices");
+    list["items"] = vec![json!({"note": "x".repeat(4000)}); 400].into();
+    let ended = run_with(&mut against(service.url(), "ingest -"), list.to_string());
+    assert_eq!(ended.ok(), "1 event: 1 applied, 0 unchanged, 0 stale\n");
+}
+
+#[test]
 fn events_are_resent_through_a_busy_spell_and_a_crash() {
     let (mut service, front) = (Service::start(), Front::start());
     let mut program = Program::start(&mut against(&front.url, "ingest -"));

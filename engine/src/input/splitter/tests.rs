@@ -62,7 +62,10 @@ fn a_truncated_value_is_handed_on_at_the_end() {
 fn bad_text_is_reported_after_the_pieces_before_it() {
     let mut splitter = Splitter::default();
     assert_eq!(splitter.push(b"{}\n{\n\xff}").unwrap(), [piece(1, "{}", false)]);
-    assert_eq!(splitter.finish().unwrap_err().to_string(), "line 3: not valid UTF-8");
+    assert_eq!(
+        splitter.finish().unwrap_err().to_string(),
+        "line 3: not valid UTF-8; save the file as UTF-8 or UTF-16"
+    );
 }
 
 proptest! {

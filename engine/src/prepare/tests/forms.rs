@@ -20,6 +20,7 @@ fn expand(template: &str) -> String {
 fn any_sequence_of_documents_is_read() {
     for template in [
         "$J$J",
+        "null\n$J null $J",
         "$J\r\n\r\n$J\r\n",
         "# a comment\n$J\n$J # another",
         "[$J, [$J]]",
@@ -129,7 +130,6 @@ fn a_refusal_names_the_line_and_the_cause() {
         ("{kind: List, items: {}}", "line 1: a List's `items` must be a list"),
         ("{type: added, object: $F}", "line 1: an event's `type` is ADDED"),
         ("{type: ADDED}", "line 1: the event has no `object`"),
-        ("$Bcommit: 123e456", "line 5: invalid YAML: a number is out of range"),
         ("hello", "line 1: expected an object"),
         (
             "$J\n{type: ERROR, object: {message: too old}}",
@@ -141,7 +141,7 @@ fn a_refusal_names_the_line_and_the_cause() {
         assert!(error.to_string().starts_with(expected), "{template}: {error}");
         assert!(!error.too_large());
     }
-    assert_eq!(refusal(b"a: 1\nb: \xe9\n").to_string(), "line 2: not valid UTF-8");
+    assert!(refusal(b"a: 1\nb: \xe9\n").to_string().starts_with("line 2: not valid UTF-8"));
     assert_eq!(refusal(b"\xff\xfea\0\n\0b").to_string(), "line 2: not valid UTF-16");
 }
 
@@ -165,7 +165,9 @@ fn nesting_is_limited_alike_in_json_and_yaml() {
 #[test]
 fn a_huge_object_is_too_large() {
     let body = JSON.replace("\"a\"", &format!("\"{}\"", "a".repeat(MAX_BODY)));
-    assert!(refusal(body).too_large());
+    let error = refusal(body);
+    assert!(error.too_large());
+    assert_eq!(error.to_string(), "line 1: the object is larger than 16 MiB");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! The output of `kubectl get -A -o json` is one List, often larger than a request may be.
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
 use crate::bundle::{Document, newlines};
@@ -12,8 +13,14 @@ const LARGE: usize = 1 << 20;
 struct List<'a> {
     api_version: Option<String>,
     kind: String,
+    metadata: Option<Metadata>,
     #[serde(borrow)]
     items: Vec<&'a RawValue>,
+}
+
+#[derive(Deserialize)]
+struct Metadata {
+    name: Option<IgnoredAny>,
 }
 
 /// Turns a large JSON List or array into one for each item. Anything else is left for the service
@@ -44,6 +51,7 @@ fn items(document: &Document) -> Option<Vec<Document>> {
     Some(documents.collect())
 }
 
+/// One with a name may be an object, such as an `AllowList`.
 fn is_list(list: &List) -> bool {
-    list.kind.ends_with("List")
+    list.kind.ends_with("List") && list.metadata.as_ref().is_none_or(|it| it.name.is_none())
 }

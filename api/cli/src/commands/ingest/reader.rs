@@ -1,11 +1,10 @@
 //! Reads the input on a thread of its own, a bounded way ahead of what has been sent.
 
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use flate2::read::MultiGzDecoder;
 use indicatif::{ProgressBar, ProgressStyle};
 use tokio::sync::mpsc;
 use wakegraph_engine::Splitter;
@@ -19,8 +18,6 @@ const READS_AHEAD: usize = 48;
 /// Smaller input is in before a bar could be read.
 const PROGRESS_BYTES: u64 = 4 << 20;
 const EXTENSIONS: &[&str] = &["yaml", "yml", "json", "ndjson", "jsonl", "gz"];
-/// The first byte of a gzip file, and of no JSON or YAML.
-const GZIP: u8 = 0x1f;
 
 pub(super) struct Reader {
     reads: mpsc::Receiver<Vec<Document>>,
@@ -130,9 +127,5 @@ fn open(path: &Path, progress: &ProgressBar) -> io::Result<Box<dyn Read>> {
     } else {
         Box::new(progress.wrap_read(File::open(path)?))
     };
-    let mut input = BufReader::new(input);
-    if input.fill_buf()?.first() == Some(&GZIP) {
-        return Ok(Box::new(MultiGzDecoder::new(input)));
-    }
-    Ok(Box::new(input))
+    rule_files::inflated(input)
 }
