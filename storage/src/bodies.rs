@@ -23,6 +23,9 @@ const BODIES_BEFORE_DICTIONARY: usize = 64;
 const SAMPLE_EVERY: usize = 8;
 const MAX_SAMPLED_KINDS: usize = 256;
 
+/// A zstd block of four bytes stands for at most 128 KiB.
+const MAX_RATIO: usize = (128 << 10) / 4;
+
 // The first byte of a stored body says what follows it.
 const UNCOMPRESSED: u8 = 0;
 const NO_DICTIONARY: u8 = 1;
@@ -197,8 +200,9 @@ impl Sample {
 
 fn decompress_frame(frame: &[u8], dictionary: &[u8]) -> Result<Vec<u8>, Error> {
     let damaged = |cause| Error::Damaged(format!("cannot decompress a body: {cause}"));
+    let largest = frame.len().saturating_mul(MAX_RATIO).min(RECORD_LIMIT);
     let size = match zstd_safe::get_frame_content_size(frame) {
-        Ok(Some(size)) if size <= RECORD_LIMIT as u64 => size as usize,
+        Ok(Some(size)) if size <= largest as u64 => size as usize,
         _ => return Err(damaged("its header is invalid")),
     };
     let mut body = Vec::with_capacity(size);

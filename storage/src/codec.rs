@@ -9,17 +9,23 @@ use crate::Error;
 /// Without a limit, a damaged length makes bincode allocate until the process aborts.
 const DECODE_LIMIT: usize = 1 << 30;
 
-/// bincode charges an integer's full width to the limit, up to 16 bytes for one that is stored in
-/// one. Whatever is within this size can therefore be read back.
-const ENCODE_LIMIT: usize = DECODE_LIMIT / 16;
+/// The limit for a short record, as nearly all are, so that its damage costs little memory.
+const SHORT_DECODE_LIMIT: usize = 1 << 20;
 
-fn config() -> impl Config {
-    config::standard().with_limit::<DECODE_LIMIT>()
+/// bincode charges an integer's full width to the limit, up to 16 bytes for one that is stored in
+/// one.
+const MAX_CHARGE: usize = 16;
+
+/// Whatever is within this size can be read back.
+const ENCODE_LIMIT: usize = DECODE_LIMIT / MAX_CHARGE;
+
+fn config<const LIMIT: usize>() -> impl Config {
+    config::standard().with_limit::<LIMIT>()
 }
 
 pub(crate) fn encode<T: Serialize + ?Sized>(record: &T) -> Result<Vec<u8>, String> {
     let mut bytes = Vec::with_capacity(64);
-    bincode::serde::encode_into_std_write(record, &mut bytes, config())
+    bincode::serde::encode_into_std_write(record, &mut bytes, config::<DECODE_LIMIT>())
         .map_err(|error| error.to_string())?;
     if bytes.len() > ENCODE_LIMIT {
         return Err(format!("it has {} bytes, and the limit is {ENCODE_LIMIT}", bytes.len()));
@@ -32,7 +38,11 @@ pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Error> {
     let damaged = |cause: &dyn std::fmt::Display| {
         Error::Damaged(format!("cannot decode a {}: {cause}", std::any::type_name::<T>()))
     };
-    match bincode::serde::decode_from_slice(bytes, config()) {
+    let decoded = match bytes.len() <= SHORT_DECODE_LIMIT / MAX_CHARGE {
+        true => bincode::serde::decode_from_slice(bytes, config::<SHORT_DECODE_LIMIT>()),
+        false => bincode::serde::decode_from_slice(bytes, config::<DECODE_LIMIT>()),
+    };
+    match decoded {
         Ok((record, used)) if used == bytes.len() => Ok(record),
         Ok(_) => Err(damaged(&"bytes are left over")),
         Err(error) => Err(damaged(&error)),

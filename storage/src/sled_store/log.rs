@@ -49,12 +49,21 @@ pub(super) struct Log {
 impl Log {
     /// Reads the whole log to build its index.
     pub(super) fn open(table: Table, bounds: Bounds, pages: &Pages) -> Result<Self, Error> {
+        let Bounds { first_page, head, tail } = bounds;
+        let misfit =
+            || Error::Damaged(format!("the bounds of table {table:?} do not fit its pages"));
+        if first_page > head || head > tail {
+            return Err(misfit());
+        }
         let mut index = Index::new(table);
         let mut reader = Reader::new(table, pages, bounds);
         while let Some((offset, entry, size)) = reader.next()? {
             index.set(entry.key, entry.value.and(Place::new(offset, size)));
         }
-        let Bounds { head, tail, .. } = bounds;
+        // New pages go at the tail, so the last one must end there.
+        if !reader.starts.is_empty() && reader.fetched() != tail {
+            return Err(misfit());
+        }
         Ok(Self { table, head, tail, starts: reader.starts.into(), index, small_page: Vec::new() })
     }
 
@@ -207,8 +216,13 @@ impl<'a> Reader<'a> {
         self.buffer.get((offset - self.buffer_start) as usize..).unwrap_or_default()
     }
 
+    /// The end of the last page fetched.
+    fn fetched(&self) -> u64 {
+        self.buffer_start + self.buffer.len() as u64
+    }
+
     fn fetch_page(&mut self) -> Result<(), Error> {
-        let start = self.buffer_start + self.buffer.len() as u64;
+        let start = self.fetched();
         if start >= self.tail {
             return Err(bad_entry(self.table, self.offset));
         }
