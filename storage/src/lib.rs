@@ -4,6 +4,7 @@
 //! a time. It knows nothing of what the records mean. [`SledStore`] keeps them in a directory, and
 //! [`Bodies`] compresses object bodies on their way in. `docs/storage.md` describes the format.
 
+pub mod backup;
 mod batch;
 mod bodies;
 mod codec;

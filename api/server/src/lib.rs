@@ -21,7 +21,7 @@ mod tracker;
 
 pub use admission::Admitted;
 pub use error::Error;
-pub use http::serve;
+pub use http::*;
 pub use pipeline::Pending;
 pub use service::{Feed, Nudge, Options, Progress, Relist, Service, Watched};
 pub use wakegraph_engine::WatchFailure;

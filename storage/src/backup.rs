@@ -1,0 +1,1 @@
+//! Backups: a whole store in one stream.
