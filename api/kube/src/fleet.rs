@@ -68,6 +68,12 @@ pub async fn start(service: &Service, mut options: Options) -> Result<Clusters, 
     Ok(Clusters(Some(Task::spawn(&CancellationToken::new(), |stop| fleet.run(stop)))))
 }
 
+/// Finds the mistakes that would fail [`start`], and asks no cluster. This blocks.
+pub fn check(options: &Options) -> Result<(), Error> {
+    options.namespaces.iter().try_for_each(|namespace| check_namespace(namespace))?;
+    Scan::checked(options).map(drop)
+}
+
 fn check_namespace(name: &str) -> Result<(), Error> {
     let allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
     if (1..=63).contains(&name.len()) && name.chars().all(allowed) {

@@ -24,5 +24,5 @@ mod survey;
 mod task;
 mod watcher;
 
-pub use fleet::{Clusters, Error, start};
+pub use fleet::{Clusters, Error, check, start};
 pub use options::Options;

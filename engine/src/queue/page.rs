@@ -6,7 +6,6 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use smallvec::SmallVec;
 
 use super::{Delay, Entry, Notes, Priority, Queue, Stage};
 use crate::graph::{Collection, ObjectId};
@@ -30,7 +29,8 @@ struct EntryRecord {
     priority: Priority,
     delay: Option<(Time, Delay)>,
     failures: u32,
-    after: SmallVec<[(u32, u64); 2]>,
+    /// Not a `SmallVec`, which reserves whatever length a damaged record claims.
+    after: Vec<(u32, u64)>,
 }
 
 impl Queue {

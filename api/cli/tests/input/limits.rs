@@ -8,7 +8,12 @@ use crate::support::Service;
 #[track_caller]
 fn assert_refused(service: &Service, path: &str, body: impl Into<Vec<u8>>, limit: &str) {
     let reply = service.send(Method::POST, path, body).unwrap();
-    assert!(reply.status >= 400 && reply.text.contains(limit), "{} {}", reply.status, reply.text);
+    assert!(
+        (400..500).contains(&reply.status) && reply.text.contains(limit),
+        "{} {}",
+        reply.status,
+        reply.text
+    );
 }
 
 #[test]

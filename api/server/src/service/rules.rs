@@ -168,7 +168,10 @@ impl Service {
         for object in outdated {
             if let Some(body) = self.body_at(moment, object.id())? {
                 let rederived = preparer.rederive(object, &body);
-                done.push(rederived.map_err(|error| super::bodies::damaged(object.id(), error))?);
+                done.push(rederived.map_err(|error| match error.too_large() {
+                    true => error.into(),
+                    false => super::bodies::damaged(object.id(), error),
+                })?);
             }
         }
         Ok(done)
