@@ -1,0 +1,97 @@
+// Shows the view that the URL names.
+
+import { fill, find, h, visible } from "./dom.js";
+import { tick } from "./format.js";
+import { heading } from "./parts.js";
+import { objectPath } from "./refs.js";
+import { currentRoute, go, href } from "./route.js";
+import { searchBox } from "./search.js";
+import { controllerView } from "./views/controller.js";
+import { controllersView } from "./views/controllers.js";
+import { hotView } from "./views/hot.js";
+import { lintView } from "./views/lint.js";
+import { missingView } from "./views/missing.js";
+import { objectView } from "./views/object.js";
+import { objectsView } from "./views/objects.js";
+import { overview } from "./views/overview.js";
+import { sourcesView } from "./views/sources.js";
+
+/** How long the old view stays while another loads, and while the same one loads with other parameters. */
+const PATIENCE_MS = { moved: 400, amended: 3000 };
+
+/** By path, with `*` for each segment after the first. @type {Map<string, (visit: Visit) => View>} */
+const VIEWS = new Map([
+  ["", overview],
+  ["objects", objectsView],
+  ["objects/*/*/*/*", objectView],
+  ["controllers", controllersView],
+  ["controllers/*", controllerView],
+  ["missing", missingView],
+  ["hot", hotView],
+  ["lint", lintView],
+  ["sources", sourcesView],
+]);
+
+const main = find("main", HTMLElement);
+let leaving = new AbortController();
+let shownPath = "";
+
+/** @returns {View} */
+function nowhere() {
+  return { title: "No such page", body: heading("No such page", h("a", { href: href([]) }, "Go to the overview")) };
+}
+
+async function show() {
+  leaving.abort();
+  leaving = new AbortController();
+  /** @type {Visit} */
+  const visit = { ...currentRoute(), signal: leaving.signal, loading: [] };
+  const view = (VIEWS.get(visit.path.map((it, at) => (at ? "*" : it)).join("/")) ?? nowhere)(visit);
+  const path = href(visit.path);
+  const moved = path !== shownPath;
+  const focused = document.activeElement;
+
+  main.ariaBusy = "true";
+  const patience = new Promise((resolve) => setTimeout(resolve, moved ? PATIENCE_MS.moved : PATIENCE_MS.amended));
+  await Promise.race([Promise.all(visit.loading), patience]);
+  if (visit.signal.aborted) return;
+
+  document.title = `${visible(view.title)} · wakegraph`;
+  for (const link of document.querySelectorAll(".top nav a")) {
+    link.ariaCurrent = link.getAttribute("href") === href(visit.path.slice(0, 1)) ? "page" : null;
+  }
+  const focusMoved = document.activeElement !== focused;
+  fill(main, view.body);
+  main.ariaBusy = "false";
+  if (moved && shownPath) {
+    scrollTo(0, 0);
+    if (!focusMoved) main.focus({ preventScroll: true });
+  }
+  shownPath = path;
+}
+
+/** @param {string} link */
+function leaveSearch(link) {
+  search.value = "";
+  main.focus({ preventScroll: true });
+  go(link);
+}
+
+fill(find("#search", HTMLElement), searchBox({
+  id: "find",
+  label: "Search objects",
+  placeholder: "Search objects",
+  pick: (ref) => leaveSearch(href(objectPath(ref))),
+  submit: (text) => leaveSearch(href(["objects"], { search: text })),
+}, h("kbd", { "aria-hidden": "true" }, "/")));
+const search = find("#find", HTMLInputElement);
+
+addEventListener("keydown", (event) => {
+  if (event.key !== "/" || event.ctrlKey || event.metaKey || event.target instanceof HTMLInputElement) return;
+  event.preventDefault();
+  search.focus();
+});
+find("#skip", HTMLElement).addEventListener("click", () => main.focus());
+addEventListener("hashchange", show);
+setInterval(tick, 1000);
+show();

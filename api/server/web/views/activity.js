@@ -1,0 +1,76 @@
+// Requests, deliveries and workers, as both an object and a controller show them.
+
+import { h } from "../dom.js";
+import { count, elapsed, when } from "../format.js";
+import { badge, code, quiet, row, table } from "../parts.js";
+import { isSame, refLink } from "../refs.js";
+
+/** @type {Record<string, Tone>} */
+const TONES = { ready: "info", leased: "info", done: "good", retry: "bad", expired: "bad", disputed: "warn" };
+
+/** @type {Record<string, string>} */
+const REASONS = {
+  self: "The object itself changed.",
+  enter: "An object came into the reach of a watch.",
+  update: "An object in the reach of a watch changed.",
+  leave: "An object left the reach of a watch.",
+  relink: "An object in the middle of a watch changed where it leads.",
+  reported: "A dependency that the worker reported changed.",
+  backfill: "The controller is new, or its rules changed.",
+  timer: "A requeueAfter ran out.",
+  retry: "The last attempt failed.",
+  manual: "Someone asked for it.",
+};
+
+/** @param {{object: Ref, causes: Cause[]}} request @returns {Child} */
+export function causeList({ object, causes }) {
+  const items = causes.map((cause) => h("li", {},
+    h("span", { class: "reason", title: REASONS[cause.reason] }, cause.reason),
+    cause.object && !isSame(cause.object, object) && [" ", refLink(cause.object)],
+    cause.watch && [" ", quiet("via ", code(cause.watch))]));
+  return items.length > 0 ? h("ul", {}, items) : quiet("not kept");
+}
+
+/** @param {Queued} request */
+export function requestState({ state, delay, since, until, attempt, wokenAgain }) {
+  const ends = state === "leased" ? "lease ends " : "due ";
+  return row(
+    badge(delay === "retry" ? "warn" : (TONES[state] ?? "plain"), delay ? `${state}: ${delay}` : state),
+    attempt > 1 && badge("plain", `attempt ${attempt}`),
+    wokenAgain && badge("plain", "woken again", "One more request follows this lease."),
+    quiet(when(since), until && [", ", ends, when(until)]));
+}
+
+/** @param {Delivery} delivery */
+function outcomeOf({ outcome, attempt, deleted, requeueAfter, error }) {
+  return [
+    row(
+      badge(TONES[outcome] ?? "plain", outcome),
+      attempt > 1 && badge("plain", `attempt ${attempt}`),
+      deleted && badge("plain", "deleted"),
+      requeueAfter && quiet(`again after ${requeueAfter}`)),
+    error && h("p", { class: "fault" }, error),
+  ];
+}
+
+/** @param {Delivery[]} deliveries @param {{named: boolean}} options Whether each row names its object. */
+export function deliveryTable(deliveries, { named }) {
+  const rows = deliveries.map((it) => [
+    when(it.deliveredAt),
+    ...(named ? [refLink(it.object)] : []),
+    causeList(it),
+    outcomeOf(it),
+    elapsed(it.readyAt, it.deliveredAt),
+    it.endedAt && elapsed(it.deliveredAt, it.endedAt),
+  ]);
+  return table(["Delivered", ...(named ? ["Object"] : []), "Causes", "Outcome", "#Waited", "#Took"], rows);
+}
+
+/** @param {Subscribers[]} subscribers */
+export function workers(subscribers) {
+  if (subscribers.length === 0) return badge("warn", "no worker", "Nothing takes these requests.");
+  return subscribers.map(({ cluster, streams }) => {
+    const how = streams > 0 ? count(streams, "stream") : "polling";
+    return badge("good", `${how} · ${cluster === "*" ? "all clusters" : cluster}`);
+  });
+}

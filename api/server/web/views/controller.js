@@ -1,0 +1,73 @@
+// One controller: its queue, and its wakes as they are delivered. Looking leases nothing.
+
+import { get } from "../api.js";
+import { h } from "../dom.js";
+import { count, number, when } from "../format.js";
+import {
+  blindWarning, choice, code, empty, foldedPanel, notice, pager, panel, quiet, row, table, tile,
+} from "../parts.js";
+import { refLink } from "../refs.js";
+import { region } from "../region.js";
+import { amend } from "../route.js";
+import { causeList, deliveryTable, requestState, workers } from "./activity.js";
+import { kindFor } from "./controllers.js";
+
+const DELIVERIES = 20;
+const REQUESTS = 10;
+
+/** @param {Visit} visit @returns {View} */
+export function controllerView(visit) {
+  const { signal, path, query } = visit;
+  const every = query.paused ? undefined : 1500;
+  /** @returns {Promise<Controller>} */
+  const load = () => get(signal, path);
+
+  const deliveries = region(visit, {
+    every,
+    load: () => get(signal, [...path, "deliveries"], { limit: DELIVERIES }),
+    render: (/** @type {List<Delivery>} */ { items }) =>
+      items.length > 0 ? deliveryTable(items, { named: true }) : empty("No recent deliveries."),
+  });
+  const queue = region(visit, {
+    every,
+    load: () => get(signal, [...path, "queue"], { state: query.state, limit: REQUESTS, continue: query.page }),
+    render: (/** @type {List<Queued>} */ list) => [
+      list.items.length > 0
+        ? table(["Object", "State", "Causes"], list.items.map((it) => [refLink(it.object), requestState(it), causeList(it)]))
+        : empty(query.state ? `No request is ${query.state}.` : "The queue is empty."),
+      pager(visit, list),
+    ],
+  });
+
+  return {
+    title: `Controller ${path[1]}`,
+    body: [
+      h("header", { class: "heading" }, h("p", { class: "quiet" }, "Controller"), h("h1", {}, path[1])),
+      region(visit, { every, load, render: (it) => summary(visit, it) }),
+      panel("Queue", choice(visit, "state", { "": "All", ready: "Ready", delayed: "Delayed", leased: "Leased" }), queue),
+      panel("Live wakes", choice(visit, "paused", { "": "Live", true: "Paused" }), deliveries),
+      foldedPanel(visit, "rule", "Rule", () => region(visit, { load, render: rule })),
+    ],
+  };
+}
+
+/** @param {Visit} visit @param {Controller} controller */
+function summary(visit, controller) {
+  const { queue, readySince, subscribers, blind, failures } = controller;
+  /** @param {string} label @param {keyof Controller["queue"]} state @param {Child} note */
+  const depth = (label, state, note) => tile(label, number(queue[state]), quiet(note), amend(visit, { state, page: "" }));
+  return h("div", { class: "summary" },
+    row(quiet(`For ${kindFor(controller)}`), workers(subscribers)),
+    blindWarning(blind, "Wakes for their changes are late until they are."),
+    failures && notice("bad", `${count(failures.count, "rule failure")}.`,
+      ["The last was on ", refLink(failures.lastObject), `: ${failures.lastMessage}`]),
+    h("div", { class: "tiles" },
+      depth("Ready", "ready", readySince ? ["the oldest became ready ", when(readySince)] : "waiting for a worker"),
+      depth("Delayed", "delayed", "by a retry, a timer or pacing"),
+      depth("Leased", "leased", "with a worker")));
+}
+
+/** @param {Controller} controller */
+function rule({ queue, readySince, subscribers, blind, failures, ...document }) {
+  return h("pre", {}, code(JSON.stringify(document, null, 2)));
+}

@@ -1,0 +1,53 @@
+// The list of controllers.
+
+import { getAll } from "../api.js";
+import { count, when } from "../format.js";
+import { badge, code, controllerLink, empty, figure, heading, panel, row, table } from "../parts.js";
+import { region } from "../region.js";
+import { workers } from "./activity.js";
+
+const COLUMNS = ["Controller", "For", "#Ready", "#Delayed", "#Leased", "Oldest ready", "Health"];
+
+/** @param {Visit} visit @returns {View} */
+export function controllersView(visit) {
+  return {
+    title: "Controllers",
+    body: [
+      heading("Controllers", "Each has one queue, which its workers share."),
+      panel("Queues", null, controllerTable(visit)),
+    ],
+  };
+}
+
+/** @param {Visit} visit */
+export function controllerTable(visit) {
+  return region(visit, {
+    every: 2000,
+    load: () => getAll(visit.signal, ["controllers"]),
+    render: (/** @type {List<Controller>} */ { items }) => items.length > 0
+      ? table(COLUMNS, items.map(cells))
+      : empty("There are no controllers yet. Add one with ", code("wakegraph apply -f FILE"), "."),
+  });
+}
+
+/** @param {Controller} controller */
+export function kindFor({ for: end }) {
+  return String(typeof end === "object" && "kind" in end ? end.kind : end);
+}
+
+/** @param {Controller} controller */
+function cells(controller) {
+  const { name, queue, readySince, subscribers, blind, failures } = controller;
+  return [
+    controllerLink(name),
+    kindFor(controller),
+    figure(queue.ready),
+    figure(queue.delayed),
+    figure(queue.leased),
+    readySince && when(readySince),
+    row(
+      workers(subscribers),
+      blind.length > 0 && badge("warn", `${count(blind.length, "kind")} not in sync`),
+      failures && badge("bad", count(failures.count, "rule failure"))),
+  ];
+}
