@@ -13,25 +13,41 @@ mod rbac;
 mod serve;
 mod status;
 mod subscribe;
+mod token;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::error::ErrorKind;
-use clap::{Arg, CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{Arg, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use wakegraph_client::Client;
 
 /// Wakes Kubernetes controllers when something that their objects depend on changes.
 #[derive(Parser)]
 #[command(name = "wakegraph", version, after_help = "New here? Try `wakegraph demo`.")]
 pub(crate) struct Arguments {
+    #[command(flatten)]
+    connection: Connection,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Args)]
+struct Connection {
     /// The service that the client commands talk to
     #[arg(short, long, global = true, value_name = "URL", display_order = 100)]
     #[arg(env = "WAKEGRAPH_SERVER", hide_env_values = true)]
     #[arg(default_value = "http://127.0.0.1:7420")]
     server: String,
-    #[command(subcommand)]
-    command: Command,
+    /// A file with the token that they send [env: WAKEGRAPH_TOKEN_FILE, or WAKEGRAPH_TOKEN]
+    // Not clap's `env`, which would hand the client's file down to `serve --token-file`.
+    #[arg(long, global = true, value_name = "FILE", display_order = 101)]
+    token_file: Option<PathBuf>,
+    /// The PEM certificates that they trust, in place of the system's
+    #[arg(long, global = true, value_name = "FILE", display_order = 102)]
+    #[arg(env = "WAKEGRAPH_CA_FILE", hide_env_values = true)]
+    ca_file: Option<PathBuf>,
 }
 
 #[derive(Subcommand)]
@@ -40,6 +56,8 @@ enum Command {
     Demo(demo::Demo),
     /// Run the service
     Serve(serve::Serve),
+    /// Make a token for `serve --token-file`
+    Token(token::Token),
     /// Show the watched clusters, and what is not in sync
     Status(status::Status),
     /// Create or replace rules, all or none
@@ -82,10 +100,11 @@ impl Arguments {
     }
 
     pub(crate) async fn run(self) -> Result<ExitCode> {
-        let client = || Client::new(&self.server);
+        let client = || self.connection.client();
         match self.command {
             Command::Demo(demo) => demo.run().await,
             Command::Serve(serve) => serve.run().await,
+            Command::Token(token) => token.run(),
             Command::Status(status) => status.run(&client()?).await,
             Command::Apply(apply) => apply.run(&client()?).await,
             Command::Ingest(ingest) => ingest.run(&client()?).await,
@@ -97,6 +116,25 @@ impl Arguments {
             Command::Offline(offline) => return offline.run().await,
         }
         .map(|()| ExitCode::SUCCESS)
+    }
+}
+
+impl Connection {
+    /// A token has no flag, because other users can see a command line.
+    fn client(&self) -> Result<Client, wakegraph_client::Error> {
+        let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
+        let mut builder = Client::builder(&self.server);
+        if let Some(token) = variable("WAKEGRAPH_TOKEN") {
+            builder = builder.token(token.to_string_lossy());
+        }
+        let file = self.token_file.clone();
+        if let Some(file) = file.or_else(|| variable("WAKEGRAPH_TOKEN_FILE").map(PathBuf::from)) {
+            builder = builder.token_file(file);
+        }
+        if let Some(file) = &self.ca_file {
+            builder = builder.ca_file(file);
+        }
+        builder.build()
     }
 }
 

@@ -3,44 +3,28 @@
 use std::io;
 use std::net::SocketAddr;
 use std::path::Path;
-use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow};
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
-use wakegraph_kube::Clusters;
 use wakegraph_server::{Options, Service};
-use wakegraph_storage::SledStore;
+
+use crate::store::Location;
 
 /// A service with its store open and its port bound. It answers once [`Running::serve`] runs.
 pub(crate) struct Running {
     pub(crate) service: Service,
     pub(crate) address: SocketAddr,
     listener: TcpListener,
-    clusters: Option<Clusters>,
 }
 
 impl Running {
     pub(crate) async fn start(data_dir: &Path, listen: &str, options: Options) -> Result<Self> {
-        // The port comes first, so that a clash leaves the disk untouched.
-        let listener = TcpListener::bind(listen).await.map_err(|error| match error.kind() {
-            io::ErrorKind::AddrInUse => anyhow!(
-                "cannot listen on {listen}: the address is in use; \
-                 stop what holds it, or choose another with --listen"
-            ),
-            io::ErrorKind::InvalidInput => anyhow!("cannot listen on {listen}: write HOST:PORT"),
-            _ => anyhow!("cannot listen on {listen}: {error}"),
-        })?;
-        let cannot_open = || format!("cannot open the store in {}", data_dir.display());
-        let store = SledStore::open(data_dir).with_context(cannot_open)?;
-        let service = Service::start(Arc::new(store), options).await.with_context(cannot_open)?;
-        Ok(Self { service, address: listener.local_addr()?, listener, clusters: None })
-    }
-
-    /// Starts to watch clusters, without waiting for any.
-    pub(crate) async fn watch(&mut self, options: wakegraph_kube::Options) -> Result<()> {
-        self.clusters = Some(wakegraph_kube::start(&self.service, options).await?);
-        Ok(())
+        let listener = bind(listen).await?;
+        let location = Location::Directory(data_dir.to_owned());
+        let service = Service::start(location.open().await?, options).await;
+        let service = service.with_context(|| format!("cannot open the store in {location}"))?;
+        Ok(Self { service, address: listener.local_addr()?, listener })
     }
 
     /// Answers requests until `stop` is cancelled or the service fails, which cancels it.
@@ -52,13 +36,21 @@ impl Running {
             error = self.service.failed() => return Err(error).context("the service failed"),
             served = serving => served,
         };
-        // The watches end first, so that the last commit holds all that they have read.
-        if let Some(clusters) = self.clusters {
-            clusters.stop().await;
-        }
         self.service.shutdown().await;
         served.context("cannot accept connections")
     }
+}
+
+/// Call it before opening a store, so that a clash leaves the disk untouched.
+pub(crate) async fn bind(listen: &str) -> Result<TcpListener> {
+    TcpListener::bind(listen).await.map_err(|error| match error.kind() {
+        io::ErrorKind::AddrInUse => anyhow!(
+            "cannot listen on {listen}: the address is in use; \
+             stop what holds it, or choose another with --listen"
+        ),
+        io::ErrorKind::InvalidInput => anyhow!("cannot listen on {listen}: write HOST:PORT"),
+        _ => anyhow!("cannot listen on {listen}: {error}"),
+    })
 }
 
 /// A token that SIGTERM or SIGINT cancels.

@@ -1,42 +1,55 @@
-//! The HTTP API: connections, and what all routes share.
+//! The HTTP API: a listener, and the service behind it.
+//!
+//! A request passes `connection`, `origin`, `guard` and `streams`, in that order, on its way to a
+//! route, and its reply leaves through `relay`.
 
+mod access;
 mod body;
+mod connection;
 mod drawing;
+mod guard;
+mod listener;
+mod origin;
 mod page;
 mod params;
 mod problem;
+mod relay;
+mod reload;
 mod routes;
+mod scope;
+mod streams;
+mod tls;
+mod tokens;
 
 use std::io;
-use std::time::{Duration, Instant};
+use std::sync::Arc;
+use std::time::Duration;
 
 use axum::Router;
-use axum::extract::{Request, State};
-use axum::middleware::{self, Next};
-use axum::response::Response;
-use axum::serve::Listener;
-use hyper_util::rt::{TokioExecutor, TokioIo};
-use hyper_util::server::conn::auto::Builder;
-use hyper_util::service::TowerToHyperService;
-use tokio::net::{TcpListener, TcpStream};
+use axum::extract::Request;
+use axum::http::StatusCode;
+use axum::middleware::from_fn_with_state;
+use axum::routing::get;
+use parking_lot::RwLock;
+use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
-use tracing::Instrument;
 
-use crate::Service;
+pub use self::access::Access;
+use self::access::Policy;
+use self::problem::Refusal;
+pub use self::scope::Scope;
+use self::streams::Streams;
+pub use self::tokens::NewToken;
 use crate::admission::Admission;
 use crate::tracker::Tracker;
+use crate::{Error, Service};
 
 /// The budget for bodies other than events, apart so that a flood of those holds up no result.
 const CONTROL_BUDGET: u32 = 8 << 20;
-/// How long shutdown waits for the requests in progress to be answered.
+/// How long the requests in progress get to be answered when their service goes.
 const ANSWER_GRACE: Duration = Duration::from_secs(20);
-/// How long it then waits for clients to read.
-const READ_GRACE: Duration = Duration::from_secs(1);
-
-const STREAMS: u32 = 256;
-const STREAM_WINDOW: u32 = 512 << 10;
 
 /// What every route can reach.
 #[derive(Clone)]
@@ -44,80 +57,108 @@ struct Api {
     service: Service,
     stop: CancellationToken,
     control_admission: Admission,
-    unanswered: Tracker,
 }
 
-/// Serves the API over HTTP/1.1 and cleartext HTTP/2 until `stop` is cancelled.
+/// The time with one service, or with none.
+#[derive(Clone)]
+struct Term {
+    router: Router,
+    unanswered: Tracker,
+    /// Cancelled when the service is detached. No reply holds on to it after that.
+    over: CancellationToken,
+    /// Ends subscriptions, polls and uploads.
+    stop: CancellationToken,
+}
+
+/// What every connection can reach.
+struct Shared {
+    policy: Policy,
+    /// Only requests hold on to a term, so an open connection keeps no service alive.
+    term: RwLock<Term>,
+    stop: CancellationToken,
+}
+
+/// Answers HTTP/1.1 and HTTP/2 on a socket, until it is stopped or dropped.
 ///
-/// It then ends subscriptions and long polls, answers the requests in progress, and drops the
-/// clients that do not read. Call [`Service::shutdown`] afterwards.
+/// Without a [`Service`] it stands by: `/healthz` is 200, and all else is 503.
+pub struct Server {
+    shared: Arc<Shared>,
+    listening: JoinSet<()>,
+}
+
+impl Server {
+    /// Starts to stand by. It fails on a bad file in `access`, and where strangers could reach a
+    /// service that asks for no token.
+    ///
+    /// Once `stop` is cancelled it ends subscriptions and long polls, answers the requests in
+    /// progress, and drops the clients that do not read.
+    pub fn start(
+        listener: TcpListener,
+        access: &Access,
+        stop: CancellationToken,
+    ) -> Result<Self, Error> {
+        let address = listener.local_addr();
+        let address = address.map_err(|error| Error::Internal(format!("no address: {error}")))?;
+        let policy = Policy::load(access, address)?;
+        let shared = Arc::new(Shared { policy, term: RwLock::new(Term::standby()), stop });
+        let mut listening = JoinSet::new();
+        listening.spawn(listener::run(listener, shared.clone()));
+        Ok(Self { shared, listening })
+    }
+
+    /// Puts the API of `service` on the socket.
+    pub fn attach(&self, service: Service) {
+        let Shared { policy, term, stop } = &*self.shared;
+        let stop = stop.child_token();
+        let control_admission = Admission::new(CONTROL_BUDGET);
+        let streams = Streams::new(policy.connections);
+        let mut guarded = routes::all().layer(from_fn_with_state(streams, streams::count));
+        if let Some(tokens) = &policy.tokens {
+            guarded = guarded.layer(from_fn_with_state(tokens.clone(), guard::check));
+        }
+        // The page's files are public: it is the page that asks for a token.
+        let api = Api { service, stop: stop.clone(), control_admission };
+        *term.write() = Term::new(guarded.merge(page::routes()).with_state(api), stop);
+    }
+
+    /// Goes back to standing by: ends the service's streams, and lets go of it once the requests
+    /// in progress are answered.
+    pub async fn detach(&self) {
+        let term = std::mem::replace(&mut *self.shared.term.write(), Term::standby());
+        term.stop.cancel();
+        timeout(ANSWER_GRACE, term.unanswered.idle()).await.ok();
+        term.over.cancel();
+    }
+
+    /// Waits until it has stopped. Call [`Service::shutdown`] afterwards.
+    pub async fn stopped(&mut self) {
+        self.listening.join_next().await;
+    }
+}
+
+impl Term {
+    fn new(router: Router, stop: CancellationToken) -> Self {
+        Self { router, unanswered: Tracker::default(), over: CancellationToken::new(), stop }
+    }
+
+    fn standby() -> Self {
+        let refuse = async |request: Request| {
+            let detail = "this replica is standing by or still loading; try again, or try another";
+            body::refuse(request, Refusal::new(StatusCode::SERVICE_UNAVAILABLE, detail))
+        };
+        let router = Router::new().route("/healthz", get("ok\n")).fallback(refuse);
+        Self::new(router, CancellationToken::new())
+    }
+}
+
+/// Runs a [`Server`] for one service on a loopback address, with no tokens, until it has stopped.
 pub async fn serve(
     service: Service,
-    mut listener: TcpListener,
+    listener: TcpListener,
     stop: CancellationToken,
 ) -> io::Result<()> {
-    let unanswered = Tracker::default();
-    let control_admission = Admission::new(CONTROL_BUDGET);
-    let api =
-        Api { service, stop: stop.clone(), control_admission, unanswered: unanswered.clone() };
-    let router = routes::all()
-        .merge(page::routes())
-        .layer(middleware::from_fn_with_state(api.clone(), observe))
-        .with_state(api);
-    tracing::debug!(address = %listener.local_addr()?, "serving");
-
-    let mut connections = JoinSet::new();
-    loop {
-        tokio::select! {
-            // axum's `accept` sits out errors, such as running out of file descriptors.
-            (socket, _) = Listener::accept(&mut listener) => {
-                connections.spawn(connection(socket, router.clone(), stop.clone()));
-            }
-            Some(_) = connections.join_next() => {}
-            () = stop.cancelled() => break,
-        }
-    }
-    drop(listener);
-    timeout(ANSWER_GRACE, unanswered.idle()).await.ok();
-    timeout(READ_GRACE, async { while connections.join_next().await.is_some() {} }).await.ok();
-    connections.shutdown().await;
+    let mut server = Server::start(listener, &Access::default(), stop).map_err(io::Error::other)?;
+    server.attach(service);
+    server.stopped().await;
     Ok(())
-}
-
-async fn connection(socket: TcpStream, router: Router, stop: CancellationToken) {
-    if let Err(error) = socket.set_nodelay(true) {
-        tracing::debug!(%error, "cannot set TCP_NODELAY");
-    }
-    let mut builder = Builder::new(TokioExecutor::new());
-    // Bodies that wait for admission are not read. The connection's window covers all of its
-    // streams, so that they cannot block the body that they wait for, or a result.
-    builder
-        .http2()
-        .max_concurrent_streams(STREAMS)
-        .initial_stream_window_size(STREAM_WINDOW)
-        .initial_connection_window_size(STREAMS * STREAM_WINDOW);
-    let served = builder.serve_connection(TokioIo::new(socket), TowerToHyperService::new(router));
-    let mut served = std::pin::pin!(served);
-    let outcome = match stop.run_until_cancelled(served.as_mut()).await {
-        Some(outcome) => outcome,
-        None => {
-            served.as_mut().graceful_shutdown();
-            served.await
-        }
-    };
-    if let Err(error) = outcome {
-        tracing::debug!(%error, "a connection broke");
-    }
-}
-
-/// Logs a request, never its body, and counts it until it is answered.
-async fn observe(State(api): State<Api>, request: Request, next: Next) -> Response {
-    let _unanswered = api.unanswered.enter();
-    let started = Instant::now();
-    let span =
-        tracing::info_span!("request", method = %request.method(), path = request.uri().path());
-    let response = next.run(request).instrument(span.clone()).await;
-    let status = response.status().as_u16();
-    tracing::debug!(parent: &span, status, elapsed = ?started.elapsed(), "answered");
-    response
 }

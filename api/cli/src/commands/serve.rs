@@ -1,24 +1,27 @@
 //! `wakegraph serve`
 
+mod replica;
+
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, anyhow};
-use clap::{Args, ValueEnum};
+use anyhow::Result;
+use clap::builder::BoolishValueParser;
+use clap::{Args, ValueEnum, value_parser};
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::EnvFilter;
-use wakegraph_server::{Options, Service};
+use wakegraph_server::{Access, Options, Server};
 
-use crate::bundle::Bundle;
-use crate::running::{Running, stop_on_signal};
+use self::replica::{Duties, Replica};
+use crate::rule_files;
+use crate::running::{bind, stop_on_signal};
+use crate::store::StoreFlags;
 use crate::watching::Watching;
-use crate::{output, rule_files};
 
 #[derive(Args)]
 pub(crate) struct Serve {
-    /// Where the graph and the queues are kept [default: ~/.local/share/wakegraph]
-    #[arg(long, value_name = "DIR", env = "WAKEGRAPH_DATA_DIR")]
-    data_dir: Option<PathBuf>,
+    #[command(flatten)]
+    store: StoreFlags,
     /// The address to listen on; port 0 picks a free one
     #[arg(long, value_name = "HOST:PORT", default_value = "127.0.0.1:7420")]
     #[arg(env = "WAKEGRAPH_LISTEN")]
@@ -30,7 +33,32 @@ pub(crate) struct Serve {
     #[arg(long, value_name = "FORMAT", default_value = "text", env = "WAKEGRAPH_LOG_FORMAT")]
     log_format: LogFormat,
     #[command(flatten)]
+    access: AccessFlags,
+    #[command(flatten)]
     pub(super) watching: Watching,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Access")]
+struct AccessFlags {
+    /// Ask for the tokens in this file, which `wakegraph token` writes
+    // It has the id of the clients' global flag, and so takes its place.
+    #[arg(long, value_name = "FILE", env = "WAKEGRAPH_SERVE_TOKEN_FILE")]
+    token_file: Option<PathBuf>,
+    /// Serve other machines even without --token-file
+    #[arg(long, env = "WAKEGRAPH_INSECURE", value_parser = BoolishValueParser::new())]
+    insecure: bool,
+    /// Speak TLS with this PEM certificate chain
+    #[arg(long, value_name = "FILE", env = "WAKEGRAPH_TLS_CERT", requires = "tls_key")]
+    tls_cert: Option<PathBuf>,
+    /// The certificate's PEM private key
+    #[arg(long, value_name = "FILE", env = "WAKEGRAPH_TLS_KEY", requires = "tls_cert")]
+    tls_key: Option<PathBuf>,
+    /// The most connections; half as many subscriptions and polls may be open
+    #[arg(long, value_name = "N", env = "WAKEGRAPH_MAX_CONNECTIONS")]
+    #[arg(value_parser = value_parser!(u32).range(4..))]
+    #[arg(default_value_t = Access::default().max_connections as u32)]
+    max_connections: u32,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -42,48 +70,34 @@ enum LogFormat {
 impl Serve {
     pub(crate) async fn run(self) -> Result<()> {
         start_logging(self.log_format);
-        let rules = rule_files::read(&self.rules)?;
-        let data_dir = self.data_dir.map_or_else(default_data_dir, Ok)?;
-        let stop = stop_on_signal()?;
         let mut options = Options::default();
         options.allow_nudge = self.watching.allow_nudge;
-        let mut running = Running::start(&data_dir, &self.listen, options).await?;
-        // Rules come first, so that no event is judged by the ones that they replace.
-        if !rules.is_empty() {
-            apply(&running.service, Bundle(&rules)).await?;
-        }
-        running.watch(self.watching.into_options()).await?;
-        tracing::info!(
-            version = env!("CARGO_PKG_VERSION"),
-            address = %running.address,
-            data_dir = %data_dir.display(),
-            "serving"
-        );
-        if let Err(error) = output::line(format_args!("listening on http://{}", running.address)) {
-            tracing::warn!("{error:#}");
-        }
-        running.serve(stop).await?;
+        let duties = Duties {
+            rules: rule_files::read(&self.rules)?,
+            location: self.store.location()?,
+            options,
+            clusters: self.watching.into_options(),
+        };
+        let (stop, access) = (stop_on_signal()?, self.access.into_access());
+        let listener = bind(&self.listen).await?;
+        let scheme = if access.tls.is_some() { "https" } else { "http" };
+        let url = format!("{scheme}://{}", listener.local_addr()?);
+        let server = Server::start(listener, &access, stop.clone())?;
+        Replica::new(server, url, stop).run(&duties).await?;
         tracing::info!("stopped");
         Ok(())
     }
 }
 
-async fn apply(service: &Service, rules: Bundle<'_>) -> Result<()> {
-    let applied = service.apply_rules(rules.body(), false).await;
-    let reply = applied.map_err(|error| anyhow!(rules.locate(&error.to_string())))?;
-    for warning in &reply.warnings {
-        tracing::warn!("{}", rules.locate(warning));
+impl AccessFlags {
+    fn into_access(self) -> Access {
+        let mut access = Access::default();
+        access.token_file = self.token_file;
+        access.insecure = self.insecure;
+        access.tls = self.tls_cert.zip(self.tls_key);
+        access.max_connections = self.max_connections as usize;
+        access
     }
-    Ok(())
-}
-
-/// Not under the working directory: a start from elsewhere must find the same queues.
-fn default_data_dir() -> Result<PathBuf> {
-    let data_home = std::env::var_os("XDG_DATA_HOME").map(PathBuf::from);
-    let data_home = (data_home.filter(|path| path.is_absolute()))
-        .or_else(|| Some(std::env::home_dir()?.join(".local/share")))
-        .context("there is no home directory to keep the data in; give --data-dir")?;
-    Ok(data_home.join("wakegraph"))
 }
 
 fn start_logging(format: LogFormat) {

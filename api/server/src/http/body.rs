@@ -1,16 +1,19 @@
 //! Request bodies: read whatever their Content-Type, within the limit and the admission budget.
 
+use std::future::ready;
 use std::io::{Cursor, Read};
 use std::time::Duration;
 
-use axum::body::{Body, HttpBody};
+use axum::body::{BodyDataStream, HttpBody};
 use axum::extract::{FromRequest, Request};
-use axum::http::header::CONTENT_ENCODING;
+use axum::http::header::{CONTENT_ENCODING, EXPECT};
 use axum::http::{HeaderMap, StatusCode};
+use axum::response::{IntoResponse, Response};
 use flate2::bufread::MultiGzDecoder;
 use futures_util::StreamExt;
 use serde::de::DeserializeOwned;
-use tokio::time::sleep;
+use tokio::task::coop::unconstrained;
+use tokio::time::{Instant, sleep, timeout};
 
 use super::Api;
 use super::problem::Refusal;
@@ -19,8 +22,17 @@ use crate::{Admitted, Error};
 
 /// The largest body, both as sent and after inflation.
 const LIMIT: usize = 256 << 20;
-/// How long a client may hold its share of the budget without sending a byte.
-const STALL: Duration = Duration::from_secs(30);
+/// The pace that every body must keep.
+const STEADY: Pace = Pace::new(16 << 10, Duration::from_secs(30));
+/// The pace of a body that holds room for which others wait.
+const HURRIED: Pace = Pace::new(1 << 20, Duration::from_secs(5));
+/// How long a body waits for room.
+const WAIT: Duration = Duration::from_secs(30);
+/// How many may wait. Each holds what its connection has read ahead.
+const MOST_WAITING: usize = 512;
+/// How long the rest of a refused body is read.
+const DISCARD: Duration = Duration::from_secs(10);
+const RESERVED: usize = 64 << 10;
 /// How much is inflated between two draws on the budget.
 const INFLATE_STEP: usize = 1 << 20;
 /// JSON up to this size is parsed in less time than it takes to change threads.
@@ -37,6 +49,32 @@ pub(super) struct Control(pub(super) Admitted);
 
 /// A JSON body, with its share of the budget.
 pub(super) struct Parsed<T>(pub(super) T, pub(super) Share);
+
+/// A least rate, and how far a body may fall behind it. Only time spent waiting for the client counts.
+#[derive(Clone, Copy)]
+struct Pace {
+    bytes_a_second: u32,
+    slack: Duration,
+    left: Duration,
+}
+
+impl Pace {
+    const fn new(bytes_a_second: u32, slack: Duration) -> Self {
+        Self { bytes_a_second, slack, left: slack }
+    }
+
+    fn account(&mut self, waited: Duration, bytes: usize) {
+        let earned = Duration::from_secs(bytes as u64) / self.bytes_a_second;
+        self.left = (self.left + earned).saturating_sub(waited).min(self.slack);
+    }
+
+    fn refusal(self, when: &str) -> Refusal {
+        let (rate, slack) = (self.bytes_a_second >> 10, self.slack);
+        let detail =
+            format!("the body stalled, or fell {slack:?} behind {rate} KiB a second{when}");
+        Refusal::new(StatusCode::REQUEST_TIMEOUT, detail)
+    }
+}
 
 impl FromRequest<Api> for Objects {
     type Rejection = Refusal;
@@ -70,8 +108,8 @@ impl<T: DeserializeOwned + Send + 'static> FromRequest<Api> for Parsed<T> {
 
 async fn read(api: &Api, admission: &Admission, request: Request) -> Result<Admitted, Refusal> {
     let (parts, body) = request.into_parts();
-    let mut share = admission.share();
-    let mut bytes = receive(api, body, &mut share).await?;
+    let (mut share, mut chunks) = (admission.share(), body.into_data_stream());
+    let mut bytes = receive(api, &mut chunks, &mut share).await.inspect_err(|_| discard(chunks))?;
     // No JSON or YAML starts as gzip does, so a `.gz` file needs no header.
     if says_gzip(&parts.headers)? || bytes.starts_with(GZIP_MAGIC) {
         bytes = inflate(api, bytes, &mut share).await?;
@@ -91,28 +129,73 @@ fn says_gzip(headers: &HeaderMap) -> Result<bool, Refusal> {
     }
 }
 
-async fn receive(api: &Api, body: Body, share: &mut Share) -> Result<Vec<u8>, Refusal> {
-    let declared = usize::try_from(body.size_hint().lower()).unwrap_or(usize::MAX);
+async fn receive(
+    api: &Api,
+    chunks: &mut BodyDataStream,
+    share: &mut Share,
+) -> Result<Vec<u8>, Refusal> {
+    let declared = usize::try_from(HttpBody::size_hint(chunks).lower()).unwrap_or(usize::MAX);
     check_size(declared, "the body")?;
+    if share.is_large(declared) {
+        make_room(api, share, usize::MAX).await?;
+    }
     // A declared length is only a claim, so it reserves little.
-    let mut bytes = Vec::with_capacity(declared.min(INFLATE_STEP));
-    let mut chunks = body.into_data_stream();
+    let mut bytes = Vec::with_capacity(declared.min(RESERVED));
+    let (mut steady, mut hurried) = (STEADY, HURRIED);
     loop {
+        let (asked, mut pressed) = (Instant::now(), None);
+        let holds_up_others = async {
+            share.in_the_way().await;
+            pressed = Some(Instant::now());
+            sleep(hurried.left).await;
+        };
         let chunk = tokio::select! {
             biased;
             chunk = chunks.next() => chunk,
             () = api.stop.cancelled() => return Err(Error::Stopped.into()),
-            () = sleep(STALL) => {
-                let detail = format!("no more of the body came for {STALL:?}");
-                return Err(Refusal::new(StatusCode::REQUEST_TIMEOUT, detail));
-            }
+            () = sleep(steady.left) => return Err(steady.refusal("")),
+            () = holds_up_others => return Err(hurried.refusal(" while others waited for room")),
         };
         let Some(chunk) = chunk else { return Ok(bytes) };
         let chunk =
             chunk.map_err(|error| Refusal::invalid(format!("the body broke off: {error}")))?;
+        steady.account(asked.elapsed(), chunk.len());
+        hurried.account(pressed.map_or(Duration::ZERO, |since| since.elapsed()), chunk.len());
         check_size(bytes.len() + chunk.len(), "the body")?;
-        share.grow(chunk.len()).await;
+        make_room(api, share, chunk.len()).await?;
         bytes.extend_from_slice(&chunk);
+    }
+}
+
+async fn make_room(api: &Api, share: &mut Share, bytes: usize) -> Result<(), Refusal> {
+    let crowded = share.others_waiting() >= MOST_WAITING;
+    tokio::select! {
+        biased;
+        () = unconstrained(share.grow(bytes)) => Ok(()),
+        () = api.stop.cancelled() => Err(Error::Stopped.into()),
+        () = ready(()), if crowded => Err(Refusal::busy(format!(
+            "the service is at its limit of {MOST_WAITING} bodies that wait for room; send it again"
+        ))),
+        () = sleep(WAIT) => Err(Refusal::busy(format!(
+            "the service had no room for the body within {WAIT:?}; send it again"
+        ))),
+    }
+}
+
+/// Answers a request whose body is not wanted.
+pub(super) fn refuse(request: Request, refusal: Refusal) -> Response {
+    // Such a client has not begun to send, and reading would ask it to.
+    if !request.headers().contains_key(EXPECT) {
+        discard(request.into_body().into_data_stream());
+    }
+    refusal.into_response()
+}
+
+/// A client that is cut off while it sends sees a broken pipe, and not the reason.
+fn discard(mut chunks: BodyDataStream) {
+    if !chunks.is_end_stream() {
+        let drain = async move { while let Some(Ok(_)) = chunks.next().await {} };
+        tokio::spawn(timeout(DISCARD, drain));
     }
 }
 
@@ -129,7 +212,7 @@ async fn inflate(api: &Api, packed: Vec<u8>, share: &mut Share) -> Result<Vec<u8
         (decoder, bytes) = api.service.compute(step).await?;
         check_size(bytes.len(), "the inflated body")?;
         let added = bytes.len() - before;
-        share.grow(added).await;
+        make_room(api, share, added).await?;
         if added < INFLATE_STEP {
             return Ok(bytes);
         }

@@ -1,0 +1,179 @@
+//! Standing by and leading, in turns. With a store of its own a process leads once, from the start.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow};
+use tokio::time::{sleep, timeout};
+use tokio_util::sync::CancellationToken;
+use wakegraph_engine::Rules;
+use wakegraph_kube::Clusters;
+use wakegraph_server::{Error, Options, Server, Service};
+use wakegraph_storage::Store;
+
+use crate::bundle::{Bundle, Document};
+use crate::output;
+use crate::store::Location;
+
+/// How long a replica tries for a shared store before it says that it listens, so that a lone one
+/// is ready by then.
+const FIRST_TRY: Duration = Duration::from_secs(3);
+/// The pause after a failure of the store, in which another replica may take over.
+const PAUSE: Duration = Duration::from_secs(1);
+
+/// What the leader does.
+pub(super) struct Duties {
+    pub(super) location: Location,
+    pub(super) options: Options,
+    pub(super) rules: Vec<Document>,
+    pub(super) clusters: wakegraph_kube::Options,
+}
+
+pub(super) struct Replica {
+    server: Server,
+    /// Taken when it is printed. Until then every failure ends the process.
+    url: Option<String>,
+    stop: CancellationToken,
+}
+
+/// Why a turn ended early.
+enum Failure {
+    /// The store is lost, and may come back.
+    Store(anyhow::Error),
+    Fatal(anyhow::Error),
+}
+
+impl Replica {
+    pub(super) fn new(server: Server, url: String, stop: CancellationToken) -> Self {
+        Self { server, url: Some(url), stop }
+    }
+
+    /// Runs until it is stopped, or fails for good.
+    pub(super) async fn run(mut self, duties: &Duties) -> Result<()> {
+        let shared = duties.location.is_shared();
+        if shared {
+            duties.check()?;
+        }
+        while !self.stop.is_cancelled() {
+            match self.turn(duties).await {
+                Ok(()) => {}
+                Err(Failure::Store(error)) if shared && self.url.is_none() => {
+                    tracing::error!("standing by: {error:#}");
+                    self.stop.run_until_cancelled(sleep(PAUSE)).await;
+                }
+                Err(Failure::Store(error) | Failure::Fatal(error)) => return Err(error),
+            }
+        }
+        self.server.stopped().await;
+        Ok(())
+    }
+
+    /// Waits for the store, and leads until it is stopped or fails. It then holds no store.
+    async fn turn(&mut self, duties: &Duties) -> Result<(), Failure> {
+        let (stop, location) = (self.stop.clone(), &duties.location);
+        let load = async {
+            let store = self.open(location).await.map_err(Failure::Store)?;
+            let service = Service::start(store, duties.options.clone()).await;
+            service.map_err(|it| Failure::of(it, format!("cannot open the store in {location}")))
+        };
+        let Some(service) = stop.run_until_cancelled(load).await.transpose()? else {
+            return Ok(());
+        };
+        let led = match stop.run_until_cancelled(duties.begin(&service)).await {
+            Some(Ok(clusters)) => self.lead(&service, clusters, location).await,
+            Some(Err(failure)) => Err(failure),
+            None => Ok(()),
+        };
+        service.shutdown().await;
+        led
+    }
+
+    async fn open(&mut self, location: &Location) -> Result<Arc<dyn Store>> {
+        let mut opening = std::pin::pin!(location.open());
+        if location.is_shared() && self.url.is_some() {
+            if let Ok(opened) = timeout(FIRST_TRY, opening.as_mut()).await {
+                return opened;
+            }
+            tracing::info!(version = env!("CARGO_PKG_VERSION"), store = %location, "standing by");
+            self.announce();
+        }
+        opening.await
+    }
+
+    async fn lead(
+        &mut self,
+        service: &Service,
+        clusters: Clusters,
+        location: &Location,
+    ) -> Result<(), Failure> {
+        self.server.attach(service.clone());
+        tracing::info!(version = env!("CARGO_PKG_VERSION"), store = %location, "serving");
+        self.announce();
+        let led = tokio::select! {
+            biased;
+            error = service.failed() => Err(Failure::of(error, "the service failed".into())),
+            () = self.server.stopped() => Ok(()),
+        };
+        self.server.detach().await;
+        // The watches end before the service, so that its last commit holds all that they read.
+        clusters.stop().await;
+        led
+    }
+
+    fn announce(&mut self) {
+        if let Some(url) = self.url.take()
+            && let Err(error) = output::line(format_args!("listening on {url}"))
+        {
+            tracing::warn!("{error:#}");
+        }
+    }
+}
+
+impl Duties {
+    /// Finds now the mistakes that would otherwise show when a standby takes over.
+    fn check(&self) -> Result<()> {
+        let rules = Bundle(&self.rules);
+        if !self.rules.is_empty() {
+            let located = |error| anyhow!(rules.locate(&format!("{error}")));
+            let change = Rules::builtin().apply(&rules.body()).map_err(located);
+            let change =
+                change.context("with a shared store, --rules must be valid on their own")?;
+            if !self.options.allow_nudge {
+                let reason = "`nudge` writes to clusters, which needs --allow-nudge";
+                change.forbid_nudges(reason).map_err(located)?;
+            }
+        }
+        for (name, file) in &self.clusters.kubeconfigs {
+            std::fs::read(file).with_context(|| format!("cluster {name}: {}", file.display()))?;
+        }
+        Ok(())
+    }
+
+    /// Rules come first, so that no event is judged by the ones that they replace.
+    async fn begin(&self, service: &Service) -> Result<Clusters, Failure> {
+        if !self.rules.is_empty() {
+            let rules = Bundle(&self.rules);
+            let applied = service.apply_rules(rules.body(), false).await;
+            let reply = applied.map_err(|error| match error {
+                Error::Storage(_) | Error::Stopped => {
+                    Failure::of(error, "cannot apply --rules".into())
+                }
+                mistake => Failure::Fatal(anyhow!(rules.locate(&mistake.to_string()))),
+            })?;
+            for warning in &reply.warnings {
+                tracing::warn!("{}", rules.locate(warning));
+            }
+        }
+        let clusters = wakegraph_kube::start(service, self.clusters.clone()).await;
+        clusters.map_err(|error| Failure::Fatal(error.into()))
+    }
+}
+
+impl Failure {
+    fn of(error: Error, context: String) -> Self {
+        // The calls that wait for a commit are told `Stopped` when it fails.
+        let of_store = matches!(error, Error::Storage(_) | Error::Stopped);
+        let error = anyhow::Error::new(error).context(context);
+        if of_store { Self::Store(error) } else { Self::Fatal(error) }
+    }
+}

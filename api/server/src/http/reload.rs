@@ -1,0 +1,68 @@
+//! Values that follow their files.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::sync::watch;
+use tokio::task::spawn_blocking;
+use tokio::time::sleep;
+
+use crate::Error;
+
+/// Files are read by path and compared by content, which notices every way of replacing one.
+const POLL: Duration = Duration::from_millis(500);
+
+/// The last good value. Its files are followed until every clone is dropped.
+pub(super) type Reloaded<T> = watch::Receiver<Arc<T>>;
+
+type Contents = Result<Vec<Vec<u8>>, String>;
+
+/// Makes a value from the contents of `files`, now and whenever they change.
+pub(super) fn follow<T: Send + Sync + 'static>(
+    what: &'static str,
+    files: Vec<PathBuf>,
+    parse: impl Fn(&[Vec<u8>]) -> Result<T, String> + Send + 'static,
+) -> Result<Reloaded<T>, Error> {
+    let parse = move |contents: &Contents| parse(contents.as_ref().map_err(String::clone)?);
+    let mut judged = read(&files);
+    let first = parse(&judged);
+    let first = first.map_err(|cause| Error::Invalid(format!("cannot use the {what}: {cause}")))?;
+    let (sender, receiver) = watch::channel(Arc::new(first));
+    tokio::spawn(async move {
+        let mut previous = judged.clone();
+        while !sender.is_closed() {
+            sleep(POLL).await;
+            let files = files.clone();
+            let Ok(now) = spawn_blocking(move || read(&files)).await else { return };
+            // A file that is being written may look good, as an empty one does.
+            if now == previous && now != judged {
+                match parse(&now) {
+                    Ok(value) => {
+                        sender.send_replace(Arc::new(value));
+                        tracing::info!("reloaded the {what}");
+                    }
+                    Err(cause) => tracing::error!("keeping the old {what}: {cause}"),
+                }
+                judged = now.clone();
+            }
+            previous = now;
+        }
+    });
+    Ok(receiver)
+}
+
+fn read(files: &[PathBuf]) -> Contents {
+    files.iter().map(|file| read_regular(file).map_err(|it| blame(file, it))).collect()
+}
+
+fn read_regular(file: &Path) -> std::io::Result<Vec<u8>> {
+    if !std::fs::metadata(file)?.is_file() {
+        return Err(std::io::Error::other("not a regular file; it is read again when it changes"));
+    }
+    std::fs::read(file)
+}
+
+pub(super) fn blame(file: &Path, cause: impl std::fmt::Display) -> String {
+    format!("{}: {cause}", file.display())
+}
