@@ -134,7 +134,9 @@ impl Store for SledStore {
     }
 
     fn scan(&self, table: Table, visit: &mut Visitor<'_>) -> Result<(), Error> {
-        self.logs()?[table as usize].scan(&self.pages, visit)
+        // Not under the lock, so that a backup holds up no commit.
+        let frozen = self.logs()?[table as usize].freeze();
+        frozen.scan(&self.pages, visit)
     }
 }
 

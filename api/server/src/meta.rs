@@ -1,6 +1,8 @@
 //! What the service stores about itself.
 
-use wakegraph_storage::{Batch, Store, Table, decode};
+use std::time::SystemTime;
+
+use wakegraph_storage::{Batch, Store, Table, backup, decode};
 
 use crate::Error;
 
@@ -11,14 +13,15 @@ const BOOTS: &[u8] = b"boots";
 pub(crate) struct Meta {
     /// Keys the digests that stand in for Secret values. Made once for a store.
     pub(crate) digest_key: [u8; 32],
-    /// Part of each request id. The high half counts starts. The low half is random, because a
-    /// store that is restored from a backup counts the same starts again.
+    /// Part of each request id. The high half counts starts. The low half is random, for two
+    /// stores that count the same start: copies of a directory, or restores in the same second.
     pub(crate) boot: u64,
 }
 
 impl Meta {
-    /// Counts this start, durably.
+    /// Counts this start, durably. Refuses a store that holds only part of a backup.
     pub(crate) fn boot(store: &dyn Store) -> Result<Self, Error> {
+        let is_restored = backup::is_restored(store)?;
         let digest_key = match store.get(Table::Meta, DIGEST_KEY)? {
             Some(stored) => decode(&stored)?,
             None => random()?,
@@ -27,6 +30,8 @@ impl Meta {
             Some(stored) => decode::<u32>(&stored)?.wrapping_add(1),
             None => 1,
         };
+        // The service that the backup came from may have counted on, but not as fast as the clock.
+        let boots = if is_restored { boots.max(unix_seconds()) } else { boots };
         let mut batch = Batch::default();
         batch.put(Table::Meta, DIGEST_KEY, &digest_key);
         batch.put(Table::Meta, BOOTS, &boots);
@@ -34,6 +39,17 @@ impl Meta {
         let boot = u64::from(boots) << 32 | u64::from(u32::from_ne_bytes(random()?));
         Ok(Self { digest_key, boot })
     }
+}
+
+impl From<backup::Error> for Error {
+    fn from(error: backup::Error) -> Self {
+        Self::Storage(error.to_string())
+    }
+}
+
+fn unix_seconds() -> u32 {
+    let seconds = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
+    seconds.try_into().unwrap_or_default()
 }
 
 fn random<const N: usize>() -> Result<[u8; N], Error> {

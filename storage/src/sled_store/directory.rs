@@ -1,8 +1,8 @@
 //! The data directory: its lock, its format version and its creation.
 
-use std::fs::{self, DirBuilder, File, TryLockError};
+use std::fs::{self, DirBuilder, File, Permissions, TryLockError};
 use std::io::{self, ErrorKind, Write};
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -67,7 +67,9 @@ impl Directory {
     pub(super) fn finish_opening(&self) -> Result<(), Error> {
         let sled = self.sled_path();
         for name in names(&sled)? {
-            sync(&sled.join(name))?;
+            let path = sled.join(name);
+            make_private(&path);
+            sync(&path)?;
         }
         sync(&sled)?;
         if self.is_new {
@@ -108,6 +110,7 @@ impl Directory {
         }
         let unfinished = self.path.join(UNFINISHED);
         write_format(&unfinished).map_err(Error::io("write to", &self.path))?;
+        make_private(&self.path);
         sync(&self.path)?;
         create_private(&sled)
     }
@@ -122,7 +125,8 @@ impl Directory {
 }
 
 fn write_format(path: &Path) -> io::Result<()> {
-    let mut file = File::create(path)?;
+    let mut file =
+        File::options().write(true).create(true).truncate(true).mode(0o600).open(path)?;
     writeln!(file, "{FORMAT_PREFIX}{FORMAT_VERSION}")?;
     file.sync_all()
 }
@@ -139,6 +143,16 @@ fn create_private(path: &Path) -> Result<(), Error> {
         })
         .map_err(Error::io("create the directory", path))?;
     path.ancestors().skip(1).take(missing).try_for_each(sync)
+}
+
+/// Shuts out all but the owner. Only the owner may do that, and a mounted volume often has
+/// another. The records are then still safe, in a directory of their own.
+fn make_private(path: &Path) {
+    if let Ok(mode) = fs::metadata(path).map(|it| it.permissions().mode())
+        && mode & 0o077 != 0
+    {
+        fs::set_permissions(path, Permissions::from_mode(mode & 0o7700)).ok();
+    }
 }
 
 /// Locks `path`, which is `directory` or a file in it, until the result is dropped.

@@ -26,6 +26,7 @@ impl Place {
     }
 }
 
+#[derive(Clone)]
 pub(super) struct Index {
     table: Table,
     /// Ids are dense, so they need no key each. Blocks keep a stray large id cheap.

@@ -5,6 +5,7 @@
 //! that reaches the head has no older entry left to hide, so it is dropped too.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -44,6 +45,16 @@ pub(super) struct Log {
     index: Index,
     /// The content of the last page, if the next commit is to extend it.
     small_page: Vec<u8>,
+    /// Shared with each [`Frozen`] of it.
+    holds: Arc<()>,
+}
+
+/// A log as it was at one commit. The log is not cleaned while this lives, so its pages stay.
+pub(super) struct Frozen {
+    table: Table,
+    bounds: Bounds,
+    index: Index,
+    _hold: Arc<()>,
 }
 
 impl Log {
@@ -64,7 +75,8 @@ impl Log {
         if !reader.starts.is_empty() && reader.fetched() != tail {
             return Err(misfit());
         }
-        Ok(Self { table, head, tail, starts: reader.starts.into(), index, small_page: Vec::new() })
+        let starts = reader.starts.into();
+        Ok(Self { table, head, tail, starts, index, small_page: Vec::new(), holds: Arc::default() })
     }
 
     pub(super) fn bounds(&self) -> Bounds {
@@ -81,16 +93,9 @@ impl Log {
         }
     }
 
-    pub(super) fn scan(&self, pages: &Pages, visit: &mut Visitor<'_>) -> Result<(), Error> {
-        let mut reader = Reader::new(self.table, pages, self.bounds());
-        while let Some((offset, Entry { key, value }, _)) = reader.next()? {
-            if let Some(value) = value
-                && self.index.offset(key) == Some(offset)
-            {
-                visit(key, value)?;
-            }
-        }
-        Ok(())
+    pub(super) fn freeze(&self) -> Frozen {
+        let (table, bounds, index) = (self.table, self.bounds(), self.index.clone());
+        Frozen { table, bounds, index, _hold: self.holds.clone() }
     }
 
     /// Appends writes and cleans in proportion. The log is unreadable until `changes` are applied.
@@ -110,7 +115,9 @@ impl Log {
         if appended.is_empty() {
             return Ok(());
         }
-        self.clean(CLEANING_PACE * dead.max(appended.len() as u64), pages, &mut appended)?;
+        if Arc::get_mut(&mut self.holds).is_some() {
+            self.clean(CLEANING_PACE * dead.max(appended.len() as u64), pages, &mut appended)?;
+        }
         self.put_pages(&appended, changes);
         self.remove_cleaned_pages(changes);
         Ok(())
@@ -173,6 +180,20 @@ impl Log {
     /// The position in `starts` of the page that holds `offset`.
     fn page_number(&self, offset: u64) -> usize {
         self.starts.partition_point(|&start| start <= offset).saturating_sub(1)
+    }
+}
+
+impl Frozen {
+    pub(super) fn scan(&self, pages: &Pages, visit: &mut Visitor<'_>) -> Result<(), Error> {
+        let mut reader = Reader::new(self.table, pages, self.bounds);
+        while let Some((offset, Entry { key, value }, _)) = reader.next()? {
+            if let Some(value) = value
+                && self.index.offset(key) == Some(offset)
+            {
+                visit(key, value)?;
+            }
+        }
+        Ok(())
     }
 }
 
