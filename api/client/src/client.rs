@@ -107,11 +107,14 @@ impl Client {
 
     pub(crate) async fn call<T: DeserializeOwned>(&self, call: Call) -> Result<T, Error> {
         let mut body = self.send(&call).await?;
-        let mut json = Vec::new();
-        while let Some(chunk) = body.chunk().await? {
-            json.extend_from_slice(&chunk);
-        }
+        let json = body.rest().await?;
         body.parse(&json)
+    }
+
+    pub(crate) async fn text(&self, call: Call) -> Result<String, Error> {
+        let mut body = self.send(&call).await?;
+        let text = String::from_utf8(body.rest().await?);
+        text.map_err(|error| Error::malformed(&self.0.servers[body.index].name, error))
     }
 
     /// Gathers every page of a list.
@@ -122,8 +125,11 @@ impl Client {
             let page: List<T> = self.call(call).await?;
             all.items.extend(page.items);
             all.truncated |= page.truncated;
+            all.blind.extend(page.blind);
             all.next = page.next;
             if all.next.is_none() {
+                all.blind.sort_unstable();
+                all.blind.dedup();
                 return Ok(all);
             }
         }
@@ -149,6 +155,14 @@ impl Body {
         let server = &self.client.0.servers[self.index];
         let chunk = server.within(self.patience, self.response.chunk()).await;
         chunk.inspect_err(|_| self.client.leave(self.index))
+    }
+
+    async fn rest(&mut self) -> Result<Vec<u8>, Error> {
+        let mut bytes = Vec::new();
+        while let Some(chunk) = self.chunk().await? {
+            bytes.extend_from_slice(&chunk);
+        }
+        Ok(bytes)
     }
 
     pub(crate) fn parse<T: DeserializeOwned>(&self, json: &[u8]) -> Result<T, Error> {

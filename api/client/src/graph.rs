@@ -1,6 +1,6 @@
 //! Questions about objects and edges. Lists come whole: their pages are followed to the end.
 
-use wakegraph_protocol::{Edge, GroupKind, List, ObjectRef, StoredObject};
+use wakegraph_protocol::{Edge, EdgeGroup, GroupKind, List, ObjectRef, StoredObject};
 
 use crate::call::Call;
 use crate::{Client, Error};
@@ -17,14 +17,17 @@ pub struct ObjectFilter {
     pub namespace: Option<String>,
     /// Only objects that match this label selector. [`Client::missing`] takes none.
     pub labels: Option<String>,
+    /// Only names that hold this text, in either ASCII case.
+    pub search: Option<String>,
 }
 
 impl ObjectFilter {
-    fn narrow(&self, call: Call) -> Call {
+    pub(crate) fn narrow(&self, call: Call) -> Call {
         call.optional("cluster", self.cluster.as_ref())
             .optional("kind", self.kind.as_ref())
             .optional("namespace", self.namespace.as_ref())
             .optional("labelSelector", self.labels.as_ref())
+            .optional("search", self.search.as_ref())
     }
 }
 
@@ -36,6 +39,10 @@ pub struct Walk {
     pub depth: Option<u32>,
     /// Only this edge type, at every hop.
     pub edge_type: Option<String>,
+    /// Lists only the edges that have this kind at their far end.
+    pub kind: Option<GroupKind>,
+    /// Fills in each edge's `fields`, for which the service reads its source.
+    pub fields: bool,
 }
 
 impl Client {
@@ -53,8 +60,7 @@ impl Client {
 
     /// One object, with its body.
     pub async fn object(&self, object: &ObjectRef) -> Result<StoredObject, Error> {
-        let kind = object.group_kind().to_string();
-        self.call(Call::get(&route(object, &kind))?).await
+        self.call(about(object, &[])?).await
     }
 
     /// The edges out of an object.
@@ -62,27 +68,50 @@ impl Client {
         self.edges(object, "dependencies", walk).await
     }
 
-    /// The edges into an object, whether or not it exists.
+    /// The edges into an object, whether or not it exists. An empty list is a safe answer only if
+    /// its `blind` is empty too.
     pub async fn dependents(&self, object: &ObjectRef, walk: &Walk) -> Result<List<Edge>, Error> {
         self.edges(object, "dependents", walk).await
     }
 
-    /// The required edges from matching objects to missing ones. `all` adds optional edges, and
-    /// those to kinds that the service has not seen.
+    /// The edges out of an object, counted by their type and the kind of their target.
+    pub async fn dependency_groups(&self, object: &ObjectRef) -> Result<List<EdgeGroup>, Error> {
+        self.list(about(object, &["dependencies", "groups"])?).await
+    }
+
+    /// The edges into an object, counted by their type and the kind of their source.
+    pub async fn dependent_groups(&self, object: &ObjectRef) -> Result<List<EdgeGroup>, Error> {
+        self.list(about(object, &["dependents", "groups"])?).await
+    }
+
+    /// The required edges from matching objects to missing ones, with their `fields`. `all` adds
+    /// optional edges, and those to kinds that the service has not seen.
     pub async fn missing(&self, from: &ObjectFilter, all: bool) -> Result<List<Edge>, Error> {
-        self.list(from.narrow(Call::get(&["missing"])?).param("all", all)).await
+        let call = from.narrow(Call::get(&["missing"])?);
+        self.list(call.param("all", all).param("fields", true)).await
     }
 
     async fn edges(&self, object: &ObjectRef, way: &str, walk: &Walk) -> Result<List<Edge>, Error> {
-        let kind = object.group_kind().to_string();
-        let mut route = route(object, &kind).to_vec();
-        route.push(way);
-        let call = Call::get(&route)?.optional("depth", walk.depth);
-        self.list(call.optional("type", walk.edge_type.as_ref())).await
+        let call = about(object, &[way])?
+            .optional("depth", walk.depth)
+            .optional("type", walk.edge_type.as_ref())
+            .optional("kind", walk.kind.as_ref());
+        self.list(call.param("fields", walk.fields)).await
     }
 }
 
-fn route<'a>(object: &'a ObjectRef, kind: &'a str) -> [&'a str; 5] {
-    let namespace = if object.namespace.is_empty() { "-" } else { &object.namespace };
-    ["objects", &object.cluster, kind, namespace, &object.name]
+/// A `GET` of an object's route, or of one under it.
+pub(crate) fn about(object: &ObjectRef, under: &[&str]) -> Result<Call, Error> {
+    let kind = object.group_kind().to_string();
+    let route = ["objects", &object.cluster, &kind, namespace(object), &object.name];
+    Call::get(&[&route, under].concat())
+}
+
+/// An object as a parameter. It has every part, since the service guesses those left out.
+pub(crate) fn spelt_out(object: &ObjectRef) -> String {
+    format!("{}/{}/{}@{}", object.group_kind(), namespace(object), object.name, object.cluster)
+}
+
+fn namespace(object: &ObjectRef) -> &str {
+    if object.namespace.is_empty() { "-" } else { &object.namespace }
 }
