@@ -28,16 +28,28 @@ impl Format {
         table: impl FnOnce(&T) -> Table,
         nothing: &str,
     ) -> Result<()> {
+        self.show(value, nothing, |value| {
+            let table = table(value);
+            if table.is_empty() { String::new() } else { table.render() }
+        })
+    }
+
+    /// The same, for text that is more than one table. `render` must escape what it quotes.
+    pub(crate) fn show<T: Serialize>(
+        self,
+        value: &T,
+        nothing: &str,
+        render: impl FnOnce(&T) -> String,
+    ) -> Result<()> {
         match self {
             Self::Json => line(serde_json::to_string_pretty(value)?),
             Self::Yaml => text(&serde_saphyr::to_string(value)?),
             Self::Table => {
-                let table = table(value);
-                if table.is_empty() {
-                    note(nothing);
-                    return Ok(());
+                let rendered = render(value);
+                if rendered.is_empty() {
+                    note(escape(nothing));
                 }
-                text(&table.render())
+                text(&rendered)
             }
         }
     }
@@ -68,16 +80,24 @@ pub(crate) fn line(line: impl Display) -> Result<()> {
     text(&format!("{line}\n"))
 }
 
-/// Writes one line to standard error, where a failure has nowhere to be reported.
+/// Writes a message to standard error, where a failure has nowhere to be reported. Its later lines
+/// are indented, so that a name in it cannot pass for another message.
 pub(crate) fn note(message: impl Display) {
+    let mut indent = "";
     for line in message.to_string().lines() {
-        let _ = writeln!(io::stderr(), "{}", escape(line));
+        let _ = writeln!(io::stderr(), "{indent}{}", escape(line));
+        indent = "  ";
     }
+}
+
+/// Whether this error only says that nobody reads the output.
+pub(crate) fn is_closed(error: &anyhow::Error) -> bool {
+    error.is::<Closed>()
 }
 
 /// Reports the error that ends the program.
 pub(crate) fn fail(error: &anyhow::Error) -> ExitCode {
-    if error.is::<Closed>() {
+    if is_closed(error) {
         return ExitCode::SUCCESS;
     }
     note(format_args!("error: {error:#}"));
@@ -107,6 +127,19 @@ pub(crate) fn causes(causes: &[Cause]) -> String {
         }
     }
     phrases.join(", ")
+}
+
+/// A variant of one of the protocol's enums, as the API writes it.
+pub(crate) fn word(variant: impl Serialize) -> String {
+    let value = serde_json::to_value(variant).unwrap_or_default();
+    value.as_str().unwrap_or_default().to_owned()
+}
+
+/// `a, b, +3`: no more than `shown` of some things.
+pub(crate) fn some_of(things: &[impl Display], shown: usize) -> String {
+    let first = things.iter().take(shown).map(ToString::to_string);
+    let rest = (things.len() > shown).then(|| format!("+{}", things.len() - shown));
+    first.chain(rest).collect::<Vec<_>>().join(", ")
 }
 
 /// `1 object`, `2 objects`.

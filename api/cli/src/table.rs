@@ -1,7 +1,6 @@
 //! Aligned columns, as kubectl prints them.
 
 use unicode_width::UnicodeWidthStr;
-use wakegraph_protocol::{Edge, List, TargetState};
 
 const GAP: usize = 3;
 
@@ -15,19 +14,6 @@ impl Table {
     ) -> Self {
         let rows = std::iter::once(header.map(str::to_owned)).chain(rows);
         Self(rows.map(|row| row.iter().map(|text| cell(text)).collect()).collect())
-    }
-
-    pub(crate) fn of_edges(edges: &List<Edge>) -> Self {
-        let rows = edges.items.iter().map(|edge| {
-            let state = match edge.target {
-                TargetState::Present => "present",
-                TargetState::Missing => "missing",
-                _ => "unknown",
-            };
-            let target = if edge.optional { format!("{state},optional") } else { state.into() };
-            [edge.from.to_string(), edge.to.to_string(), edge.edge_type.clone(), target]
-        });
-        Self::new(["FROM", "TO", "TYPE", "TARGET"], rows)
     }
 
     /// Drops the column with this heading, unless it is `wanted`.
@@ -61,6 +47,11 @@ impl Table {
     }
 }
 
+/// Moves lines that are already escaped under a heading.
+pub(crate) fn indent(lines: &str) -> String {
+    lines.lines().flat_map(|line| ["  ", line, "\n"]).collect()
+}
+
 /// An empty cell would shift the fields that `awk` sees.
 fn cell(text: &str) -> String {
     if text.is_empty() { "-".to_owned() } else { escape(text) }
@@ -71,7 +62,11 @@ fn cell(text: &str) -> String {
 pub(crate) fn escape(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
     for c in text.chars() {
-        if c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
+        let is_mark = matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}');
+        if c.is_control()
+            || is_mark
+            || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+        {
             safe.extend(c.escape_default());
         } else {
             safe.push(c);

@@ -1,6 +1,6 @@
 //! What the words of a command line name: `secret db`, `secret/db`, `secrets,configmaps`.
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use clap::Args;
 use wakegraph_client::{Client, ObjectFilter};
 use wakegraph_protocol::{DEFAULT_CLUSTER, GroupKind, ObjectRef, kinds};
@@ -65,7 +65,33 @@ pub(crate) struct Place {
 }
 
 impl Place {
-    /// The object that a name stands for, whether or not it exists.
+    /// The one object that some words name, whether or not it exists.
+    pub(crate) async fn one(&self, client: &Client, words: &[String]) -> Result<ObjectRef> {
+        let selections = parse(words)?;
+        if let [selection] = &selections[..]
+            && let [name] = selection.names[..]
+        {
+            let kind = crate::kinds::resolve(client, selection.kind).await?;
+            return self.object(client, &kind, name, selection.joined).await;
+        }
+        bail!("name one object, as in `secret/db -n shop`")
+    }
+
+    /// A second object, which is where the `first` is unless its word says otherwise.
+    pub(crate) async fn beside(
+        &self,
+        client: &Client,
+        first: &ObjectRef,
+        word: &str,
+    ) -> Result<ObjectRef> {
+        let own = Some(first.namespace.clone()).filter(|it| !it.is_empty());
+        let namespace = own.or(self.namespace.clone()).filter(|it| it != "-");
+        let place = Self { namespace, cluster: Some(first.cluster.clone()) };
+        place.one(client, &[word.to_owned()]).await
+    }
+
+    /// The object that a name stands for, whether or not it exists. What a `joined` name says of
+    /// its namespace and cluster wins over the flags.
     pub(crate) async fn object(
         &self,
         client: &Client,
@@ -73,15 +99,13 @@ impl Place {
         name: &str,
         joined: bool,
     ) -> Result<ObjectRef> {
-        let (name, cluster) = match (&self.cluster, name.rsplit_once('@')) {
-            (Some(cluster), _) => (name, cluster.as_str()),
-            (None, Some(parts)) if joined => parts,
-            (None, _) => (name, DEFAULT_CLUSTER),
-        };
+        let implied = (name, self.cluster.as_deref().unwrap_or(DEFAULT_CLUSTER));
+        let (name, cluster) = name.rsplit_once('@').filter(|_| joined).unwrap_or(implied);
         ensure!(cluster != "*", "a name stands for an object in one cluster; say which");
         let namespace = self.namespace_for(client, kind, Some(cluster)).await?;
-        let (namespace, name) = match (&namespace, name.split_once('/')) {
-            (Some(_), Some(parts)) if joined && self.namespace.is_none() => parts,
+        let (namespace, name) = match (&namespace, name.split_once('/').filter(|_| joined)) {
+            (_, Some(("-", name))) => ("", name),
+            (Some(_), Some(parts)) => parts,
             (namespace, _) => (namespace.as_deref().unwrap_or_default(), name),
         };
         Ok(ObjectRef::new(cluster, &kind.group, &kind.kind, namespace, name))
@@ -103,6 +127,37 @@ impl Place {
             None => seems_namespaced(client, kind, cluster, wanted).await?,
         };
         Ok(namespaced.then(|| wanted.to_owned()))
+    }
+}
+
+/// What an overview covers: every cluster and namespace, unless it is told otherwise.
+#[derive(Args)]
+pub(crate) struct Scope {
+    /// Only this namespace; `-` is none [default: all]
+    #[arg(short, long)]
+    pub(crate) namespace: Option<String>,
+    /// Every namespace, whatever -n says
+    #[arg(short = 'A', long)]
+    pub(crate) all_namespaces: bool,
+    /// Only this cluster [default: all]
+    #[arg(long, value_name = "NAME")]
+    pub(crate) cluster: Option<String>,
+}
+
+impl Scope {
+    /// Its objects, or those of the kind that a word stands for.
+    pub(crate) async fn filter(&self, client: &Client, kind: Option<&str>) -> Result<ObjectFilter> {
+        let mut filter = ObjectFilter::default();
+        filter.cluster = self.cluster.clone().filter(|cluster| cluster != "*");
+        filter.namespace = self.namespace.clone().filter(|_| !self.all_namespaces);
+        if let Some(word) = kind {
+            let kind = crate::kinds::resolve(client, word).await?;
+            if kinds::find(&kind.group, &kind.kind).is_some_and(|known| !known.namespaced) {
+                filter.namespace = None;
+            }
+            filter.kind = Some(kind);
+        }
+        Ok(filter)
     }
 }
 

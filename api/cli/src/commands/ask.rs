@@ -1,5 +1,17 @@
 //! The subcommands that ask the service a question.
 
+mod cycles;
+mod graph;
+mod hot;
+mod impact;
+mod lint;
+pub(super) mod missing;
+mod path;
+pub(super) mod warn;
+mod why;
+
+use std::process::ExitCode;
+
 use anyhow::Result;
 use clap::Subcommand;
 use wakegraph_client::Client;
@@ -12,14 +24,38 @@ pub(crate) enum Ask {
     Dependents(edges::Edges),
     /// Show what an object depends on
     Dependencies(edges::Edges),
+    /// Show why an object was reconciled, or what keeps a change from waking it
+    Why(why::Why),
+    /// Show whom a change would wake and what it would break, without making it
+    Impact(impact::Impact),
+    /// Show the references to objects that do not exist
+    Missing(missing::Missing),
+    /// Show the objects that depend on one another
+    Cycles(cycles::Cycles),
+    /// Show how two objects are connected
+    Path(path::Path),
+    /// Print a part of the graph as DOT, Mermaid or JSON
+    Graph(graph::Graph),
+    /// Show the most-woken objects, and what wakes them
+    Hot(hot::Hot),
+    /// Find missing watches and other faults of the rules; exits with 1 if there are any
+    Lint(lint::Lint),
 }
 
 impl Ask {
-    pub(crate) async fn run(self, client: &Client) -> Result<std::process::ExitCode> {
+    pub(crate) async fn run(self, client: &Client) -> Result<ExitCode> {
         match self {
-            Self::Dependents(edges) => edges.dependents(client).await?,
-            Self::Dependencies(edges) => edges.dependencies(client).await?,
+            Self::Dependents(edges) => edges.run(client, edges::Way::Dependents).await,
+            Self::Dependencies(edges) => edges.run(client, edges::Way::Dependencies).await,
+            Self::Why(why) => why.run(client).await,
+            Self::Impact(impact) => impact.run(client).await,
+            Self::Missing(missing) => missing.run(client).await,
+            Self::Cycles(cycles) => cycles.run(client).await,
+            Self::Path(path) => path.run(client).await,
+            Self::Graph(graph) => graph.run(client).await,
+            Self::Hot(hot) => hot.run(client).await,
+            Self::Lint(lint) => return lint.run(client).await,
         }
-        Ok(std::process::ExitCode::SUCCESS)
+        .map(|()| ExitCode::SUCCESS)
     }
 }

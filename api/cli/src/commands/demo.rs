@@ -135,13 +135,16 @@ fn suggestions(server: &str) -> String {
     let program = program.display();
     format!(
         "
-Still serving; Ctrl-C stops it and removes the store. In another terminal, try:
+Still serving; Ctrl-C stops it and removes the store. Open {server}/ in a browser,
+or try these in another terminal:
 
   export WAKEGRAPH_SERVER={server}
   {program} get objects
   {program} dependents secret/db -n shop
   {program} dependencies ingress/shop -n shop --depth 0
-  {program} get missing
+  {program} why deploy/web -n shop --changed secret/db
+  {program} impact --delete secret/db -n shop
+  {program} missing
   {program} get controller ipam -o yaml
   echo '{{apiVersion: v1, kind: Secret, metadata: {{namespace: shop, name: db}}}}' | {program} ingest -
   {program} subscribe reloader

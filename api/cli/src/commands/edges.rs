@@ -1,14 +1,15 @@
 //! `wakegraph dependents` and `wakegraph dependencies`
 
-use anyhow::{Result, bail};
+pub(super) mod rows;
+mod tree;
+
+use anyhow::Result;
 use clap::Args;
 use wakegraph_client::{Client, Walk};
-use wakegraph_protocol::{Edge, List, ObjectRef};
 
-use crate::kinds;
-use crate::output::{self, Format};
-use crate::table::Table;
-use crate::target::{self, Place};
+use super::ask::warn;
+use crate::output::Format;
+use crate::target::Place;
 
 #[derive(Args)]
 pub(crate) struct Edges {
@@ -28,45 +29,30 @@ pub(crate) struct Edges {
     output: Format,
 }
 
+/// Which way edges are followed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Way {
+    Dependents,
+    Dependencies,
+}
+
 impl Edges {
-    pub(crate) async fn dependents(self, client: &Client) -> Result<()> {
-        let object = self.object(client).await?;
-        let edges = client.dependents(&object, &self.walk()).await?;
+    pub(super) async fn run(self, client: &Client, way: Way) -> Result<()> {
+        let object = self.place.one(client, &self.words).await?;
+        let mut walk = Walk::default();
+        (walk.depth, walk.edge_type, walk.fields) = (Some(self.depth), self.edge_type, true);
+        let (edges, noun) = match way {
+            Way::Dependents => (client.dependents(&object, &walk).await?, "dependents"),
+            Way::Dependencies => (client.dependencies(&object, &walk).await?, "dependencies"),
+        };
         // A forgotten `-n` must not read as "safe to delete".
         let absent = edges.items.is_empty()
             && client.object(&object).await.is_err_and(|error| error.status() == Some(404));
         let remark = if absent { ", and there is no such object" } else { "" };
-        print(&edges, self.output, &format!("No dependents found for {object}{remark}."))
+        let nothing = format!("No {noun} found for {object}{remark}.");
+        let printed =
+            self.output.print(&edges, |it| tree::table(&object, &it.items, way), &nothing);
+        warn::about_list(&edges);
+        printed
     }
-
-    pub(crate) async fn dependencies(self, client: &Client) -> Result<()> {
-        let object = self.object(client).await?;
-        let edges = client.dependencies(&object, &self.walk()).await?;
-        print(&edges, self.output, &format!("No dependencies found for {object}."))
-    }
-
-    async fn object(&self, client: &Client) -> Result<ObjectRef> {
-        let selections = target::parse(&self.words)?;
-        if let [selection] = &selections[..]
-            && let [name] = selection.names[..]
-        {
-            let kind = kinds::resolve(client, selection.kind).await?;
-            return self.place.object(client, &kind, name, selection.joined).await;
-        }
-        bail!("name one object, as in `secret/db -n shop`")
-    }
-
-    fn walk(&self) -> Walk {
-        let mut walk = Walk::default();
-        walk.depth = Some(self.depth);
-        walk.edge_type.clone_from(&self.edge_type);
-        walk
-    }
-}
-
-pub(super) fn print(edges: &List<Edge>, format: Format, nothing: &str) -> Result<()> {
-    if edges.truncated {
-        output::note("warning: the service cut the walk short, so there are more edges than these");
-    }
-    format.print(edges, Table::of_edges, nothing)
 }

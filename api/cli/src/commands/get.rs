@@ -3,14 +3,13 @@
 mod objects;
 mod rules;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use clap::Args;
 use wakegraph_client::{Client, ObjectFilter};
 
-use super::edges;
-use crate::kinds;
+use super::ask::missing;
 use crate::output::Format;
-use crate::target::{self, Noun, Place, Selection};
+use crate::target::{self, Noun, Place, Scope, Selection};
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -58,23 +57,21 @@ impl Get {
             Some(Noun::Controllers) => rules::controllers(client, &names, self.output).await,
             Some(Noun::EdgeTypes) => rules::edge_types(client, &names, self.output).await,
             Some(Noun::Missing) => {
-                let edges =
-                    client.missing(&self.wide_filter(client, &names).await?, self.all).await?;
-                edges::print(&edges, self.output, "No missing dependencies found.")
+                let filter = self.wide_filter(client, &names).await?;
+                missing::print(client, &filter, self.all, self.output).await
             }
         }
     }
 
     /// For the overviews, which cover every cluster and namespace unless told otherwise.
     async fn wide_filter(&self, client: &Client, kinds: &[&str]) -> Result<ObjectFilter> {
-        let mut filter = ObjectFilter::default();
-        filter.kind = match kinds {
-            [] => None,
-            [kind] => Some(kinds::resolve(client, kind).await?),
-            _ => bail!("at most one kind may follow `{}`", self.words[0]),
+        ensure!(kinds.len() <= 1, "at most one kind may follow `{}`", self.words[0]);
+        let scope = Scope {
+            namespace: self.place.namespace.clone(),
+            all_namespaces: self.all_namespaces,
+            cluster: self.place.cluster.clone(),
         };
-        filter.cluster = self.place.cluster.clone().filter(|cluster| cluster != "*");
-        filter.namespace = self.place.namespace.clone().filter(|_| !self.all_namespaces);
+        let mut filter = scope.filter(client, kinds.first().copied()).await?;
         filter.labels.clone_from(&self.selector);
         Ok(filter)
     }

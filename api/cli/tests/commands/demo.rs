@@ -29,10 +29,14 @@ fn the_demo_wakes_whom_its_stories_say_and_leaves_nothing_behind() {
 fn a_kept_demo_answers_the_queries_that_it_suggests() {
     let demo = Program::start(&mut wakegraph("demo --keep"));
     let mut lines = std::iter::repeat_with(|| demo.line());
+    let invitation = lines.find(|line| line.contains("in a browser")).unwrap();
     let url =
         lines.find_map(|line| Some(line.split_once("WAKEGRAPH_SERVER=")?.1.to_owned())).unwrap();
+    assert!(invitation.contains(&format!("{url}/ ")), "{invitation}");
     let queries: Vec<_> = lines.take_while(|line| !line.contains("echo")).collect();
-    assert!(!queries.is_empty());
+    for question in [" why ", " impact "] {
+        assert!(queries.iter().any(|query| query.contains(question)), "{queries:#?}");
+    }
     for query in queries {
         let words = query.rsplit_once("wakegraph ").unwrap().1;
         assert!(run(&mut against(&url, words)).rows().len() > 1, "{words}");

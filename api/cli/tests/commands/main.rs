@@ -4,7 +4,10 @@
 mod support;
 
 mod apply;
+mod client;
 mod demo;
+mod graphs;
+mod impact;
 mod ingest;
 mod nudges;
 mod program;
@@ -12,4 +15,6 @@ mod queries;
 mod rbac;
 mod serve;
 mod subscribe;
+mod trust;
 mod watching;
+mod why;

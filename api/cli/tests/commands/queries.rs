@@ -5,28 +5,31 @@ use serde_json::{Value, json};
 use crate::program::{Ended, Front, against, closed_pipe, object, run};
 use crate::support::{Service, sample};
 
-fn shop() -> Service {
+pub(crate) fn shop() -> Service {
     let service = Service::start();
     service.post("/v1/events", fs::read(sample("app.yaml")).unwrap());
     service
 }
 
-fn holding(objects: impl IntoIterator<Item = Value>) -> Service {
+pub(crate) fn holding(objects: impl IntoIterator<Item = Value>) -> Service {
     let service = Service::start();
     service.post("/v1/events", Value::from_iter(objects).to_string());
     service
 }
 
-fn ask(service: &Service, words: &str) -> Ended {
+pub(crate) fn ask(service: &Service, words: &str) -> Ended {
     run(&mut against(service.url(), words))
 }
 
 #[test]
 fn an_object_is_found_under_each_of_kubectls_spellings() {
     let service = shop();
-    for words in
-        ["deploy/web -n shop", "Deployments.apps web -n shop", "Deployment/shop/web@default"]
-    {
+    for words in [
+        "deploy/web -n shop",
+        "Deployments.apps web -n shop",
+        "Deployment/shop/web@default",
+        "deploy/shop/web -n other",
+    ] {
         let rows = ask(&service, &format!("get {words}")).rows();
         assert_eq!(rows, ["NAMESPACE KIND NAME", "shop Deployment web"], "{words}");
     }
@@ -88,21 +91,6 @@ fn custom_kinds_are_known_from_objects_and_rules() {
 }
 
 #[test]
-fn edges_are_followed_both_ways_to_a_depth_and_by_type() {
-    let service = shop();
-    let edge = "Deployment/shop/web Secret/shop/db-credentials k8s.deployment-secret present";
-    let typed =
-        ask(&service, "dependents secret/db-credentials -n shop --type k8s.deployment-secret");
-    assert_eq!(typed.rows(), ["FROM TO TYPE TARGET", edge]);
-    let near = ask(&service, "dependencies deploy web -n shop").rows();
-    let far = ask(&service, "dependencies deploy web -n shop --depth 0").rows();
-    let second_hop = |row: &String| row.starts_with("ServiceAccount/shop/web Secret/shop/registry");
-    assert!(near.contains(&edge.to_owned()) && !near.iter().any(second_hop));
-    assert!(far.iter().any(second_hop));
-    assert!(ask(&service, "dependents secret/db-credentials").stderr.contains("no such object"));
-}
-
-#[test]
 fn lists_are_followed_past_their_first_page() {
     let pods = (0..2100).map(|n| {
         let mut pod = object("v1", "Pod", "shop", &format!("p{n}"));
@@ -110,9 +98,9 @@ fn lists_are_followed_past_their_first_page() {
         pod
     });
     let service = holding(pods.chain([object("v1", "Secret", "shop", "other")]));
-    for words in ["get pods -A", "dependents secret/gone -n shop", "get missing pods --all"] {
+    for words in ["get pods -A", "dependents secret/gone -n shop", "missing pods --all"] {
         let rows = ask(&service, words).rows();
-        let pods = rows.iter().filter(|row| row.starts_with("shop Pod") || row.contains("/gone"));
+        let pods = rows.iter().filter(|row| row.starts_with("shop Pod") || row.contains("Pod/"));
         assert_eq!(pods.count(), 2100, "{words}");
     }
 }

@@ -1,0 +1,103 @@
+//! `wakegraph impact`
+
+use std::path::PathBuf;
+
+use anyhow::{Result, anyhow, ensure};
+use clap::{ArgGroup, Args, value_parser};
+use wakegraph_client::Client;
+use wakegraph_protocol::{self as protocol, ChangeType, DEFAULT_CLUSTER, ImpactTotals};
+
+use super::warn;
+use crate::bundle::Bundle;
+use crate::commands::edges::rows;
+use crate::output::{self, Format, count, word};
+use crate::rule_files;
+use crate::table::{Table, indent};
+use crate::target::Place;
+
+#[derive(Args)]
+#[command(group = ArgGroup::new("change").required(true))]
+#[command(after_help = "Examples:
+  wakegraph impact --delete secret/db -n shop
+  helm template shop ./chart | wakegraph impact -f - -n shop")]
+pub(crate) struct Impact {
+    /// The manifests or watch events to try, as YAML or JSON; `-` is standard input (repeatable)
+    #[arg(short, long = "filename", value_name = "FILE|DIR", num_args = 1.., group = "change")]
+    files: Vec<PathBuf>,
+    /// The object to try deleting, such as `secret/db` or `secret db`
+    #[arg(long, value_name = "KIND/NAME", num_args = 1..=2, group = "change")]
+    delete: Vec<String>,
+    #[command(flatten)]
+    place: Place,
+    /// The most rows in each list
+    #[arg(long, value_name = "COUNT", default_value_t = 500)]
+    #[arg(value_parser = value_parser!(u32).range(1..))]
+    limit: u32,
+    /// The output format
+    #[arg(short, long, value_name = "FORMAT", default_value = "table")]
+    output: Format,
+}
+
+impl Impact {
+    pub(super) async fn run(self, client: &Client) -> Result<()> {
+        let impact = if self.files.is_empty() {
+            let object = self.place.one(client, &self.delete).await?;
+            client.impact_of_deleting(&object, Some(self.limit)).await?
+        } else {
+            self.of_files(client).await?
+        };
+        let printed = self.output.show(&impact, "", render);
+        let ImpactTotals { wakes, broken, removed, .. } = impact.totals;
+        let shown = impact.wakes.len() + impact.broken.len() + impact.removed.len();
+        if wakes + broken + removed > shown as u64 {
+            output::note("warning: some lists were cut; raise --limit to see the rest");
+        }
+        warn::blind(&impact.blind);
+        printed
+    }
+
+    async fn of_files(&self, client: &Client) -> Result<protocol::Impact> {
+        let documents = rule_files::read(&self.files)?;
+        let (change, Place { namespace, cluster }) = (Bundle(&documents), &self.place);
+        let cluster = cluster.as_deref().unwrap_or(DEFAULT_CLUSTER);
+        let impact = client.impact(cluster, namespace.as_deref(), change.body(), Some(self.limit));
+        let impact = impact.await.map_err(|error| match error.status() {
+            Some(400 | 413) => anyhow!(change.locate(&error.to_string())),
+            _ => error.into(),
+        })?;
+        // The empty output of a template that failed must not read as a harmless change.
+        ensure!(!impact.changes.is_empty(), "the input holds no objects");
+        Ok(impact)
+    }
+}
+
+fn render(impact: &protocol::Impact) -> String {
+    let ImpactTotals { wakes, broken, removed, .. } = impact.totals;
+    let changes = impact.changes.iter().filter(|it| it.change_type != ChangeType::Unchanged);
+    let changes: Vec<_> = changes.map(|it| [it.object.to_string(), word(it.change_type)]).collect();
+    let changed = changes.len() as u64;
+    let mut text = format!(
+        "This would change {changed} of {}, cause {} and break {}.\n",
+        count(impact.changes.len() as u64, "object"),
+        count(wakes, "wake"),
+        count(broken, "reference"),
+    );
+
+    let woken = impact.wakes.iter();
+    let woken =
+        woken.map(|it| [it.controller.clone(), it.object.to_string(), output::causes(&it.causes)]);
+    let woken = Table::new(["CONTROLLER", "OBJECT", "CAUSES"], woken);
+    for (title, total, shown, table) in [
+        ("Changes", changed, changes.len(), Table::new(["OBJECT", "CHANGE"], changes)),
+        ("Wakes", wakes, impact.wakes.len(), woken),
+        ("Broken references", broken, impact.broken.len(), rows::list(&impact.broken)),
+        ("Other edges that go", removed, impact.removed.len(), rows::list(&impact.removed)),
+    ] {
+        if !table.is_empty() {
+            let cut =
+                if total > shown as u64 { format!(" ({shown} of {total})") } else { String::new() };
+            text += &format!("\n{title}{cut}:\n{}", indent(&table.render()));
+        }
+    }
+    text
+}
