@@ -28,6 +28,7 @@ mod rules;
 mod selector;
 mod time;
 mod value;
+mod values;
 
 pub use engine::{Engine, Position, Snapshot, Take};
 pub use error::Error;
@@ -43,6 +44,7 @@ pub use query::{
 pub use record::{RestoreError, Sink, Source, Table};
 pub use rules::{RuleChange, RuleError, Rules};
 pub use time::Time;
+pub use values::read_values;
 
 /// The string type of the engine's long-lived data: up to 24 bytes need no allocation.
 type Str = compact_str::CompactString;
