@@ -1,0 +1,225 @@
+//! Plays one scenario: sends each step's change, acts as every worker, and compares the wakes.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, anyhow, bail};
+use serde::Serialize;
+use tempfile::TempDir;
+use wakegraph_protocol::{Cause, Dependency, Outcome, ReconcileResult, duration};
+
+use super::super::source::Position;
+use super::super::warn;
+use super::scenario::{Action, Keys, Scenario, Step, key};
+use super::stage::Stage;
+use crate::bundle::{Bundle, Document};
+use crate::output;
+
+/// How many requests are leased at a time.
+const BATCH: usize = 1000;
+/// How long one poll waits for a delayed request.
+const POLL: Duration = Duration::from_secs(1);
+
+/// A step in which one controller was not woken as expected.
+#[derive(Serialize)]
+pub(super) struct Failure {
+    #[serde(flatten)]
+    position: Position,
+    step: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    note: Option<String>,
+    controller: String,
+    expected: BTreeSet<String>,
+    actual: BTreeSet<String>,
+    missing: BTreeSet<String>,
+    /// With what woke each.
+    unexpected: Woken,
+}
+
+/// The causes of one controller's requests, by key.
+type Woken = BTreeMap<String, Vec<Cause>>;
+
+/// Adds to `failures` as it goes. An error means that the rest cannot be played.
+pub(super) async fn play(
+    scenario: &Scenario,
+    timeout: Duration,
+    failures: &mut Vec<Failure>,
+) -> Result<()> {
+    let store = tempfile::Builder::new().prefix("wakegraph-test-").tempdir();
+    let store = store.context("cannot make a temporary directory")?;
+    let stage = Stage::start(store.path()).await?;
+    let mut player = Player { stage, store, timeout, controllers: BTreeMap::new() };
+    let played = player.play(scenario, failures).await;
+    player.stage.stop().await.and(played)
+}
+
+struct Player {
+    stage: Stage,
+    store: TempDir,
+    timeout: Duration,
+    /// For each controller, the `dependsOn` that its worker sends for a key.
+    controllers: BTreeMap<String, BTreeMap<String, Vec<Dependency>>>,
+}
+
+impl Player {
+    async fn play(&mut self, scenario: &Scenario, failures: &mut Vec<Failure>) -> Result<()> {
+        self.apply_rules(&scenario.rules).await?;
+        for (number, step) in (1..).zip(&scenario.steps) {
+            self.act(step).await?;
+            self.check_controllers(step)?;
+            for (controller, reports) in &step.reports {
+                self.controllers.entry(controller.clone()).or_default().extend(reports.clone());
+            }
+            for controller in self.controllers.keys().filter(|_| !step.hold) {
+                let woken = self.drain(controller).await;
+                let woken = woken.with_context(|| format!("{}: step {number}", step.place))?;
+                failures.extend(Failure::of(number, step, controller, woken));
+            }
+        }
+        self.warn_of_failed_rules(scenario, failures).await
+    }
+
+    async fn act(&mut self, step: &Step) -> Result<()> {
+        let client = &self.stage.client;
+        match &step.action {
+            None => {}
+            Some(Action::Events(events)) => {
+                let sent = client.ingest(&step.cluster, Bundle(events).body()).await;
+                sent.map_err(|error| refusal(step, events, &error))?;
+            }
+            Some(Action::Snapshot { kind, namespace, list }) => {
+                let list = std::slice::from_ref(list);
+                let (namespace, body) = (namespace.as_deref(), Bundle(list).body());
+                let sent = client.snapshot(&step.cluster, kind, namespace, body).await;
+                sent.map_err(|error| refusal(step, list, &error))?;
+            }
+            Some(Action::Rules(rules)) => self.apply_rules(rules).await?,
+            Some(Action::Restart) => {
+                self.stage.stop().await?;
+                self.stage = Stage::start(self.store.path()).await?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn apply_rules(&mut self, rules: &[Document]) -> Result<()> {
+        if rules.is_empty() {
+            return Ok(());
+        }
+        let (client, rules) = (&self.stage.client, Bundle(rules));
+        let reply = client.apply_rules(rules.body()).await;
+        let reply = reply.map_err(|error| anyhow!(rules.locate(&error.to_string())))?;
+        reply.warnings.iter().for_each(|warning| warn(rules.locate(warning)));
+        for controller in client.controllers().await?.items {
+            self.controllers.entry(controller.name).or_default();
+        }
+        Ok(())
+    }
+
+    /// A misspelt controller is never woken, which would look like a success.
+    fn check_controllers(&self, step: &Step) -> Result<()> {
+        let allowed = step.may.iter().flat_map(Keys::keys);
+        let mut named = step.wakes.keys().chain(allowed).chain(step.reports.keys());
+        let Some(unknown) = named.find(|name| !self.controllers.contains_key(*name)) else {
+            return Ok(());
+        };
+        let known = list(self.controllers.keys());
+        Err(step.place.error(format!("no controller is named `{unknown}`; the rules have {known}")))
+    }
+
+    /// Answers `done` until the queue is empty, and sits out its delays.
+    async fn drain(&self, controller: &str) -> Result<Woken> {
+        let (client, reports) = (&self.stage.client, &self.controllers[controller]);
+        let (started, mut woken, mut wait) = (Instant::now(), Woken::new(), Duration::ZERO);
+        loop {
+            let mut results = Vec::new();
+            for request in client.lease(controller, "*", BATCH, wait).await? {
+                let key = key(&request.object);
+                let mut result = ReconcileResult::new(request.id, Outcome::Done);
+                result.depends_on = reports.get(&key).cloned();
+                results.push(result);
+                woken.entry(key).or_default().extend(request.causes);
+            }
+            if !results.is_empty() {
+                client.results(controller, &results).await?;
+            }
+            let queue = client.controller(controller).await?.queue;
+            if queue.ready + queue.delayed == 0 {
+                return Ok(woken);
+            }
+            if started.elapsed() >= self.timeout {
+                let timeout = duration::format(self.timeout);
+                bail!("`{controller}` still has requests after {timeout}; raise --timeout");
+            }
+            wait = POLL.min(self.timeout.saturating_sub(started.elapsed()));
+        }
+    }
+
+    /// An expression that fails is a common reason for a surprise, and shows nowhere else.
+    async fn warn_of_failed_rules(&self, scenario: &Scenario, failures: &[Failure]) -> Result<()> {
+        let (Some(step), false) = (scenario.steps.first(), failures.is_empty()) else {
+            return Ok(());
+        };
+        let (client, file) = (&self.stage.client, step.place.position().file);
+        let edge_types = client.edge_types().await?.items.into_iter();
+        let controllers = client.controllers().await?.items.into_iter();
+        let rules = (edge_types.map(|it| (it.name, it.failures)))
+            .chain(controllers.map(|it| (it.name, it.failures)));
+        for (name, failed) in rules.filter_map(|(name, failed)| Some((name, failed?))) {
+            let (object, message) = (failed.last_object, failed.last_message);
+            warn(format_args!("{file}: rule `{name}` failed on {object}: {message}"));
+        }
+        Ok(())
+    }
+}
+
+/// Places the service's refusal at one of the documents sent, or else at the step.
+fn refusal(step: &Step, sent: &[Document], error: &wakegraph_client::Error) -> anyhow::Error {
+    let message = error.to_string();
+    let located = Bundle(sent).locate(&message);
+    if located == message { step.place.error(message) } else { anyhow!(located) }
+}
+
+impl Failure {
+    fn of(number: usize, step: &Step, controller: &str, woken: Woken) -> Option<Self> {
+        let expected = step.wakes.get(controller).cloned().unwrap_or_default();
+        let actual: BTreeSet<String> = woken.keys().cloned().collect();
+        let is_allowed = |key: &String| {
+            let lists = |may: &Keys| may.get(controller).is_some_and(|keys| keys.contains(key));
+            expected.contains(key) || step.may.as_ref().is_none_or(lists)
+        };
+        let unexpected: Woken = woken.into_iter().filter(|(key, _)| !is_allowed(key)).collect();
+        let missing = &expected - &actual;
+        (!missing.is_empty() || !unexpected.is_empty()).then(|| Self {
+            position: step.place.position(),
+            step: number,
+            note: step.note.clone(),
+            controller: controller.to_owned(),
+            expected,
+            actual,
+            missing,
+            unexpected,
+        })
+    }
+
+    pub(super) fn lines(&self) -> Vec<String> {
+        let Self { position, step, controller, .. } = self;
+        let note = self.note.as_ref().map(|note| format!(" ({note})")).unwrap_or_default();
+        let mut lines = vec![
+            format!("{position}: step {step}{note}, controller {controller}"),
+            format!("  expected:   {}", list(&self.expected)),
+            format!("  actual:     {}", list(&self.actual)),
+        ];
+        lines.extend(self.missing.iter().map(|key| format!("  missing:    {key}")));
+        for (key, causes) in &self.unexpected {
+            let causes = (!causes.is_empty()).then(|| format!(" ({})", output::causes(causes)));
+            lines.push(format!("  unexpected: {key}{}", causes.unwrap_or_default()));
+        }
+        lines
+    }
+}
+
+fn list<'a>(words: impl IntoIterator<Item = &'a String>) -> String {
+    let words: Vec<&str> = words.into_iter().map(String::as_str).collect();
+    if words.is_empty() { "none".to_owned() } else { words.join(", ") }
+}

@@ -1,0 +1,11 @@
+//! The subcommands that need no service, tested on the real binary.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod check;
+mod completions;
+mod folder;
+mod manifests;
+mod scenarios;
+mod schema;
