@@ -113,7 +113,7 @@ export function blindWarning(blind, effect) {
   if (names.length === 0) return null;
   const rest = names.length > NAMED ? ` and ${count(names.length - NAMED, "other kind")}` : "";
   const text = `${names.slice(0, NAMED).join(", ")}${rest}. ${effect} `;
-  return notice("warn", "Not in sync:", [text, h("a", { href: href(["sources"]) }, "See the sources")]);
+  return notice("warn", "Not in sync, or not watched:", [text, h("a", { href: href(["sources"]) }, "See the sources")]);
 }
 
 /** @param {boolean | undefined} truncated */

@@ -58,7 +58,7 @@ function summary(visit, controller) {
   const depth = (label, state, note) => tile(label, number(queue[state]), quiet(note), amend(visit, { state, page: "" }));
   return h("div", { class: "summary" },
     row(quiet(`For ${kindFor(controller)}`), workers(subscribers)),
-    blindWarning(blind, "Wakes for their changes are late until they are."),
+    blindWarning(blind, "Wakes for their changes are late until they are in sync."),
     failures && notice("bad", `${count(failures.count, "rule failure")}.`,
       ["The last was on ", refLink(failures.lastObject), `: ${failures.lastMessage}`]),
     h("div", { class: "tiles" },
