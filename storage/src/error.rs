@@ -51,6 +51,22 @@ pub enum Error {
         cause: io::Error,
     },
 
+    /// The database cannot be used as it is set up, and trying again will not help.
+    #[error("{0}")]
+    Database(String),
+
+    /// The database is away, or cannot serve for now.
+    #[error("PostgreSQL is unavailable: {0}")]
+    Unavailable(String),
+
+    /// Another process leads the shared store.
+    #[error("a running wakegraph leads the store; stop every replica first")]
+    Led,
+
+    /// This process led the shared store, and another may by now.
+    #[error("this replica no longer leads: {0}")]
+    Deposed(String),
+
     /// An earlier commit failed, for the reason given.
     #[error("the store has stopped, because a commit failed: {0}")]
     Stopped(String),

@@ -1,14 +1,16 @@
 //! wakegraph's durable records.
 //!
 //! A [`Store`] holds [`Table`]s of keyed records and changes them one atomic, synced [`Batch`] at
-//! a time. It knows nothing of what the records mean. [`SledStore`] keeps them in a directory, and
-//! [`Bodies`] compresses object bodies on their way in. `docs/storage.md` describes the format.
+//! a time. It knows nothing of what the records mean. [`SledStore`] keeps them in a directory and
+//! [`PostgresStore`] in a database, and [`Bodies`] compresses object bodies on their way in.
+//! `docs/storage.md` and `docs/postgres.md` describe the formats.
 
 pub mod backup;
 mod batch;
 mod bodies;
 mod codec;
 mod error;
+mod postgres_store;
 mod sled_store;
 mod store;
 
@@ -16,6 +18,7 @@ pub use batch::Batch;
 pub use bodies::Bodies;
 pub use codec::decode;
 pub use error::Error;
+pub use postgres_store::{Database, PostgresStore};
 pub use sled_store::SledStore;
 pub use store::{Store, Table, Visitor};
 

@@ -71,4 +71,17 @@ pub trait Store: Send + Sync {
     ///
     /// Commits may wait for the scan, so `visit` must not call the store.
     fn scan(&self, table: Table, visit: &mut Visitor<'_>) -> Result<(), Error>;
+
+    /// Whether another process may take the store over while this one has it open.
+    ///
+    /// If so, every call fails once that has happened. What the caller remembers may then be out
+    /// of date, and only a commit that succeeds, even an empty one, shows that it was not.
+    fn is_shared(&self) -> bool {
+        false
+    }
+
+    /// Fails once a shared store is known to be lost, or is overdue. Never waits.
+    fn check(&self) -> Result<(), Error> {
+        Ok(())
+    }
 }
