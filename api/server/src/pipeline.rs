@@ -5,6 +5,8 @@
 //!   gathered during one sync is the next commit.
 //! - A call's result is [`Pending`] until the commit that holds the engine's state at that call.
 //! - Once a commit fails nothing more is committed, and every call that waits fails.
+//! - With a shared store every call waits for a commit that begins after it, if only an empty one.
+//!   So a replica that has been replaced answers nothing from memory, however long it was paused.
 
 mod committer;
 mod engine_thread;
@@ -97,8 +99,10 @@ struct Shared {
 
 impl Shared {
     fn fail(&self, error: Error) {
-        tracing::error!(%error, "the write path has failed");
-        self.failure.get_or_init(|| error);
+        self.failure.get_or_init(|| {
+            tracing::error!(%error, "the write path has failed");
+            error
+        });
         self.failed.cancel();
     }
 }
@@ -108,6 +112,7 @@ pub(crate) struct Pipeline {
     inbox: mpsc::Sender<Message>,
     committed: watch::Receiver<u64>,
     shared: Arc<Shared>,
+    store: Arc<dyn Store>,
     threads: Mutex<Vec<JoinHandle<()>>>,
 }
 
@@ -122,9 +127,11 @@ impl Pipeline {
         let (commits, to_commit) = mpsc::channel();
         let (announce, committed) = watch::channel(0);
         let shared = Arc::<Shared>::default();
-        let committer = Committer { store, bodies, to_commit, announce, engine: inbox.clone() };
-        let engine = EngineThread::new(engine, clock, messages, commits, shared.clone());
-        let pipeline = Self { inbox, committed, shared, threads: Mutex::default() };
+        let committer =
+            Committer { store: store.clone(), bodies, to_commit, announce, engine: inbox.clone() };
+        let engine =
+            EngineThread::new(engine, clock, messages, commits, shared.clone(), store.is_shared());
+        let pipeline = Self { inbox, committed, shared, store, threads: Mutex::default() };
         pipeline.spawn("committer", move || committer.run())?;
         pipeline.spawn("engine", move || {
             engine.run();
@@ -166,6 +173,8 @@ impl Pipeline {
         let job: Job = Box::new(move |thread| drop(reply.send(thread.call(call))));
         self.inbox.send(Message::Job(lane, job)).map_err(|_| Error::Stopped)?;
         let (value, moment) = replied.await.map_err(|_| Error::Stopped)?;
+        // For the callers that do not wait, such as a lease that found nothing.
+        self.store.check().map_err(|_| Error::Stopped)?;
         Ok(Pending { value, moment, committed: self.committed.clone() })
     }
 
@@ -201,6 +210,9 @@ impl Pipeline {
     }
 
     pub(crate) fn failure(&self) -> Option<&Error> {
+        if let Err(lost) = self.store.check() {
+            self.shared.fail(lost.into());
+        }
         self.shared.failure.get()
     }
 

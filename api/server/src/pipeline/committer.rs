@@ -1,13 +1,17 @@
 //! The one thread that writes to the store.
 
-use std::sync::{Arc, mpsc};
-use std::time::Instant;
+use std::sync::Arc;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::{Duration, Instant};
 
 use tokio::sync::watch;
 use wakegraph_storage::{Batch, Bodies, Store};
 
 use super::engine_thread::Message;
 use crate::Error;
+
+/// How soon an idle service notices that its shared store is lost.
+const WATCHDOG: Duration = Duration::from_millis(100);
 
 pub(super) struct Commit {
     pub(super) number: u64,
@@ -27,9 +31,9 @@ impl Committer {
     /// Commits until the engine thread ends. A failed commit is final: the engine is then ahead
     /// of the store, and only a restart brings the two together again.
     pub(super) fn run(self) -> Result<(), Error> {
-        for Commit { number, mut batch } in &self.to_commit {
+        while let Some(Commit { number, mut batch }) = self.next()? {
             self.bodies.save(&mut batch);
-            if !batch.is_empty() {
+            if !batch.is_empty() || self.store.is_shared() {
                 let (bytes, started) = (batch.size(), Instant::now());
                 self.store.commit(batch)?;
                 tracing::trace!(number, bytes, elapsed = ?started.elapsed(), "committed");
@@ -38,5 +42,17 @@ impl Committer {
             self.announce.send_replace(number);
         }
         Ok(())
+    }
+
+    /// `None` once the engine thread has ended.
+    fn next(&self) -> Result<Option<Commit>, Error> {
+        let patience = if self.store.is_shared() { WATCHDOG } else { Duration::MAX };
+        loop {
+            match self.to_commit.recv_timeout(patience) {
+                Ok(commit) => return Ok(Some(commit)),
+                Err(RecvTimeoutError::Timeout) => self.store.check()?,
+                Err(RecvTimeoutError::Disconnected) => return Ok(None),
+            }
+        }
     }
 }

@@ -46,6 +46,8 @@ pub(super) struct EngineThread {
     committing: bool,
     /// Some caller waits for the next commit, which must then be made even if it is empty.
     promised: bool,
+    /// The store is shared, so only a commit shows that the engine's state is still the newest.
+    must_confirm: bool,
 }
 
 impl EngineThread {
@@ -55,6 +57,7 @@ impl EngineThread {
         messages: Receiver<Message>,
         commits: Sender<Commit>,
         shared: Arc<Shared>,
+        must_confirm: bool,
     ) -> Self {
         Self {
             engine,
@@ -67,6 +70,7 @@ impl EngineThread {
             flushed: 0,
             committing: false,
             promised: false,
+            must_confirm,
         }
     }
 
@@ -87,7 +91,7 @@ impl EngineThread {
     /// Runs one caller's closure, and says which commit will hold what it saw and did.
     pub(super) fn call<T>(&mut self, call: impl FnOnce(&mut Engine, Time) -> T) -> (T, Moment) {
         let value = call(&mut self.engine, self.clock.now());
-        self.promised |= self.engine.is_dirty();
+        self.promised |= self.must_confirm || self.engine.is_dirty();
         let covered_by = self.flushed + u64::from(self.promised);
         (value, Moment { flushed: self.flushed, covered_by })
     }
