@@ -98,3 +98,15 @@ fn damaged_records_are_refused_as_such_or_give_an_engine_that_runs() {
         }
     });
 }
+
+#[test]
+fn a_queue_page_that_claims_a_long_list_allocates_little() {
+    let sound = sound();
+    let page = sound.0.iter().position(|(table, _)| *table == Table::Queues).unwrap();
+    for at in 0..sound.0[page].1.len() {
+        let mut records = sound.clone();
+        records.0[page].1.splice(at..=at, [252, 0, 0, 0, 2]);
+        let restore = || drop(Engine::restore(&records, 2, Time::default()));
+        assert!(allocation_counter::measure(restore).bytes_max <= crate::MAX_ALLOCATED, "{at}");
+    }
+}
