@@ -7,6 +7,7 @@ use crate::{Cause, ObjectRef};
 
 /// A request in a queue.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, new)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Queued {
@@ -15,10 +16,12 @@ pub struct Queued {
     /// Where it stands.
     pub state: QueueState,
     /// When it came into that state, or when the service started.
+    #[cfg_attr(feature = "openapi", schema(format = DateTime))]
     pub since: String,
     /// When its delay or its lease runs out.
     #[new(default)]
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "openapi", schema(format = DateTime))]
     pub until: Option<String>,
     /// What delays it.
     #[new(default)]
@@ -37,6 +40,7 @@ pub struct Queued {
 
 /// Where a request stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub enum QueueState {
@@ -50,6 +54,7 @@ pub enum QueueState {
 
 /// What delays a request.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub enum Delay {
@@ -66,6 +71,7 @@ pub enum Delay {
 
 /// A request that went to a worker.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, new)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Delivery {
@@ -82,12 +88,15 @@ pub struct Delivery {
     #[new(default)]
     pub causes: Vec<Cause>,
     /// When the request became ready.
+    #[cfg_attr(feature = "openapi", schema(format = DateTime))]
     pub ready_at: String,
     /// When it was leased.
+    #[cfg_attr(feature = "openapi", schema(format = DateTime))]
     pub delivered_at: String,
     /// When the lease ended.
     #[new(default)]
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "openapi", schema(format = DateTime))]
     pub ended_at: Option<String>,
     /// How the lease ended.
     pub outcome: DeliveryOutcome,
@@ -103,6 +112,7 @@ pub struct Delivery {
 
 /// What became of a delivery.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub enum DeliveryOutcome {
@@ -127,6 +137,7 @@ pub enum DeliveryOutcome {
 
 /// A controller's recent deliveries.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, new)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct Deliveries {
     /// Newest first.
@@ -141,6 +152,7 @@ pub struct Deliveries {
 
 /// The workers that take a controller's requests for one cluster.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, new)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Subscribers {
@@ -155,15 +167,18 @@ pub struct Subscribers {
     /// When a poll last ended, if that was within a minute.
     #[new(default)]
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "openapi", schema(format = DateTime))]
     pub last_poll: Option<String>,
 }
 
 /// Who was woken most by the latest changes, and by what.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct Hot {
     /// When the oldest change that is counted came; absent if there is none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "openapi", schema(format = DateTime))]
     pub since: Option<String>,
     /// All the wakes since then, before they were merged.
     pub wakes: u64,
@@ -175,6 +190,7 @@ pub struct Hot {
 
 /// An object that is often woken.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, new)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct HotObject {
     /// The object.
@@ -187,6 +203,7 @@ pub struct HotObject {
 
 /// An object that keeps waking a [`HotObject`], which may be that object itself.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, new)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct Waker {
     /// The object that changed.
@@ -202,6 +219,7 @@ pub struct Waker {
 
 /// An object whose changes wake others.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, new)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct HotSource {
     /// The object.

@@ -9,6 +9,7 @@ use crate::{ClusterKind, ObjectRef};
 
 /// One line of a subscription.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(tag = "type", rename_all = "camelCase")]
 #[non_exhaustive]
 pub enum Frame {
@@ -33,6 +34,7 @@ pub enum Frame {
 
 /// Asks a worker to reconcile one object, and leases the object to it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, new)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct ReconcileRequest {
     /// Names the lease. Opaque, and never reused.
@@ -57,6 +59,7 @@ pub struct ReconcileRequest {
 
 /// A version of one kind that is at least as new as the changes behind a request.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, new)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct After {
@@ -72,6 +75,7 @@ pub struct After {
 
 /// One reason for a request.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, new)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Cause {
@@ -93,6 +97,7 @@ pub struct Cause {
 
 /// Why an object was woken.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub enum Reason {
@@ -143,6 +148,7 @@ impl Reason {
 
 /// A worker's answer to a request.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, new)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 #[non_exhaustive]
 pub struct ReconcileResult {
@@ -157,6 +163,7 @@ pub struct ReconcileResult {
     /// A durable timer, in place of the retry delay.
     #[new(default)]
     #[serde(default, skip_serializing_if = "Option::is_none", with = "crate::duration::optional")]
+    #[cfg_attr(feature = "openapi", schema(value_type = Option<String>, example = "90s"))]
     pub requeue_after: Option<Duration>,
     /// What this reconcile read. It replaces the previous list; `None` keeps that.
     #[new(default)]
@@ -166,6 +173,7 @@ pub struct ReconcileResult {
 
 /// How a reconcile went.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub enum Outcome {
@@ -181,6 +189,7 @@ pub enum Outcome {
 
 /// Something that a reconcile read: one object by `name`, or a list by `selector`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, new)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Dependency {
@@ -205,6 +214,7 @@ pub struct Dependency {
     /// A label map, a LabelSelector or a selector string.
     #[new(default)]
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "openapi", schema(example = "tier=web"))]
     pub selector: Option<serde_json::Value>,
     /// The version of the named object that was read.
     #[new(default)]
@@ -218,6 +228,7 @@ pub struct Dependency {
 
 /// The dependencies of a reconcile that holds no lease.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, new)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 #[non_exhaustive]
 pub struct DependencyReport {
@@ -229,6 +240,7 @@ pub struct DependencyReport {
 
 /// What became of a batch of results.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct ResultsReply {
     /// How many were for a live lease.
@@ -239,6 +251,7 @@ pub struct ResultsReply {
 
 /// Wakes objects by hand.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct WakeRequest {

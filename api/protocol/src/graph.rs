@@ -7,6 +7,7 @@ use crate::ObjectRef;
 
 /// One object's dependency on another.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, new)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct Edge {
     /// The dependent.
@@ -28,6 +29,7 @@ pub struct Edge {
 
 /// Whether an edge's target exists.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub enum TargetState {
@@ -41,6 +43,7 @@ pub enum TargetState {
 
 /// An object's edges of one type, to or from objects of one kind.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, new)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct EdgeGroup {
     /// The edge type's name, or `reported:<controller>`.
@@ -60,6 +63,7 @@ pub struct EdgeGroup {
 
 /// A part of the graph.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct Graph {
     /// Sorted by ref.
@@ -73,6 +77,7 @@ pub struct Graph {
 
 /// An object in a [`Graph`], or the absent target of an edge.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, new)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct Node {
     /// Its identity.
@@ -83,6 +88,7 @@ pub struct Node {
 
 /// Objects that all depend on one another.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, new)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct Cycle {
     /// How many there are.
@@ -95,6 +101,7 @@ pub struct Cycle {
 
 /// A shortest path between two objects.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, new)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct Path {
     /// Where it starts.
@@ -116,6 +123,7 @@ pub struct Path {
 
 /// Which way the edges of a [`Path`] point.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub enum Direction {

@@ -7,6 +7,7 @@ use crate::{ClusterKind, Edge, ObjectRef, Wake};
 
 /// What a change would do, had it been made.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct Impact {
     /// What would become of each object in the change, in its order.
@@ -26,6 +27,7 @@ pub struct Impact {
 
 /// How long the lists of an [`Impact`] are in full.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct ImpactTotals {
     /// Of `wakes`.
@@ -38,6 +40,7 @@ pub struct ImpactTotals {
 
 /// What would become of one object.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, new)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct Change {
     /// The object.
@@ -49,6 +52,7 @@ pub struct Change {
 
 /// The sorts of [`Change`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub enum ChangeType {

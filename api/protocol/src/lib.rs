@@ -2,6 +2,8 @@
 //!
 //! Replies may gain fields and enums may gain variants, so every type is `#[non_exhaustive]`: make
 //! one with its `new` or `default`, then set fields.
+//!
+//! With the feature `openapi`, each of them has a `utoipa` schema.
 
 mod activity;
 mod delivery;

@@ -7,6 +7,7 @@ use crate::ObjectRef;
 
 /// One thing that looks wrong.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, new)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Finding {
@@ -43,6 +44,7 @@ pub struct Finding {
 
 /// The sorts of [`Finding`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum FindingType {

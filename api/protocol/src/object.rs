@@ -11,20 +11,25 @@ pub const DEFAULT_CLUSTER: &str = "default";
 
 /// An object's identity. The API version is not part of it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct ObjectRef {
     /// The cluster's name.
     #[serde(default = "default_cluster")]
+    #[cfg_attr(feature = "openapi", schema(example = "default"))]
     pub cluster: String,
     /// The API group; empty for the core group.
     #[serde(default)]
     pub group: String,
     /// The kind, such as `Secret`.
+    #[cfg_attr(feature = "openapi", schema(example = "Secret"))]
     pub kind: String,
     /// Empty for an object that has no namespace.
     #[serde(default)]
+    #[cfg_attr(feature = "openapi", schema(example = "shop"))]
     pub namespace: String,
     /// The object's name.
+    #[cfg_attr(feature = "openapi", schema(example = "db-credentials"))]
     pub name: String,
 }
 
@@ -67,11 +72,13 @@ impl fmt::Display for ObjectRef {
 
 /// An object as the service holds it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, derive_new::new)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct StoredObject {
     /// Its identity.
     #[serde(rename = "ref")]
     pub reference: ObjectRef,
     /// Its body. A Secret's values are digests.
+    #[cfg_attr(feature = "openapi", schema(value_type = Object))]
     pub object: serde_json::Value,
 }

@@ -7,6 +7,7 @@ use crate::{Cause, ClusterKind, ObjectRef, Subscribers};
 
 /// One page of a list.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, new)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct List<T> {
     /// The page's items, in a stable order.
@@ -27,6 +28,7 @@ pub struct List<T> {
 
 /// An error, as `application/problem+json`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, new)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct Problem {
     /// The HTTP status.
@@ -39,6 +41,7 @@ pub struct Problem {
 
 /// What became of a batch of events or a snapshot.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct IngestReply {
     /// Events that changed the graph.
@@ -57,6 +60,7 @@ pub struct IngestReply {
 
 /// An object that a dry run would wake.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, new)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct Wake {
     /// The controller's name.
@@ -69,6 +73,7 @@ pub struct Wake {
 
 /// What waking objects by hand did.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, new)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct WakeReply {
     /// How many objects were woken.
@@ -77,6 +82,7 @@ pub struct WakeReply {
 
 /// What forgetting a cluster did.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, new)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct ForgetReply {
     /// How many objects it held.
@@ -85,6 +91,7 @@ pub struct ForgetReply {
 
 /// What applying rules did.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct RulesReply {
     /// The names of the rules that are new or differ.
@@ -98,12 +105,14 @@ type RuleFields = serde_json::Map<String, serde_json::Value>;
 
 /// An edge type: its document, and how it fares.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, new)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct EdgeTypeInfo {
     /// Its name.
     pub name: String,
     /// The rest of its document.
     #[serde(flatten)]
+    #[cfg_attr(feature = "openapi", schema(value_type = Object))]
     pub rule: RuleFields,
     /// It ships with the service.
     pub builtin: bool,
@@ -115,18 +124,21 @@ pub struct EdgeTypeInfo {
 
 /// A controller: its document, and how it fares.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, new)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct ControllerInfo {
     /// Its name.
     pub name: String,
     /// The rest of its document.
     #[serde(flatten)]
+    #[cfg_attr(feature = "openapi", schema(value_type = Object))]
     pub rule: RuleFields,
     /// Its queue.
     pub queue: QueueDepth,
     /// Since when the oldest ready request has been ready, in RFC 3339.
     #[new(default)]
     #[serde(rename = "readySince", default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "openapi", schema(format = DateTime))]
     pub ready_since: Option<String>,
     /// Its workers, by cluster.
     #[new(default)]
@@ -143,6 +155,7 @@ pub struct ControllerInfo {
 
 /// How many objects a queue holds, by state.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, new)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct QueueDepth {
     /// Waiting for a worker.
@@ -155,6 +168,7 @@ pub struct QueueDepth {
 
 /// A rule's failed evaluations since the service started or the rule last changed.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, new)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct RuleFailures {

@@ -9,6 +9,7 @@ use crate::ObjectRef;
 
 /// One kind in one cluster.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, new)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct ClusterKind {
     /// The cluster's name.
@@ -21,6 +22,7 @@ pub struct ClusterKind {
 
 /// The service's state.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, new)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct Status {
     /// How many objects it holds.
@@ -36,6 +38,7 @@ pub struct Status {
 
 /// A watched cluster.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, new)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct ClusterStatus {
     /// Its name.
@@ -50,6 +53,7 @@ pub struct ClusterStatus {
 
 /// The watch of one kind in one cluster.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, new)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct SourceStatus {
@@ -70,6 +74,7 @@ pub struct SourceStatus {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
     /// When it came into sync or, if it is not in sync, fell out of it; in RFC 3339.
+    #[cfg_attr(feature = "openapi", schema(format = DateTime))]
     pub since: String,
     /// The version up to which its events have been applied.
     #[new(default)]
@@ -83,6 +88,7 @@ pub struct SourceStatus {
 
 /// How a watch fares.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum SourceState {
@@ -109,6 +115,7 @@ impl fmt::Display for SourceState {
 
 /// An object from a watched cluster that could not be read whole.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, new)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct Unreadable {
     /// The object.

@@ -7,6 +7,7 @@ use crate::{Delivery, Edge, ObjectRef, Queued, Subscribers};
 
 /// How an object stands with the controllers of its kind.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, new)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct Why {
     /// The object.
@@ -31,6 +32,7 @@ pub struct Why {
 
 /// How an object stands with one controller.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, new)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct ControllerWhy {
     /// The controller's name.
@@ -59,6 +61,7 @@ pub struct ControllerWhy {
 
 /// Whether changes to one object get another reconciled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub enum Wakes {
@@ -72,6 +75,7 @@ pub enum Wakes {
 
 /// A way from a controller's object to one that changes.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, new)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct WakePath {
     /// The watch that follows it. Absent for the object itself, for a reported dependency, and
@@ -84,6 +88,7 @@ pub struct WakePath {
 
 /// Something that keeps a change from being reconciled.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, new)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Obstacle {
@@ -108,6 +113,7 @@ pub struct Obstacle {
 
 /// The sorts of [`Obstacle`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum ObstacleType {

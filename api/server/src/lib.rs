@@ -12,6 +12,7 @@ mod clock;
 mod error;
 mod http;
 mod meta;
+mod metrics;
 mod pipeline;
 mod records;
 mod service;

@@ -4,6 +4,7 @@ mod bodies;
 mod delivery;
 mod feed;
 mod ingest;
+mod metrics;
 mod questions;
 mod rules;
 mod watched;
@@ -25,6 +26,7 @@ pub use self::watched::{Nudge, Watched};
 use crate::admission::Admission;
 use crate::clock::Clock;
 use crate::meta::Meta;
+use crate::metrics::Metrics;
 use crate::pipeline::{Lane, Pipeline};
 use crate::sources::Sources;
 use crate::subscribers::Roster;
@@ -69,6 +71,7 @@ struct Inner {
     writes: Tracker,
     sources: Arc<Sources>,
     roster: Arc<Roster>,
+    metrics: Arc<Metrics>,
     options: Options,
     /// Numbers workers and watches.
     next_id: AtomicU64,
@@ -100,19 +103,21 @@ impl Service {
         }
         // More than the cores, so that a few huge bodies do not keep small ones waiting.
         let processors = 2 + std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+        let metrics = Arc::new(Metrics::new());
         Ok(Self(Arc::new(Inner {
             gate: RwLock::new(Preparer::new(rules.clone(), digest_key)),
             rules: Mutex::new(rules),
             sweep: Mutex::default(),
             processors: Arc::new(Semaphore::new(processors)),
             admission: Admission::new(INGEST_BUDGET),
-            pipeline: Pipeline::start(engine, clock, store.clone(), bodies.clone())?,
+            pipeline: Pipeline::start(engine, clock, metrics.timed(store.clone()), bodies.clone())?,
             store,
             bodies,
             digest_key,
             writes: Tracker::default(),
             sources: Arc::default(),
             roster: Arc::default(),
+            metrics,
             options,
             next_id: AtomicU64::new(1),
         })))

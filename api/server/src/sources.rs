@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Weak};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use parking_lot::Mutex;
 use tokio::sync::watch;
@@ -39,6 +39,16 @@ struct Health {
     since: SystemTime,
     /// The fault that the log has been told of, and not of its end.
     logged: Option<SourceState>,
+}
+
+/// How one cluster's watches fare.
+#[derive(Debug)]
+pub(crate) struct Summary {
+    pub(crate) cluster: String,
+    pub(crate) connected: bool,
+    pub(crate) states: Vec<SourceState>,
+    /// The longest that one of them has been out of sync. An absent kind has nothing to miss.
+    pub(crate) stale: Duration,
 }
 
 impl Sources {
@@ -141,6 +151,21 @@ impl Sources {
             status.sources.extend(cluster.healths().map(|health| health.describe(engine)));
         }
         status
+    }
+
+    pub(crate) fn summaries(&self) -> Vec<Summary> {
+        let is_stale =
+            |it: &&Health| !matches!(it.state, SourceState::Synced | SourceState::NotServed);
+        let summarize = |(name, cluster): (&String, &Cluster)| {
+            let since = cluster.healths().filter(is_stale).map(|it| it.since).min();
+            Summary {
+                cluster: name.clone(),
+                connected: cluster.connection == Some(Ok(())),
+                states: cluster.healths().map(|it| it.state).collect(),
+                stale: since.and_then(|since| since.elapsed().ok()).unwrap_or_default(),
+            }
+        };
+        self.clusters.lock().iter().map(summarize).collect()
     }
 
     fn edit<T>(&self, edit: impl FnOnce(&mut BTreeMap<String, Cluster>) -> T) -> T {

@@ -3,56 +3,68 @@
 mod delivery;
 mod graph;
 mod ingest;
+mod metrics;
+mod openapi;
 mod probes;
 mod questions;
 mod rules;
 
 use axum::Router;
 use axum::http::{Method, StatusCode, Uri};
-use axum::routing::{delete, get, post, put};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
 
+pub(super) use self::metrics::counted;
 use super::Api;
 use super::problem::Refusal;
 
 const OBJECT: &str = "/v1/objects/{cluster}/{kind}/{namespace}/{name}";
 
 pub(super) fn all() -> Router<Api> {
-    Router::new()
-        .route("/v1/events", post(ingest::events))
-        .route("/v1/snapshot", put(ingest::snapshot))
-        .route("/v1/clusters/{name}", delete(ingest::forget_cluster))
-        .route("/v1/rules", post(rules::apply))
-        .route("/v1/edge-types", get(rules::edge_types))
-        .route("/v1/edge-types/{name}", get(rules::edge_type).delete(rules::delete_edge_type))
-        .route("/v1/controllers", get(rules::controllers))
-        .route("/v1/controllers/{name}", get(rules::controller).delete(rules::delete_controller))
-        .route("/v1/controllers/{name}/requests", get(delivery::subscribe))
-        .route("/v1/controllers/{name}/lease", post(delivery::lease))
-        .route("/v1/controllers/{name}/results", post(delivery::results))
-        .route("/v1/controllers/{name}/dependencies", post(delivery::report))
-        .route("/v1/controllers/{name}/wake", post(delivery::wake))
-        .route("/v1/controllers/{name}/queue", get(questions::queue))
-        .route("/v1/controllers/{name}/deliveries", get(questions::deliveries))
-        .route("/v1/objects", get(graph::objects))
-        .route(OBJECT, get(graph::object))
-        .route(&format!("{OBJECT}/dependencies"), get(graph::dependencies))
-        .route(&format!("{OBJECT}/dependents"), get(graph::dependents))
-        .route(&format!("{OBJECT}/dependencies/groups"), get(graph::dependency_groups))
-        .route(&format!("{OBJECT}/dependents/groups"), get(graph::dependent_groups))
-        .route(&format!("{OBJECT}/why"), get(questions::why))
-        .route(&format!("{OBJECT}/impact"), get(questions::impact_of_deleting))
-        .route("/v1/missing", get(graph::missing))
-        .route("/v1/impact", post(questions::impact))
-        .route("/v1/path", get(questions::path))
-        .route("/v1/cycles", get(questions::cycles))
-        .route("/v1/graph", get(questions::export))
-        .route("/v1/hot", get(questions::hot))
-        .route("/v1/lint", get(questions::lint))
-        .route("/v1/status", get(probes::status))
-        .route("/healthz", get(probes::health))
-        .route("/readyz", get(probes::readiness))
-        .method_not_allowed_fallback(wrong_method)
-        .fallback(unknown_route)
+    let routes = Router::from(described());
+    counted(routes.method_not_allowed_fallback(wrong_method).fallback(unknown_route))
+}
+
+/// A handler's `#[utoipa::path]` gives both its route and its part of the OpenAPI document.
+fn described() -> OpenApiRouter<Api> {
+    OpenApiRouter::with_openapi(openapi::outline())
+        .routes(routes!(ingest::events))
+        .routes(routes!(ingest::snapshot))
+        .routes(routes!(ingest::forget_cluster))
+        .routes(routes!(rules::apply))
+        .routes(routes!(rules::edge_types))
+        .routes(routes!(rules::edge_type))
+        .routes(routes!(rules::delete_edge_type))
+        .routes(routes!(rules::controllers))
+        .routes(routes!(rules::controller))
+        .routes(routes!(rules::delete_controller))
+        .routes(routes!(delivery::subscribe))
+        .routes(routes!(delivery::lease))
+        .routes(routes!(delivery::results))
+        .routes(routes!(delivery::report))
+        .routes(routes!(delivery::wake))
+        .routes(routes!(questions::queue))
+        .routes(routes!(questions::deliveries))
+        .routes(routes!(graph::objects))
+        .routes(routes!(graph::object))
+        .routes(routes!(graph::dependencies))
+        .routes(routes!(graph::dependents))
+        .routes(routes!(graph::dependency_groups))
+        .routes(routes!(graph::dependent_groups))
+        .routes(routes!(questions::why))
+        .routes(routes!(questions::impact_of_deleting))
+        .routes(routes!(graph::missing))
+        .routes(routes!(questions::impact))
+        .routes(routes!(questions::path))
+        .routes(routes!(questions::cycles))
+        .routes(routes!(questions::export))
+        .routes(routes!(questions::hot))
+        .routes(routes!(questions::lint))
+        .routes(routes!(probes::status))
+        .routes(routes!(probes::health))
+        .routes(routes!(probes::readiness))
+        .routes(routes!(metrics::scrape))
+        .routes(routes!(openapi::document))
 }
 
 async fn wrong_method(method: Method, uri: Uri) -> Refusal {

@@ -9,6 +9,7 @@ use wakegraph_protocol::SourceState;
 
 use super::ingest::{compressed, hold_until_durable, slices};
 use super::{Service, Watched};
+use crate::metrics::Origin;
 use crate::pipeline::Lane;
 use crate::sources::Turn;
 use crate::{Admitted, Error};
@@ -101,7 +102,7 @@ impl Feed {
                     engine.ingest_watched(&scope, slice, reached, now)
                 });
                 let (counts, pending) = fed.await?.split();
-                counts?;
+                service.0.metrics.count_events(Origin::Watch, &counts?);
                 if let Some(share) = share.take_if(|_| is_last) {
                     drop(hold_until_durable(share, pending));
                 }
@@ -123,7 +124,8 @@ impl Feed {
             let marked = service.0.pipeline.submit(Lane::Ingest, move |engine, now| {
                 engine.mark_not_served(Scope::clone(&scope), now)
             });
-            marked.await.map(drop)
+            service.0.metrics.count_events(Origin::Watch, marked.await?.peek());
+            Ok(())
         };
         self.writer.write(write).await?;
         let cause = "the cluster does not serve this kind; is its CRD installed?";
@@ -190,7 +192,8 @@ impl Relist {
                 .0
                 .pipeline
                 .submit(Lane::Ingest, |engine, now| engine.finish_list(snapshot, position, now));
-            Ok(finished.await?.split().0?)
+            service.0.metrics.count_events(Origin::Watch, &finished.await?.split().0?);
+            Ok(())
         };
         self.writer.write(write).await?;
         Ok(version.to_string())

@@ -9,6 +9,7 @@ use wakegraph_storage::Bodies;
 
 use super::{Service, check_cluster};
 use crate::admission::{Admission, Share};
+use crate::metrics::Origin;
 use crate::pipeline::Lane;
 use crate::{Admitted, Error, Pending};
 
@@ -116,6 +117,7 @@ impl Service {
             let fed = self.0.pipeline.submit(Lane::Ingest, |engine, now| engine.ingest(slice, now));
             let (counts, pending) = fed.await?.split();
             let counts = counts.map_err(refused_when_prepared)?;
+            self.0.metrics.count_events(Origin::Http, &counts);
             total.applied += counts.applied;
             total.unchanged += counts.unchanged;
             total.stale += counts.stale;
@@ -139,11 +141,12 @@ impl Service {
             });
             snapshot = fed.await?.split().0.map_err(refused_when_prepared)?;
         }
-        pipeline
-            .submit(Lane::Ingest, move |engine, now| {
-                engine.finish_snapshot(snapshot, &version, now)
-            })
-            .await
+        let finished = pipeline.submit(Lane::Ingest, move |engine, now| {
+            engine.finish_snapshot(snapshot, &version, now)
+        });
+        let finished = finished.await?;
+        self.0.metrics.count_events(Origin::Http, finished.peek());
+        Ok(finished)
     }
 }
 

@@ -8,10 +8,12 @@ use axum::response::{IntoResponse, Response};
 use futures_util::{Stream, StreamExt, stream};
 use serde_json::{Map, Value};
 use wakegraph_protocol::{
-    DEFAULT_CLUSTER, DependencyReport, Frame, List, ReconcileResult, ResultsReply, WakeReply,
-    WakeRequest,
+    DEFAULT_CLUSTER, DependencyReport, Frame, List, ReconcileRequest, ReconcileResult,
+    ResultsReply, WakeReply, WakeRequest,
 };
 
+use super::openapi::examples;
+use super::openapi::parameters::{ControllerPath, WorkerCluster};
 use crate::http::Api;
 use crate::http::body::Parsed;
 use crate::http::params::{Params, Segments};
@@ -21,6 +23,28 @@ use crate::service::Subscription;
 /// The most requests in one reply, whatever `max` asks for.
 const MOST_LEASED: usize = 10_000;
 
+/// Subscribe to requests
+///
+/// The stream starts with `hello`, and has a `heartbeat` after ten idle seconds. It ends when the
+/// controller is deleted or the service stops. Leases outlive it.
+#[utoipa::path(
+    get,
+    path = "/v1/controllers/{name}/requests",
+    operation_id = "subscribe",
+    tag = "workers",
+    params(
+        ControllerPath,
+        WorkerCluster,
+        ("window" = Option<u32>, Query, minimum = 1,
+            description = "How many leases it may hold at a time; 1 by default."),
+    ),
+    responses(
+        (status = 200, body = Frame,
+            description = "An endless stream, with one such frame on each line.",
+            content_type = "application/x-ndjson"),
+        (status = 404, description = "There is no such controller."),
+    ),
+)]
 pub(super) async fn subscribe(
     State(api): State<Api>,
     Segments(name): Segments<String>,
@@ -53,6 +77,27 @@ fn lines(frames: &[Frame]) -> serde_json::Result<Vec<u8>> {
     Ok(chunk)
 }
 
+/// Poll for requests
+///
+/// Each object is leased to the caller until a result comes or the lease runs out.
+#[utoipa::path(
+    post,
+    path = "/v1/controllers/{name}/lease",
+    operation_id = "lease",
+    tag = "workers",
+    params(
+        ControllerPath,
+        WorkerCluster,
+        ("max" = Option<u32>, Query, minimum = 1,
+            description = "How many to take; 1 by default, and never more than 10,000."),
+        ("wait" = Option<String>, Query, example = "30s",
+            description = "How long to wait for the first; `0s` by default."),
+    ),
+    responses(
+        (status = 200, body = List<ReconcileRequest>, description = "The requests, if any."),
+        (status = 404, description = "There is no such controller."),
+    ),
+)]
 pub(super) async fn lease(
     State(api): State<Api>,
     Segments(name): Segments<String>,
@@ -65,6 +110,21 @@ pub(super) async fn lease(
     Ok(Json(List::new(requests.into_iter().map(Frame::Reconcile).collect())))
 }
 
+/// Answer requests
+///
+/// A result whose lease has ended does nothing, and is listed as `stale`.
+#[utoipa::path(
+    post,
+    path = "/v1/controllers/{name}/results",
+    operation_id = "sendResults",
+    tag = "workers",
+    params(ControllerPath),
+    request_body(content = Vec<ReconcileResult>, example = json!(examples::results())),
+    responses(
+        (status = 200, body = ResultsReply, description = "The results are on disk."),
+        (status = 404, description = "There is no such controller."),
+    ),
+)]
 pub(super) async fn results(
     State(api): State<Api>,
     Segments(name): Segments<String>,
@@ -73,6 +133,22 @@ pub(super) async fn results(
     Ok(Json(api.service.results(name, results).await?))
 }
 
+/// Report what a reconcile without a lease read
+///
+/// The list replaces the object's previous one. If the graph disagrees with what was read, the
+/// object is woken.
+#[utoipa::path(
+    post,
+    path = "/v1/controllers/{name}/dependencies",
+    operation_id = "reportDependencies",
+    tag = "workers",
+    params(ControllerPath),
+    request_body(content = DependencyReport, example = json!(examples::report())),
+    responses(
+        (status = 200, body = Object, description = "The report is on disk."),
+        (status = 404, description = "There is no such controller."),
+    ),
+)]
 pub(super) async fn report(
     State(api): State<Api>,
     Segments(name): Segments<String>,
@@ -82,6 +158,19 @@ pub(super) async fn report(
     Ok(Json(Map::new()))
 }
 
+/// Wake objects by hand
+#[utoipa::path(
+    post,
+    path = "/v1/controllers/{name}/wake",
+    operation_id = "wake",
+    tag = "workers",
+    params(ControllerPath),
+    request_body(content = WakeRequest, example = json!({"all": true})),
+    responses(
+        (status = 200, body = WakeReply, description = "The wakes are on disk."),
+        (status = 404, description = "There is no such controller."),
+    ),
+)]
 pub(super) async fn wake(
     State(api): State<Api>,
     Segments(name): Segments<String>,

@@ -6,6 +6,7 @@ use axum::http::request::Parts;
 use wakegraph_engine::{ObjectFilter, Walk};
 use wakegraph_protocol::{ClusterKind, Edge, EdgeGroup, GroupKind, List, ObjectRef, StoredObject};
 
+use super::openapi::parameters::{Fields, Filters, Hops, ObjectPath, OneEdgeType, Paging};
 use crate::Error;
 use crate::http::Api;
 use crate::http::params::{Params, Segments};
@@ -42,15 +43,48 @@ pub(super) fn filter(params: &Params) -> Result<ObjectFilter, Refusal> {
     Ok(filter)
 }
 
+/// List objects
+#[utoipa::path(
+    get,
+    path = "/v1/objects",
+    operation_id = "listObjects",
+    tag = "graph",
+    params(Filters, Paging),
+    responses((status = 200, body = List<ObjectRef>, description = "A page of refs.")),
+)]
 pub(super) async fn objects(State(api): State<Api>, params: Params) -> Reply<List<ObjectRef>> {
     let (filter, page) = (filter(&params)?, params.page()?);
     Ok(Json(api.service.query(move |engine| engine.objects(&filter, &page)).await?))
 }
 
+/// Show an object
+#[utoipa::path(
+    get,
+    path = "/v1/objects/{cluster}/{kind}/{namespace}/{name}",
+    operation_id = "getObject",
+    tag = "graph",
+    params(ObjectPath),
+    responses(
+        (status = 200, body = StoredObject, description = "The object as it is stored."),
+        (status = 404, description = "There is no such object."),
+    ),
+)]
 pub(super) async fn object(State(api): State<Api>, Named(object): Named) -> Reply<StoredObject> {
     Ok(Json(api.service.object(&object).await?))
 }
 
+/// List the edges out of an object
+#[utoipa::path(
+    get,
+    path = "/v1/objects/{cluster}/{kind}/{namespace}/{name}/dependencies",
+    operation_id = "listDependencies",
+    tag = "graph",
+    params(ObjectPath, Hops, OneEdgeType, Fields, Paging),
+    responses(
+        (status = 200, body = List<Edge>, description = "A page of edges."),
+        (status = 404, description = "There is no such object or edge type."),
+    ),
+)]
 pub(super) async fn dependencies(
     State(api): State<Api>,
     Named(object): Named,
@@ -59,6 +93,20 @@ pub(super) async fn dependencies(
     edges(api, object, Walk::dependencies(), params).await
 }
 
+/// List the edges into an object
+///
+/// The object need not exist. An empty list is a safe answer only without `blind`.
+#[utoipa::path(
+    get,
+    path = "/v1/objects/{cluster}/{kind}/{namespace}/{name}/dependents",
+    operation_id = "listDependents",
+    tag = "graph",
+    params(ObjectPath, Hops, OneEdgeType, Fields, Paging),
+    responses(
+        (status = 200, body = List<Edge>, description = "A page of edges."),
+        (status = 404, description = "There is no such edge type."),
+    ),
+)]
 pub(super) async fn dependents(
     State(api): State<Api>,
     Named(object): Named,
@@ -80,6 +128,18 @@ async fn edges(api: Api, object: ObjectRef, mut walk: Walk, params: Params) -> R
     Ok(Json(list))
 }
 
+/// Count the edges out of an object
+#[utoipa::path(
+    get,
+    path = "/v1/objects/{cluster}/{kind}/{namespace}/{name}/dependencies/groups",
+    operation_id = "countDependencies",
+    tag = "graph",
+    params(ObjectPath, Paging),
+    responses(
+        (status = 200, body = List<EdgeGroup>, description = "By edge type and kind."),
+        (status = 404, description = "There is no such object."),
+    ),
+)]
 pub(super) async fn dependency_groups(
     State(api): State<Api>,
     Named(object): Named,
@@ -88,6 +148,15 @@ pub(super) async fn dependency_groups(
     groups(api, object, Walk::dependencies(), params).await
 }
 
+/// Count the edges into an object
+#[utoipa::path(
+    get,
+    path = "/v1/objects/{cluster}/{kind}/{namespace}/{name}/dependents/groups",
+    operation_id = "countDependents",
+    tag = "graph",
+    params(ObjectPath, Paging),
+    responses((status = 200, body = List<EdgeGroup>, description = "By edge type and kind.")),
+)]
 pub(super) async fn dependent_groups(
     State(api): State<Api>,
     Named(object): Named,
@@ -115,6 +184,23 @@ async fn blind_spots(
         .await
 }
 
+/// List the edges to missing targets
+///
+/// The filters apply to each edge's source.
+#[utoipa::path(
+    get,
+    path = "/v1/missing",
+    operation_id = "listMissing",
+    tag = "graph",
+    params(
+        Filters,
+        ("all" = Option<bool>, Query,
+            description = "Adds optional edges, and those to `unknown` targets."),
+        Fields,
+        Paging,
+    ),
+    responses((status = 200, body = List<Edge>, description = "A page of edges.")),
+)]
 pub(super) async fn missing(State(api): State<Api>, params: Params) -> Reply<List<Edge>> {
     let (filter, all, page) = (filter(&params)?, params.flag("all")?, params.page()?);
     let (cluster, fields) = (filter.cluster.clone(), params.flag("fields")?);

@@ -9,11 +9,32 @@ use crate::Error;
 use crate::http::Api;
 use crate::http::problem::{Refusal, Reply};
 
+/// Show the state of the watched clusters
+#[utoipa::path(
+    get,
+    path = "/v1/status",
+    operation_id = "status",
+    tag = "service",
+    responses((status = 200, body = Status, description = "The service's state.")),
+)]
 pub(super) async fn status(State(api): State<Api>) -> Reply<Status> {
     Ok(Json(api.service.status().await?))
 }
 
-/// Does not ask the engine: a busy service must not be taken for a dead one.
+/// Probe for liveness
+///
+/// It does not ask the engine: a busy service must not be taken for a dead one.
+#[utoipa::path(
+    get,
+    path = "/healthz",
+    operation_id = "health",
+    tag = "service",
+    responses(
+        (status = 200, body = String, description = "The write path has not failed.",
+            example = "ok\n"),
+    ),
+    security(()),
+)]
 pub(super) async fn health(State(api): State<Api>) -> Result<&'static str, Refusal> {
     match api.service.failure() {
         None => Ok("ok\n"),
@@ -21,6 +42,18 @@ pub(super) async fn health(State(api): State<Api>) -> Result<&'static str, Refus
     }
 }
 
+/// Probe for readiness
+#[utoipa::path(
+    get,
+    path = "/readyz",
+    operation_id = "readiness",
+    tag = "service",
+    responses(
+        (status = 200, body = String, description = "It is alive, and not shutting down.",
+            example = "ok\n"),
+    ),
+    security(()),
+)]
 pub(super) async fn readiness(State(api): State<Api>) -> Result<&'static str, Refusal> {
     if api.stop.is_cancelled() {
         return Err(Error::Stopped.into());

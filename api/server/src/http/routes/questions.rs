@@ -10,6 +10,11 @@ use wakegraph_protocol::{
 };
 
 use super::graph::{Named, filter};
+use super::openapi::bodies::Documents;
+use super::openapi::examples;
+use super::openapi::parameters::{
+    ControllerPath, Filters, GraphFormat, ObjectPath, OneCluster, OneEdgeType, Paging,
+};
 use crate::Error;
 use crate::http::Api;
 use crate::http::body::Objects;
@@ -17,6 +22,27 @@ use crate::http::drawing::{Dot, Mermaid};
 use crate::http::params::{DEFAULT_LIMIT, Params, Segments};
 use crate::http::problem::{Refusal, Reply};
 
+/// Say why an object was reconciled, or was not
+///
+/// With `changed`: the paths by which a change to that object wakes this one, or what stands in the
+/// way.
+#[utoipa::path(
+    get,
+    path = "/v1/objects/{cluster}/{kind}/{namespace}/{name}/why",
+    operation_id = "why",
+    tag = "questions",
+    params(
+        ObjectPath,
+        ("controller" = Option<String>, Query, example = "deployments",
+            description = "Keeps to this controller."),
+        ("changed" = Option<String>, Query, example = "Secret/db-credentials",
+            description = "An object, as `KIND/[NAMESPACE/]NAME[@CLUSTER]`."),
+    ),
+    responses(
+        (status = 200, body = Why, description = "How it stands with each controller."),
+        (status = 404, description = "There is no such controller."),
+    ),
+)]
 pub(super) async fn why(
     State(api): State<Api>,
     Named(object): Named,
@@ -30,6 +56,23 @@ pub(super) async fn why(
     Ok(Json(why.await?))
 }
 
+/// List the requests in a queue
+#[utoipa::path(
+    get,
+    path = "/v1/controllers/{name}/queue",
+    operation_id = "listQueue",
+    tag = "questions",
+    params(
+        ControllerPath,
+        ("cluster" = Option<String>, Query, description = "Keeps to the objects of this cluster."),
+        ("state" = inline(Option<QueueState>), Query, description = "Keeps to this state."),
+        Paging,
+    ),
+    responses(
+        (status = 200, body = List<Queued>, description = "A page of requests."),
+        (status = 404, description = "There is no such controller."),
+    ),
+)]
 pub(super) async fn queue(
     State(api): State<Api>,
     Segments(name): Segments<String>,
@@ -44,6 +87,26 @@ pub(super) async fn queue(
     Ok(Json(list.await?))
 }
 
+/// List recent deliveries
+///
+/// The history is bounded, and in memory only.
+#[utoipa::path(
+    get,
+    path = "/v1/controllers/{name}/deliveries",
+    operation_id = "listDeliveries",
+    tag = "questions",
+    params(
+        ControllerPath,
+        ("after" = Option<String>, Query,
+            description = "A `cursor`: gives only those that began or ended since."),
+        ("limit" = Option<u32>, Query, minimum = 1,
+            description = "The most deliveries; 100 by default."),
+    ),
+    responses(
+        (status = 200, body = Deliveries, description = "Newest first."),
+        (status = 404, description = "There is no such controller."),
+    ),
+)]
 pub(super) async fn deliveries(
     State(api): State<Api>,
     Segments(name): Segments<String>,
@@ -54,6 +117,32 @@ pub(super) async fn deliveries(
     Ok(Json(reply.await?))
 }
 
+/// Say what a change would do
+///
+/// Nothing changes. A manifest without a `uid` is completed from the stored object.
+#[utoipa::path(
+    post,
+    path = "/v1/impact",
+    operation_id = "impact",
+    tag = "questions",
+    params(
+        OneCluster,
+        ("namespace" = Option<String>, Query, example = "shop",
+            description = "For the objects that need one and give none."),
+        ("limit" = Option<u32>, Query, minimum = 1,
+            description = "The length of each list; 500 by default."),
+    ),
+    request_body(
+        description = "Up to 10,000 manifests or events.",
+        content(
+            (Documents = "application/json", example = json!(examples::event())),
+            (Documents = "application/yaml"),
+        ),
+    ),
+    responses(
+        (status = 200, body = Impact, description = "Who would be woken, and what would break."),
+    ),
+)]
 pub(super) async fn impact(
     State(api): State<Api>,
     params: Params,
@@ -66,6 +155,22 @@ pub(super) async fn impact(
     Ok(Json(api.service.impact(params.cluster()?, namespace, body, limit).await?))
 }
 
+/// Say what deleting an object would do
+#[utoipa::path(
+    get,
+    path = "/v1/objects/{cluster}/{kind}/{namespace}/{name}/impact",
+    operation_id = "impactOfDeleting",
+    tag = "questions",
+    params(
+        ObjectPath,
+        ("limit" = Option<u32>, Query, minimum = 1,
+            description = "The length of each list; 500 by default."),
+    ),
+    responses(
+        (status = 200, body = Impact, description = "Who would be woken, and what would break."),
+        (status = 404, description = "There is no such object."),
+    ),
+)]
 pub(super) async fn impact_of_deleting(
     State(api): State<Api>,
     Named(object): Named,
@@ -74,6 +179,26 @@ pub(super) async fn impact_of_deleting(
     Ok(Json(api.service.impact_of_deleting(object, params.count("limit", DEFAULT_LIMIT)?).await?))
 }
 
+/// Find a shortest path between two objects
+#[utoipa::path(
+    get,
+    path = "/v1/path",
+    operation_id = "findPath",
+    tag = "questions",
+    params(
+        ("from" = String, Query, example = "Deployment/shop/web",
+            description = "An object, as `KIND/[NAMESPACE/]NAME[@CLUSTER]`."),
+        ("to" = String, Query, example = "Secret/db-credentials",
+            description = "Another. What it leaves out is taken from `from`."),
+        OneEdgeType,
+        ("directed" = Option<bool>, Query,
+            description = "Looks only for a path on which `from` depends on `to`."),
+    ),
+    responses(
+        (status = 200, body = Path, description = "The path. With no `direction`, there is none."),
+        (status = 404, description = "There is no such object or edge type."),
+    ),
+)]
 pub(super) async fn path(State(api): State<Api>, params: Params) -> Reply<Path> {
     let (from, to) = (params.required("from")?, params.required("to")?);
     let (edge_type, directed) = (params.string("type")?, params.flag("directed")?);
@@ -84,6 +209,18 @@ pub(super) async fn path(State(api): State<Api>, params: Params) -> Reply<Path> 
     Ok(Json(path.await?))
 }
 
+/// List the sets of objects that all depend on one another
+#[utoipa::path(
+    get,
+    path = "/v1/cycles",
+    operation_id = "listCycles",
+    tag = "questions",
+    params(Filters, OneEdgeType, Paging),
+    responses(
+        (status = 200, body = List<Cycle>, description = "A page of cycles."),
+        (status = 404, description = "There is no such edge type."),
+    ),
+)]
 pub(super) async fn cycles(State(api): State<Api>, params: Params) -> Reply<List<Cycle>> {
     let (filter, edge_type, page) = (filter(&params)?, params.string("type")?, params.page()?);
     let list =
@@ -94,6 +231,34 @@ pub(super) async fn cycles(State(api): State<Api>, params: Params) -> Reply<List
 /// Makes a reply of a graph.
 type Format = fn(Graph) -> Response;
 
+/// Export a part of the graph
+///
+/// It has the objects that pass the filters, with their edges and those edges' targets.
+#[utoipa::path(
+    get,
+    path = "/v1/graph",
+    operation_id = "exportGraph",
+    tag = "questions",
+    params(
+        ("format" = inline(Option<GraphFormat>), Query, description = "`json` by default."),
+        Filters,
+        OneEdgeType,
+        ("around" = Option<String>, Query, example = "Deployment/shop/web",
+            description = "Draws only what is around this object, given as `KIND/[NAMESPACE/]NAME[@CLUSTER]`."),
+        ("depth" = Option<u32>, Query,
+            description = "The hops from `around`; 1 by default, and 0 for no limit."),
+        ("limit" = Option<u32>, Query, minimum = 1,
+            description = "The most nodes; 1,000 by default, and never more than 20,000."),
+    ),
+    responses(
+        (status = 200, description = "As JSON, DOT or Mermaid.", content(
+            (Graph = "application/json"),
+            (String = "text/vnd.graphviz"),
+            (String = "text/plain"),
+        )),
+        (status = 404, description = "There is no such object or edge type."),
+    ),
+)]
 pub(super) async fn export(State(api): State<Api>, params: Params) -> Result<Response, Refusal> {
     let json: Format = |graph| Json(graph).into_response();
     let dot: Format = |graph| text("text/vnd.graphviz; charset=utf-8", Dot(&graph).to_string());
@@ -115,6 +280,25 @@ fn text(content_type: &'static str, text: String) -> Response {
     ([(CONTENT_TYPE, content_type), (X_CONTENT_TYPE_OPTIONS, "nosniff")], text).into_response()
 }
 
+/// List the most-woken objects, and what wakes them
+#[utoipa::path(
+    get,
+    path = "/v1/hot",
+    operation_id = "hot",
+    tag = "questions",
+    params(
+        ("controller" = Option<String>, Query, example = "deployments",
+            description = "Keeps to this controller."),
+        ("window" = Option<String>, Query, example = "5m",
+            description = "Counts only changes this recent."),
+        ("limit" = Option<u32>, Query, minimum = 1,
+            description = "The length of each list; 20 by default, and at most 100."),
+    ),
+    responses(
+        (status = 200, body = Hot, description = "The counts for the latest changes."),
+        (status = 404, description = "There is no such controller."),
+    ),
+)]
 pub(super) async fn hot(State(api): State<Api>, params: Params) -> Reply<Hot> {
     let (controller, window) = (params.string("controller")?, params.duration("window")?);
     let limit = params.count("limit", 20)?;
@@ -125,6 +309,15 @@ pub(super) async fn hot(State(api): State<Api>, params: Params) -> Reply<Hot> {
     Ok(Json(hot.await?))
 }
 
+/// List what looks wrong with the rules
+#[utoipa::path(
+    get,
+    path = "/v1/lint",
+    operation_id = "lint",
+    tag = "questions",
+    params(Paging),
+    responses((status = 200, body = List<Finding>, description = "A page of findings.")),
+)]
 pub(super) async fn lint(State(api): State<Api>, params: Params) -> Reply<List<Finding>> {
     let page = params.page()?;
     let list =

@@ -5,11 +5,35 @@ use axum::extract::State;
 use wakegraph_engine::Rules;
 use wakegraph_protocol::{ControllerInfo, EdgeTypeInfo, List, RulesReply};
 
+use super::openapi::bodies::Rule;
+use super::openapi::examples;
+use super::openapi::parameters::{ControllerPath, DryRun, EdgeTypePath, Paging};
 use crate::http::Api;
 use crate::http::body::Control;
 use crate::http::params::{Params, Segments};
 use crate::http::problem::Reply;
 
+/// Create or replace rules
+///
+/// All of them are applied, or none. They apply to the objects already stored before the reply.
+#[utoipa::path(
+    post,
+    path = "/v1/rules",
+    operation_id = "applyRules",
+    tag = "rules",
+    params(DryRun),
+    request_body(
+        description = "One or more rules, as JSON values or YAML documents.",
+        content(
+            (Rule = "application/json", example = json!(examples::rule())),
+            (Rule = "application/yaml"),
+        ),
+    ),
+    responses(
+        (status = 200, body = RulesReply, description = "The rules are in force."),
+        (status = 409, description = "A rule is built in, or the change breaks another."),
+    ),
+)]
 pub(super) async fn apply(
     State(api): State<Api>,
     params: Params,
@@ -19,6 +43,17 @@ pub(super) async fn apply(
     Ok(Json(api.service.apply_rules(body.bytes, params.flag("dryRun")?).await?))
 }
 
+/// List the edge types
+#[utoipa::path(
+    get,
+    path = "/v1/edge-types",
+    operation_id = "listEdgeTypes",
+    tag = "rules",
+    params(Paging),
+    responses(
+        (status = 200, body = List<EdgeTypeInfo>, description = "A page, built-in ones included."),
+    ),
+)]
 pub(super) async fn edge_types(
     State(api): State<Api>,
     params: Params,
@@ -27,6 +62,18 @@ pub(super) async fn edge_types(
     Ok(Json(api.service.query(move |engine| engine.edge_types(&page)).await?))
 }
 
+/// Show an edge type
+#[utoipa::path(
+    get,
+    path = "/v1/edge-types/{name}",
+    operation_id = "getEdgeType",
+    tag = "rules",
+    params(EdgeTypePath),
+    responses(
+        (status = 200, body = EdgeTypeInfo, description = "Its rule, and how it fares."),
+        (status = 404, description = "There is no such edge type."),
+    ),
+)]
 pub(super) async fn edge_type(
     State(api): State<Api>,
     Segments(name): Segments<String>,
@@ -34,6 +81,19 @@ pub(super) async fn edge_type(
     Ok(Json(api.service.query(move |engine| engine.edge_type(&name)).await?))
 }
 
+/// Delete an edge type
+#[utoipa::path(
+    delete,
+    path = "/v1/edge-types/{name}",
+    operation_id = "deleteEdgeType",
+    tag = "rules",
+    params(EdgeTypePath),
+    responses(
+        (status = 200, body = RulesReply, description = "It is deleted."),
+        (status = 404, description = "There is no such edge type."),
+        (status = 409, description = "It is built in, or a controller follows it."),
+    ),
+)]
 pub(super) async fn delete_edge_type(
     State(api): State<Api>,
     Segments(name): Segments<String>,
@@ -43,6 +103,15 @@ pub(super) async fn delete_edge_type(
     Ok(Json(api.service.delete_rule(name, Rules::without_edge_type).await?))
 }
 
+/// List the controllers
+#[utoipa::path(
+    get,
+    path = "/v1/controllers",
+    operation_id = "listControllers",
+    tag = "rules",
+    params(Paging),
+    responses((status = 200, body = List<ControllerInfo>, description = "A page of them.")),
+)]
 pub(super) async fn controllers(
     State(api): State<Api>,
     params: Params,
@@ -57,6 +126,18 @@ pub(super) async fn controllers(
     Ok(Json(list))
 }
 
+/// Show a controller
+#[utoipa::path(
+    get,
+    path = "/v1/controllers/{name}",
+    operation_id = "getController",
+    tag = "rules",
+    params(ControllerPath),
+    responses(
+        (status = 200, body = ControllerInfo, description = "Its rule, queue and workers."),
+        (status = 404, description = "There is no such controller."),
+    ),
+)]
 pub(super) async fn controller(
     State(api): State<Api>,
     Segments(name): Segments<String>,
@@ -67,6 +148,18 @@ pub(super) async fn controller(
     Ok(Json(info))
 }
 
+/// Delete a controller with its queue
+#[utoipa::path(
+    delete,
+    path = "/v1/controllers/{name}",
+    operation_id = "deleteController",
+    tag = "rules",
+    params(ControllerPath),
+    responses(
+        (status = 200, body = RulesReply, description = "It is deleted."),
+        (status = 404, description = "There is no such controller."),
+    ),
+)]
 pub(super) async fn delete_controller(
     State(api): State<Api>,
     Segments(name): Segments<String>,
