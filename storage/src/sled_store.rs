@@ -10,9 +10,11 @@ mod index;
 mod log;
 mod pages;
 mod panics;
+mod spare;
 mod witness;
 
 use std::fmt;
+use std::io::ErrorKind;
 use std::path::Path;
 use std::sync::{Mutex, OnceLock, RwLock, RwLockReadGuard};
 
@@ -21,6 +23,7 @@ use serde::{Deserialize, Serialize};
 use self::directory::Directory;
 use self::log::{Bounds, Log};
 use self::pages::{Changes, Pages};
+use self::spare::Spare;
 use self::witness::Witness;
 use crate::{Batch, Error, Store, Table, Visitor, codec};
 
@@ -51,11 +54,35 @@ impl SledStore {
     ///
     /// Checks every page. Waits a few seconds for a process that is still letting go of `dir`.
     pub fn open(dir: &Path) -> Result<Self, Error> {
-        let directory = Directory::claim(dir)?;
-        panics::as_damage(dir, || Self::load(directory))
+        match Self::try_open(dir, true) {
+            // The spare copy may have taken the last of the room.
+            Err(Error::Io { cause, .. })
+                if matches!(cause.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded) =>
+            {
+                Self::try_open(dir, false)
+            }
+            opened => opened,
+        }
     }
 
-    fn load(directory: Directory) -> Result<Self, Error> {
+    fn try_open(dir: &Path, with_spare: bool) -> Result<Self, Error> {
+        let directory = Directory::claim(dir)?;
+        let mut spare = Spare::beside(&directory.sled_path());
+        if with_spare && !directory.is_new() {
+            spare.make(&directory.sled_path());
+        }
+        let (pages, logs, witness) =
+            spare.settle(panics::as_damage(dir, || Self::load(&directory)))?;
+        Ok(Self {
+            pages,
+            logs: RwLock::new(logs),
+            witness: Mutex::new(witness),
+            failure: OnceLock::new(),
+            directory,
+        })
+    }
+
+    fn load(directory: &Directory) -> Result<(Pages, Vec<Log>, Witness), Error> {
         let pages = Pages::open(&directory.sled_path())?;
         if directory.is_new() {
             let root = Root { commits: 0, bounds: vec![Bounds::default(); Table::ALL.len()] };
@@ -73,13 +100,7 @@ impl SledStore {
             .map(|(table, bounds)| Log::open(table, bounds, &pages))
             .collect::<Result<_, _>>()?;
         tracing::debug!(dir = %directory.path().display(), commits = root.commits, "opened the store");
-        Ok(Self {
-            pages,
-            logs: RwLock::new(logs),
-            witness: Mutex::new(witness),
-            failure: OnceLock::new(),
-            directory,
-        })
+        Ok((pages, logs, witness))
     }
 
     /// Makes the batch visible, as commit number `commits`.
@@ -120,6 +141,8 @@ impl Store for SledStore {
         if batch.is_empty() {
             return Ok(());
         }
+        #[cfg(debug_assertions)]
+        panics::if_a_test_asks(&batch);
         let commits = witness.commits() + 1;
         batch
             .check()

@@ -105,7 +105,7 @@ impl Directory {
         match names.iter().map(String::as_str).collect::<Vec<_>>()[..] {
             [] | [UNFINISHED] => {}
             [UNFINISHED, SLED] => fs::remove_dir_all(&sled).map_err(Error::io("remove", &sled))?,
-            [WITNESS, SLED] => return Err(self.damaged(FORMAT, "is missing")),
+            [WITNESS, SLED, ..] => return Err(self.damaged(FORMAT, "is missing")),
             [name, ..] => return Err(self.foreign(name)),
         }
         let unfinished = self.path.join(UNFINISHED);

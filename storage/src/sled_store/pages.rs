@@ -126,11 +126,17 @@ fn checksum(key: &[u8], content: &[u8]) -> [u8; CHECKSUM_SIZE] {
 
 fn translate(error: sled::Error, action: &'static str, path: &Path) -> Error {
     match error {
-        sled::Error::Io(cause) => Error::io(action, path)(cause),
+        sled::Error::Io(cause) => Error::io(action, path)(original(cause)),
         sled::Error::Corruption { .. } | sled::Error::Unsupported(_) => {
             let dir = path.parent().unwrap_or(path).display();
             Error::Damaged(format!("a file in {dir} fails sled's checks; restore a backup"))
         }
         other => Error::io(action, path)(io::Error::other(other)),
     }
+}
+
+/// sled clones an I/O error as its debug text: `Os { code: 28, kind: …`.
+fn original(cause: io::Error) -> io::Error {
+    let code = |text: &str| text.split_once("Os { code: ")?.1.split(',').next()?.parse().ok();
+    code(&cause.to_string()).map_or(cause, io::Error::from_raw_os_error)
 }

@@ -43,6 +43,18 @@ fn a_new_directory_is_private_to_its_owner() {
 }
 
 #[test]
+fn an_empty_directory_and_every_file_become_private() {
+    let dir = Dir::new();
+    fs::set_permissions(dir.path(), fs::Permissions::from_mode(0o755)).unwrap();
+    for _ in 0..2 {
+        dir.open().commit(put(Table::Meta, b"key", b"value")).unwrap();
+    }
+    for path in files(dir.path()).keys() {
+        assert_eq!(fs::metadata(path).unwrap().permissions().mode() & 0o077, 0, "{path:?}");
+    }
+}
+
+#[test]
 fn a_fresh_volume_counts_as_empty() {
     let dir = Dir::new();
     fs::create_dir(dir.path().join("lost+found")).unwrap();
@@ -114,14 +126,16 @@ fn damage_that_sled_takes_for_a_torn_write_is_not_passed_over() {
     let mut bytes = fs::read(&path).unwrap();
     let position = bytes.windows(12).rposition(|window| window == b"acknowledged").unwrap();
     bytes[position] ^= 1;
-    fs::write(&path, bytes).unwrap();
+    fs::write(&path, &bytes).unwrap();
 
     for _ in 0..2 {
         let refusal = dir.refusal();
+        assert!(fs::read(dir.path().join("sled.as-found/db")).unwrap() == bytes);
         assert!(refusal.contains("2 commits were made, but only 1 can be read"), "{refusal}");
     }
     fs::remove_file(dir.path().join("commits")).unwrap();
     assert_eq!(dir.open().get(Table::Meta, b"key").unwrap().unwrap(), b"value");
+    assert!(!dir.path().join("sled.as-found").exists());
 }
 
 #[test]

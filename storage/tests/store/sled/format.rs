@@ -60,12 +60,12 @@ fn a_changed_or_missing_page_is_named_and_can_be_put_back() {
     let dir = Dir::new();
     dir.open().commit(put(Table::Bodies, &[0; 4], &[1; 10_000])).unwrap();
     let page = with_sled(&dir, |db| db.remove(FIRST_BODIES_PAGE).unwrap().unwrap());
-    assert_eq!(dir.refusal(), "the store is damaged: page 0 of table Bodies is missing");
+    assert!(dir.refusal().starts_with("the store is damaged: page 0 of table Bodies is missing"));
 
     let mut changed = page.to_vec();
     changed[100] ^= 1;
     with_sled(&dir, |db| db.insert(FIRST_BODIES_PAGE, changed).unwrap());
-    assert_eq!(dir.refusal(), "the store is damaged: page 0 of table Bodies fails its checksum");
+    assert!(dir.refusal().contains("is damaged: page 0 of table Bodies fails its checksum"));
 
     with_sled(&dir, |db| db.insert(FIRST_BODIES_PAGE, page).unwrap());
     assert_eq!(dir.open().get(Table::Bodies, &[0; 4]).unwrap().unwrap(), [1; 10_000]);
@@ -90,6 +90,35 @@ fn churn_leaves_pages_in_proportion_to_the_live_records_and_no_blob_files() {
     let sizes: Vec<_> = pages(&dir).iter().map(|(_, page)| page.len()).collect();
     assert_eq!(sizes.iter().max(), Some(&4096));
     assert!(sizes.iter().sum::<usize>() < LIVE_BYTES * 5 / 2);
+}
+
+#[test]
+fn a_scan_holds_up_no_commit_and_sees_none_of_them() {
+    let dir = Dir::new();
+    let store = dir.open();
+    let fill = |byte: u8| {
+        let mut batch = Batch::default();
+        (0..100u32)
+            .for_each(|id| batch.put_bytes(Table::Bodies, &id.to_be_bytes(), vec![byte; 999]));
+        store.commit(batch).unwrap();
+    };
+    fill(0);
+    let mut seen = 0;
+    let mut overwrite_all = |_: &[u8], value: &[u8]| {
+        assert_eq!(value, [0; 999]);
+        seen += 1;
+        if seen % 20 == 1 {
+            fill(seen);
+        }
+        Ok(())
+    };
+    store.scan(Table::Bodies, &mut overwrite_all).unwrap();
+    assert_eq!(seen, 100);
+
+    // Cleaning waited for the scan, and now catches up.
+    (0..5).for_each(fill);
+    drop(store);
+    assert!(pages(&dir).len() < 70);
 }
 
 #[test]
