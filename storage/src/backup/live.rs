@@ -93,6 +93,14 @@ impl Store for Live {
     fn scan(&self, table: Table, visit: &mut Visitor<'_>) -> Result<(), crate::Error> {
         self.store.scan(table, visit)
     }
+
+    fn is_shared(&self) -> bool {
+        self.store.is_shared()
+    }
+
+    fn check(&self) -> Result<(), crate::Error> {
+        self.store.check()
+    }
 }
 
 impl fmt::Debug for Live {

@@ -58,6 +58,14 @@ impl Store for Hooked {
     fn scan(&self, table: Table, visit: &mut Visitor<'_>) -> Result<(), wakegraph_storage::Error> {
         self.store.scan(table, visit).map(|()| (self.after_scan)(table))
     }
+
+    fn is_shared(&self) -> bool {
+        true
+    }
+
+    fn check(&self) -> Result<(), wakegraph_storage::Error> {
+        (self.before_commit)()
+    }
 }
 
 type Records = BTreeMap<(Table, Vec<u8>), Vec<u8>>;
@@ -132,6 +140,14 @@ fn commits_go_on_during_a_copy_and_it_holds_each_of_them_whole() {
         Hooked::new().live_with(|live, table| live.commit(step(table as u8 + 1, 9)).unwrap());
     live.commit(step(0, 9)).unwrap();
     assert_eq!(restored(&copy(&live), &Hooked::new()), records_of(step(10, 9)));
+}
+
+#[test]
+fn a_live_store_still_says_that_it_is_shared_and_when_it_is_lost() {
+    let mut store = Hooked::new();
+    store.fail_from(0);
+    let live = Live::new(Arc::new(store));
+    assert!(live.is_shared() && live.check().is_err() && live.commit(Batch::default()).is_err());
 }
 
 #[test]

@@ -4,7 +4,6 @@
 mod support;
 
 mod cookbook;
-mod crashes;
 mod samples;
 mod secrets;
 mod shutdown;

@@ -3,20 +3,14 @@
 use std::fs::File;
 use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::time::Duration;
 
 use anyhow::{Context, Result};
 use clap::Args;
 use tokio::task::spawn_blocking;
-use tokio::time::timeout;
-use wakegraph_storage::{Store, backup};
+use wakegraph_storage::backup;
 
 use crate::output;
-use crate::store::{Location, StoreFlags};
-
-/// How long to wait for a shared store, which a service that leads would never let go of.
-const SHARED_PATIENCE: Duration = Duration::from_secs(15);
+use crate::store::StoreFlags;
 
 #[derive(Args)]
 pub(crate) struct Restore {
@@ -31,7 +25,7 @@ impl Restore {
         let (name, location) = (self.file.display(), self.store.location()?);
         // Before the store is opened, so that a bad backup leaves no empty one to be served.
         let file = verified(&self.file).with_context(|| format!("cannot restore {name}"))?;
-        let store = open(&location).await?;
+        let store = location.claim().await?;
         let restored = spawn_blocking(move || backup::restore(file, &*store)).await?;
         restored.with_context(|| format!("cannot restore {name} into {location}"))?;
         output::line(format_args!("restored {name} into {location}"))
@@ -54,12 +48,4 @@ fn keep(mut pipe: impl Read) -> Result<File> {
     io::copy(&mut pipe, &mut file)?;
     file.rewind()?;
     Ok(file)
-}
-
-async fn open(location: &Location) -> Result<Arc<dyn Store>> {
-    if !location.is_shared() {
-        return location.open().await;
-    }
-    let opened = timeout(SHARED_PATIENCE, location.open()).await.ok();
-    opened.with_context(|| format!("{location} is in use by a service, or does not answer"))?
 }

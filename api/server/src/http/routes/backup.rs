@@ -9,6 +9,18 @@ use crate::Error;
 use crate::http::Api;
 use crate::http::problem::Refusal;
 
+/// Download a consistent copy of the store
+///
+/// It has all that was acknowledged before the request. `wakegraph restore` reads it.
+#[utoipa::path(
+    get,
+    path = "/v1/backup",
+    operation_id = "backup",
+    tag = "service",
+    responses(
+        (status = 200, content_type = "application/octet-stream", description = "The backup."),
+    ),
+)]
 pub(super) async fn download(State(api): State<Api>) -> Result<Response, Refusal> {
     let made = api.stop.run_until_cancelled(api.service.backup()).await;
     let (size, bytes) = made.ok_or(Error::Stopped)??;
