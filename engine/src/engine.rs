@@ -6,6 +6,7 @@ mod ingest;
 mod nudges;
 mod persist;
 mod positions;
+mod recovery;
 mod reports;
 mod rule_change;
 

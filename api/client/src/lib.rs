@@ -19,6 +19,7 @@
 //! says when that may help. With the `kube` feature, `kube::Wakes` feeds a kube-rs `Controller`.
 
 mod backoff;
+mod backup;
 mod builder;
 mod call;
 mod client;

@@ -130,8 +130,11 @@ impl Store for Timed {
         *self.metrics.committing.lock() = Some(began);
         let outcome = self.store.commit(batch);
         *self.metrics.committing.lock() = None;
-        self.metrics.commit_seconds.observe(began.elapsed().as_secs_f64());
-        self.metrics.commit_bytes.observe(bytes as f64);
+        // An empty commit only confirms that a shared store is still held.
+        if bytes > 0 {
+            self.metrics.commit_seconds.observe(began.elapsed().as_secs_f64());
+            self.metrics.commit_bytes.observe(bytes as f64);
+        }
         outcome
     }
 
@@ -141,5 +144,13 @@ impl Store for Timed {
 
     fn scan(&self, table: Table, visit: &mut Visitor<'_>) -> Result<(), Error> {
         self.store.scan(table, visit)
+    }
+
+    fn is_shared(&self) -> bool {
+        self.store.is_shared()
+    }
+
+    fn check(&self) -> Result<(), Error> {
+        self.store.check()
     }
 }

@@ -1,5 +1,6 @@
 //! The service: what can be asked of wakegraph, with no HTTP in it.
 
+mod backup;
 mod bodies;
 mod delivery;
 mod feed;
@@ -14,6 +15,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::time::Instant;
 
+use futures_util::TryFutureExt;
 use tokio::sync::{Mutex, RwLock, Semaphore};
 use tokio::task::spawn_blocking;
 use tracing::Instrument;
@@ -65,6 +67,7 @@ struct Inner {
     admission: Admission,
     pipeline: Pipeline,
     store: Arc<dyn Store>,
+    backups: backup::Backups,
     bodies: Arc<Bodies>,
     digest_key: [u8; 32],
     /// The writes that take more than one call to the engine.
@@ -82,7 +85,7 @@ impl Service {
     pub async fn start(store: Arc<dyn Store>, options: Options) -> Result<Self, Error> {
         let started = Instant::now();
         let service = spawn_blocking(|| Self::load(store, options)).await??;
-        if let Err(error) = service.refresh_rules().await {
+        if let Err(error) = service.refresh_rules().and_then(|()| service.recover()).await {
             service.shutdown().await;
             return Err(error);
         }
@@ -93,6 +96,7 @@ impl Service {
 
     fn load(store: Arc<dyn Store>, options: Options) -> Result<Self, Error> {
         let clock = Clock::start();
+        let (backups, store) = backup::Backups::of(store);
         let Meta { digest_key, boot } = Meta::boot(&*store)?;
         let bodies = Arc::new(Bodies::load(&*store)?);
         let engine = records::restore(&*store, boot, clock.now())?;
@@ -112,6 +116,7 @@ impl Service {
             admission: Admission::new(INGEST_BUDGET),
             pipeline: Pipeline::start(engine, clock, metrics.timed(store.clone()), bodies.clone())?,
             store,
+            backups,
             bodies,
             digest_key,
             writes: Tracker::default(),

@@ -168,6 +168,16 @@ impl Engine {
         }
     }
 
+    /// Makes every watch list again. That is no first list: what it finds has changed.
+    pub(super) fn forget_positions(&mut self) {
+        for (span, standing) in &mut self.standings {
+            if let Stage::At(_) = standing.stage {
+                standing.stage = Stage::Listing { first: false };
+                self.unsaved.standings.insert(span.clone());
+            }
+        }
+    }
+
     fn stage(&self, scope: &Scope) -> Option<&Stage> {
         self.standings.get(&Span::from(scope)).map(|standing| &standing.stage)
     }

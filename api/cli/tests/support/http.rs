@@ -24,7 +24,7 @@ pub(crate) struct Reply {
 }
 
 impl Api {
-    pub(super) fn new(url: String) -> Self {
+    pub(crate) fn new(url: String) -> Self {
         #[allow(deprecated, reason = "ring is the provider that the workspace builds")]
         rustls::crypto::ring::default_provider().install_default().ok();
         Self { url, client: Client::builder().no_proxy().timeout(PATIENCE).build().unwrap() }

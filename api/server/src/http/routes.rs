@@ -1,5 +1,6 @@
 //! Every route.
 
+mod backup;
 mod delivery;
 mod graph;
 mod ingest;
@@ -63,6 +64,7 @@ fn described() -> OpenApiRouter<Api> {
         .routes(routes!(probes::status))
         .routes(routes!(probes::health))
         .routes(routes!(probes::readiness))
+        .routes(routes!(backup::download))
         .routes(routes!(metrics::scrape))
         .routes(routes!(openapi::document))
 }

@@ -64,7 +64,7 @@ async fn a_fault_at_the_end_of_a_long_body_keeps_all_of_it_out() {
 
 async fn raw(server: &Server, length: usize, body: &str) -> String {
     let mut socket = TcpStream::connect(server.address).await.unwrap();
-    let head = format!("POST /v1/events HTTP/1.1\r\nhost: test\r\ncontent-length: {length}");
+    let head = format!("POST /v1/events HTTP/1.1\r\nhost: localhost\r\ncontent-length: {length}");
     socket.write_all(format!("{head}\r\n\r\n{body}").as_bytes()).await.unwrap();
     if !body.is_empty() {
         socket.shutdown().await.unwrap();
