@@ -42,8 +42,9 @@ ref:
 - spec.volumes[].ephemeral.volumeClaimTemplate.spec.dataSource
 - spec.volumes[].ephemeral.volumeClaimTemplate.spec.dataSourceRef
 # A generic ephemeral volume's claim is named <pod>-<volume>, which no path can say.
-- cel: >-
-    self.?spec.?volumes.orValue([])
+- if: spec.volumes[].ephemeral
+  cel: >-
+    self.spec.volumes
     .filter(v, has(v.ephemeral) && has(v.name))
     .map(v, self.metadata.name + '-' + v.name)
 ---

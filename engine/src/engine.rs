@@ -15,8 +15,8 @@ use std::sync::Arc;
 
 use after::Paths;
 pub(crate) use after::Received;
-pub use delivery::Take;
 pub(crate) use delivery::lease_id;
+pub use delivery::{Grant, Take};
 use foldhash::HashMap;
 pub use ingest::Snapshot;
 use persist::Unsaved;

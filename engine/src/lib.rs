@@ -30,7 +30,7 @@ mod time;
 mod value;
 mod values;
 
-pub use engine::{Engine, Position, Snapshot, Take};
+pub use engine::{Engine, Grant, Position, Snapshot, Take};
 pub use error::Error;
 pub use event::{Event, Listing, Outdated, Rederived, Scope};
 pub use facts::Version;

@@ -66,6 +66,13 @@ impl Path {
         self.0.iter().any(|segment| matches!(segment, Segment::Items | Segment::Values))
     }
 
+    /// Whether it has any result.
+    pub(crate) fn finds(&self, root: &Json) -> bool {
+        let mut found = false;
+        self.each(root, &mut |_| found = true);
+        found
+    }
+
     /// Visits each result in order, without allocating. No result is a list or null.
     pub(crate) fn each<'a>(&self, root: &'a Json<'a>, visit: &mut impl FnMut(&'a Json<'a>)) {
         walk(&self.0, root, visit);

@@ -64,7 +64,7 @@ pub trait Source {
     type Error;
 
     /// Visits each record of a table, in any order.
-    fn scan<T: DeserializeOwned>(
+    fn scan<T: DeserializeOwned + Send>(
         &self,
         table: Table,
         visit: impl FnMut(T),

@@ -17,7 +17,8 @@ pub(crate) enum Term {
     Path(Path),
     /// `{path, as}`: for each result of the path, a map of these entries, which are sorted by key.
     Mapped(Path, Vec<(Str, Entry)>),
-    Expression(Expression),
+    /// With its `if`, without a result of which it is not evaluated.
+    Expression(Expression, Option<Path>),
     Literal(Json<'static>),
 }
 
@@ -64,7 +65,8 @@ impl Term {
             Self::Path(path) => path.each(root, &mut |it| visit(Found::Plain(it))),
             Self::Mapped(path, map) => path.each(root, &mut |it| visit(Found::Mapped(it, map))),
             Self::Literal(literal) => flatten(literal, &mut |it| visit(Found::Plain(it))),
-            Self::Expression(expression) => {
+            Self::Expression(_, Some(guard)) if !guard.finds(root) => {}
+            Self::Expression(expression, _) => {
                 let result = expression.evaluate(root, &object.identity.cluster)?;
                 flatten(&result, &mut |it| visit(Found::Plain(it)));
             }

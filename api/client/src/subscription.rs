@@ -42,8 +42,12 @@ struct Frames {
 impl Frames {
     async fn next(&mut self) -> Result<Option<Frame>, Error> {
         loop {
-            while let Some(end) = self.buffer.iter().position(|&byte| byte == b'\n') {
+            while let Some(end) = memchr::memchr(b'\n', &self.buffer) {
                 let line = self.buffer.split_to(end + 1);
+                // serde buffers the whole of a tagged value first, which doubles the time.
+                if line.starts_with(br#"{"type":"reconcile","#) {
+                    return self.body.parse(&line).map(Frame::Reconcile).map(Some);
+                }
                 if !line.trim_ascii().is_empty() {
                     return self.body.parse(&line).map(Some);
                 }

@@ -4,8 +4,8 @@
 //! engine thread, and stored by the one committer. [`Service`] owns that path and [`serve`] puts
 //! it on a socket.
 //!
-//! Nothing leaves the service, be it a reply or a request, until all that the engine had changed
-//! by then is durable. So a crash never takes back what a client has seen.
+//! No reply leaves the service until all that the engine had changed by then is durable, and no
+//! request until the changes behind it are. So a crash never takes back what a client has seen.
 
 mod admission;
 mod clock;

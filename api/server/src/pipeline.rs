@@ -2,7 +2,8 @@
 //!
 //! - Calls in one lane run in the order in which they were submitted.
 //! - Commits are numbered. The engine flushes only when the committer is free, so all that
-//!   gathered during one sync is the next commit.
+//!   gathered during one sync is the next commit. While events stream in, results wait a moment
+//!   for one of their commits.
 //! - A call's result is [`Pending`] until the commit that holds the engine's state at that call.
 //! - Once a commit fails nothing more is committed, and every call that waits fails.
 //! - With a shared store every call waits for a commit that begins after it, if only an empty one.
@@ -31,7 +32,7 @@ use crate::clock::Clock;
 
 /// Where a call waits. Each turn of the engine runs all of `Delivery` and one call from each of
 /// the others, so workers go first and nothing starves.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Lane {
     Delivery,
     Query,
@@ -45,6 +46,8 @@ pub(crate) struct Moment {
     flushed: u64,
     /// The commit that holds all that had changed: that one, or the next.
     covered_by: u64,
+    /// The commit that holds all that had come through the `Ingest` lane.
+    ingested_by: u64,
 }
 
 /// The result of a call that the engine has applied, and that may not be on disk yet.
@@ -63,6 +66,13 @@ impl<T> Pending<T> {
         let covers = |&commit: &u64| commit >= self.moment.covered_by;
         self.committed.wait_for(covers).await.map_err(|_| Error::Stopped)?;
         Ok(self.value)
+    }
+
+    /// Waits until the changes that may have caused the result are on disk, but not for workers'
+    /// results. That is enough for a request: a crash that takes back a result only repeats one.
+    pub(crate) async fn caused(mut self) -> Result<T, Error> {
+        self.moment.covered_by = self.moment.ingested_by;
+        self.durable().await
     }
 
     /// The result, for use inside the service only.

@@ -1,5 +1,8 @@
 //! Carries the engine's records to the store and back. Neither of the two knows the other.
 
+use std::sync::mpsc;
+use std::thread;
+
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use wakegraph_engine::{self as engine, Engine, Sink, Source, Time};
@@ -56,12 +59,31 @@ struct Records<'a>(&'a dyn Store);
 impl Source for Records<'_> {
     type Error = storage::Error;
 
-    fn scan<T: DeserializeOwned>(
+    /// One thread reads and decodes while the caller's builds the graph.
+    fn scan<T: DeserializeOwned + Send>(
         &self,
         table: engine::Table,
-        mut visit: impl FnMut(T),
+        visit: impl FnMut(T),
     ) -> Result<(), Self::Error> {
-        self.0.scan(stored(table), &mut |_, record| storage::decode(record).map(&mut visit))
+        const CHUNK: usize = 256;
+        let (chunks, decoded) = mpsc::sync_channel(4);
+        let read = move || {
+            let mut chunk = Vec::new();
+            self.0.scan(stored(table), &mut |_, record| {
+                chunk.push(storage::decode(record)?);
+                if chunk.len() == CHUNK {
+                    chunks.send(std::mem::replace(&mut chunk, Vec::with_capacity(CHUNK))).ok();
+                }
+                Ok(())
+            })?;
+            chunks.send(chunk).ok();
+            Ok(())
+        };
+        thread::scope(|scope| {
+            let reader = scope.spawn(read);
+            decoded.into_iter().flatten().for_each(visit);
+            reader.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        })
     }
 }
 

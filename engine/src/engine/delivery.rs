@@ -8,7 +8,7 @@ use wakegraph_protocol::{
 };
 
 use super::reports::{Finding, Report};
-use super::{Desk, Engine, Received, desk_mut};
+use super::{Desk, Engine, desk_mut};
 use crate::error::Error;
 use crate::graph::ObjectId;
 use crate::history::{End, Record};
@@ -37,6 +37,30 @@ impl Take {
     }
 }
 
+/// A leased request, which holds no text of its own until it becomes a [`ReconcileRequest`].
+#[derive(Debug)]
+pub struct Grant {
+    /// The arguments of `lease_id`.
+    lease: (u64, u64, ObjectId),
+    object: Identity,
+    attempt: u32,
+    deleted: bool,
+    notes: Notes,
+}
+
+impl From<Grant> for ReconcileRequest {
+    fn from(Grant { lease: (boot, serial, id), object, attempt, deleted, notes }: Grant) -> Self {
+        let mut request = Self::new(lease_id(boot, serial, id), object.to_ref());
+        (request.attempt, request.deleted) = (attempt, deleted);
+        request.causes = notes.causes.iter().map(|cause| cause.to_wire()).collect();
+        request.after.extend(notes.after.iter().map(|(collection, version)| {
+            let (cluster, kind) = (collection.cluster.as_str().into(), &collection.kind);
+            After::new(cluster, kind.group().into(), kind.name().into(), version.to_string())
+        }));
+        request
+    }
+}
+
 impl Desk {
     fn advance(&mut self, now: Time) {
         for (serial, at) in self.queue.advance(now) {
@@ -58,19 +82,23 @@ impl Engine {
         take: &Take,
         now: Time,
     ) -> Result<Vec<ReconcileRequest>, Error> {
+        Ok(self.grant(controller, take, now)?.into_iter().map(Into::into).collect())
+    }
+
+    /// As [`lease`](Self::lease), but leaves it to another thread to spell the requests out.
+    pub fn grant(&mut self, controller: &str, take: &Take, now: Time) -> Result<Vec<Grant>, Error> {
         self.desk(controller)?;
         let controllers = self.desks.len();
         let desk = desk_mut(&mut self.desks, controller);
         desk.advance(now);
         let Desk { queue, history, .. } = desk;
         let held = if take.worker.is_some() { queue.held_by(take.worker) } else { 0 };
-        let mut requests = Vec::new();
-        while held + requests.len() < take.max
+        let mut grants = Vec::new();
+        while held + grants.len() < take.max
             && let Some(delivery) =
                 queue.lease(take.cluster.as_deref(), take.worker, self.leases, now)
         {
             let object = self.graph.view(delivery.id);
-            let id = lease_id(self.boot, self.leases, delivery.id);
             history.begin(Record {
                 serial: self.leases,
                 turn: 0,
@@ -84,28 +112,22 @@ impl Engine {
                 end: None,
             });
             history.trim(controllers);
+            let mut notes = delivery.notes.clone();
+            // A forgotten cluster has no version to wait for, and a rebuilt one a lower one.
+            notes.after.retain(|(collection, version)| {
+                let received = self.collections.get(&**collection);
+                received.inspect(|it| *version = it.newest.min(*version)).is_some()
+            });
+            grants.push(Grant {
+                lease: (self.boot, self.leases, delivery.id),
+                object: object.identity(),
+                attempt: delivery.attempt,
+                deleted: !object.exists(),
+                notes,
+            });
             self.leases += 1;
-            let mut request = ReconcileRequest::new(id, object.to_ref());
-            request.attempt = delivery.attempt;
-            request.deleted = !object.exists();
-            request.causes = delivery.notes.causes.iter().map(|cause| cause.to_wire()).collect();
-            for (collection, version) in &delivery.notes.after {
-                // A forgotten cluster has no version to wait for, and a rebuilt one a lower one.
-                let Some(Received { newest, .. }) = self.collections.get(collection) else {
-                    continue;
-                };
-                let (cluster, kind) = (collection.cluster.to_string(), &collection.kind);
-                let version = version.min(newest).to_string();
-                request.after.push(After::new(
-                    cluster,
-                    kind.group().into(),
-                    kind.name().into(),
-                    version,
-                ));
-            }
-            requests.push(request);
         }
-        Ok(requests)
+        Ok(grants)
     }
 
     /// Takes workers' results: all of them, or none if one is invalid.

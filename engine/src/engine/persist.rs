@@ -205,13 +205,14 @@ impl Engine {
     }
 
     fn restore_objects<S: Source>(&mut self, source: &S) -> Result<(), RestoreError<S::Error>> {
-        let mut states = HashMap::default();
+        let (mut places, mut states) = (HashMap::default(), Vec::new());
         read(source, Table::States, |StateRecord { id, state }| {
-            states.insert(id, state);
+            places.insert(id, states.len());
+            states.push(Some(state));
             Ok(())
         })?;
         read(source, Table::Shapes, |ShapeRecord { id, identity, shape }| {
-            let state = states.remove(&id);
+            let state = places.remove(&id).and_then(|place| states[place].take());
             if state.is_some() != shape.is_some() || self.graph.get(id).is_some() {
                 return Err(format!("the records of {} disagree", identity.to_ref()));
             }
@@ -219,7 +220,7 @@ impl Engine {
             self.graph.put(id, state.zip(shape));
             Ok(())
         })?;
-        match states.keys().next() {
+        match places.keys().next() {
             Some(id) => {
                 Err(RestoreError::Damaged(format!("object {} has a state and no identity", id.0)))
             }
@@ -251,7 +252,7 @@ fn write<T: Serialize>(sink: &mut impl Sink, table: Table, key: &[u8], record: O
 }
 
 /// Visits a table's records until one does not fit.
-fn read<S: Source, T: DeserializeOwned>(
+fn read<S: Source, T: DeserializeOwned + Send>(
     source: &S,
     table: Table,
     mut visit: impl FnMut(T) -> Result<(), String>,

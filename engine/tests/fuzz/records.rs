@@ -53,7 +53,7 @@ impl Sink for Records {
 impl Source for Records {
     type Error = storage::Error;
 
-    fn scan<T: DeserializeOwned>(
+    fn scan<T: DeserializeOwned + Send>(
         &self,
         table: Table,
         mut visit: impl FnMut(T),

@@ -42,7 +42,7 @@ impl Sink for Memory {
 impl Source for Memory {
     type Error = serde_json::Error;
 
-    fn scan<T: DeserializeOwned>(
+    fn scan<T: DeserializeOwned + Send>(
         &self,
         table: Table,
         mut visit: impl FnMut(T),

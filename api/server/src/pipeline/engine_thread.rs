@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use wakegraph_engine::{Engine, Time};
 
@@ -11,6 +11,11 @@ use super::committer::Commit;
 use super::{Lane, Moment, Shared};
 use crate::clock::Clock;
 use crate::records::Changes;
+
+/// A commit of this many bytes shows that events are streaming in.
+const STREAMING: usize = 32 << 10;
+/// How long after it results wait for the next, so that they do not cost syncs of their own.
+const RIDE: Duration = Duration::from_millis(10);
 
 pub(super) type Job = Box<dyn FnOnce(&mut EngineThread) + Send>;
 
@@ -46,6 +51,10 @@ pub(super) struct EngineThread {
     committing: bool,
     /// Some caller waits for the next commit, which must then be made even if it is empty.
     promised: bool,
+    /// As in `Moment`.
+    ingested_by: u64,
+    /// Until when a commit is made only for the `Ingest` and `Query` lanes.
+    ride_until: Option<Instant>,
     /// The store is shared, so only a commit shows that the engine's state is still the newest.
     must_confirm: bool,
 }
@@ -70,6 +79,8 @@ impl EngineThread {
             flushed: 0,
             committing: false,
             promised: false,
+            ingested_by: 0,
+            ride_until: None,
             must_confirm,
         }
     }
@@ -81,7 +92,8 @@ impl EngineThread {
                 return;
             }
             self.turn();
-            if !self.committing {
+            self.ride_until.take_if(|until| *until <= Instant::now());
+            if !self.committing && self.ride_until.is_none() {
                 self.flush();
             }
         }
@@ -93,7 +105,8 @@ impl EngineThread {
         let value = call(&mut self.engine, self.clock.now());
         self.promised |= self.must_confirm || self.engine.is_dirty();
         let covered_by = self.flushed + u64::from(self.promised);
-        (value, Moment { flushed: self.flushed, covered_by })
+        let ingested_by = if self.must_confirm { covered_by } else { self.ingested_by };
+        (value, Moment { flushed: self.flushed, covered_by, ingested_by })
     }
 
     fn has_jobs(&self) -> bool {
@@ -105,7 +118,8 @@ impl EngineThread {
         if !self.has_jobs() {
             let deadline = self.engine.next_deadline();
             let sleep = deadline.map_or(Duration::MAX, |time| self.clock.until(time));
-            match self.messages.recv_timeout(sleep) {
+            let ride = self.ride_until.map(|until| until.saturating_duration_since(Instant::now()));
+            match self.messages.recv_timeout(ride.map_or(sleep, |ride| ride.min(sleep))) {
                 Ok(message) => self.accept(message),
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => self.phase = Phase::Aborted,
@@ -133,6 +147,12 @@ impl EngineThread {
             for _ in 0..most {
                 let Some(job) = self.lanes[lane as usize].pop_front() else { break };
                 job(self);
+                if self.promised && lane != Lane::Delivery {
+                    self.ride_until = None;
+                }
+                if self.promised && lane == Lane::Ingest {
+                    self.ingested_by = self.flushed + 1;
+                }
             }
             self.shared.stirs.notify(&self.engine.take_stirred());
         }
@@ -150,6 +170,9 @@ impl EngineThread {
         self.flushed += 1;
         self.promised = false;
         self.committing = true;
+        if changes.batch.size() >= STREAMING && !changes.bodies.is_empty() && !self.must_confirm {
+            self.ride_until = Some(Instant::now() + RIDE);
+        }
         self.shared.rewrites.note(self.flushed, &changes.bodies);
         // If the committer has gone, an `Abort` is on its way.
         self.commits.send(Commit { number: self.flushed, batch: changes.batch }).ok();

@@ -107,13 +107,13 @@ impl Service {
     async fn lease(&self, name: Arc<str>, take: Take) -> Result<Vec<ReconcileRequest>, Error> {
         let pipeline = &self.0.pipeline;
         let leased =
-            pipeline.submit(Lane::Delivery, move |engine, now| engine.lease(&name, &take, now));
+            pipeline.submit(Lane::Delivery, move |engine, now| engine.grant(&name, &take, now));
         let leased = leased.await?;
         // No request reveals nothing, and waiting for the disk would delay the next try.
         if leased.peek().as_ref().is_ok_and(Vec::is_empty) {
             return Ok(Vec::new());
         }
-        Ok(leased.durable().await??)
+        Ok(leased.caused().await??.into_iter().map(Into::into).collect())
     }
 }
 

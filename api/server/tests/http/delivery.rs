@@ -175,7 +175,8 @@ async fn a_subscriber_that_never_reads_does_not_hold_up_shutdown() {
     let socket = TcpSocket::new_v4().unwrap();
     socket.set_recv_buffer_size(4096).unwrap();
     let mut deaf = socket.connect(server.address).await.unwrap();
-    let request = "GET /v1/controllers/pods/requests?window=99999 HTTP/1.1\r\nhost: localhost\r\n\r\n";
+    let request =
+        "GET /v1/controllers/pods/requests?window=99999 HTTP/1.1\r\nhost: localhost\r\n\r\n";
     soon(deaf.write_all(request.as_bytes())).await.unwrap();
     let stuck = async || {
         let before = server.queue().await;

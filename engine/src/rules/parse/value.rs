@@ -40,11 +40,16 @@ impl Parser {
             node.text(FORMS)?;
             return self.path(node).map(Term::Path);
         }
-        node.allow(&["cel", "value", "path", "as"]).map_err(|mistake| {
+        node.allow(&["cel", "value", "path", "as", "if"]).map_err(|mistake| {
             Remark::new(mistake.line, format!("a value is {FORMS}: {}", mistake.text))
         })?;
+        if let (Some(guard), None) = (node.get("if"), node.get("cel")) {
+            return Err(guard.remark("`if` needs a `cel` beside it"));
+        }
         match (node.get("cel"), node.entry("value"), node.get("path"), node.get("as")) {
-            (Some(cel), None, None, None) => expression(cel).map(Term::Expression),
+            (Some(cel), None, None, None) => {
+                Ok(Term::Expression(expression(cel)?, node.read("if", |it| self.path(it))?))
+            }
             (None, Some(literal), None, None) => Ok(Term::Literal(literal.to_json())),
             (None, None, Some(path), None) => self.path(path).map(Term::Path),
             (None, None, Some(path), Some(map)) => {

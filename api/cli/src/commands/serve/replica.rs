@@ -1,6 +1,7 @@
 //! Standing by and leading, in turns. With a store of its own a process leads once, from the start.
 
-use std::sync::Arc;
+use std::panic;
+use std::sync::{Arc, Once};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
@@ -106,6 +107,7 @@ impl Replica {
         clusters: Clusters,
         location: &Location,
     ) -> Result<(), Failure> {
+        abort_on_panic();
         self.server.attach(service.clone());
         tracing::info!(version = env!("CARGO_PKG_VERSION"), store = %location, "serving");
         self.announce();
@@ -127,6 +129,19 @@ impl Replica {
             tracing::warn!("{error:#}");
         }
     }
+}
+
+/// A half-alive service could look healthy while a watch is dead. Not before the store is open,
+/// because some damage to it shows as a panic, which is caught and explained.
+fn abort_on_panic() {
+    static HOOK: Once = Once::new();
+    HOOK.call_once(|| {
+        let report = panic::take_hook();
+        panic::set_hook(Box::new(move |info| {
+            report(info);
+            std::process::abort();
+        }));
+    });
 }
 
 impl Duties {
