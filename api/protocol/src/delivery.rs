@@ -21,7 +21,7 @@ pub enum Frame {
     },
     /// Sent after ten idle seconds.
     Heartbeat {
-        /// As in `Hello`.
+        /// As in the first frame.
         #[serde(default)]
         blind: Vec<ClusterKind>,
     },
@@ -165,7 +165,7 @@ pub struct ReconcileResult {
     #[serde(default, skip_serializing_if = "Option::is_none", with = "crate::duration::optional")]
     #[cfg_attr(feature = "openapi", schema(value_type = Option<String>, example = "90s"))]
     pub requeue_after: Option<Duration>,
-    /// What this reconcile read. It replaces the previous list; `None` keeps that.
+    /// What this reconcile read. It replaces the previous list; leaving it out keeps that.
     #[new(default)]
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub depends_on: Option<Vec<Dependency>>,

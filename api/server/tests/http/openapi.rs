@@ -64,6 +64,19 @@ async fn every_example_is_accepted() {
     }
 }
 
+#[tokio::test]
+async fn a_route_lists_404_only_if_it_answers_so_when_nothing_is_there() {
+    let (_loaded, operations) = described().await;
+    let empty = Server::start().await;
+    // The example of an edge type is always there, and that of a rule makes the controller.
+    let is_telling = |it: &&Operation| !it.path.contains("edge-types/") && it.path != "/v1/rules";
+    for operation in operations.iter().filter(is_telling) {
+        let status = operation.example(&empty, |_, _| true).send().await.unwrap().status();
+        let listed = operation.spec["responses"].get("404").is_some();
+        assert_eq!(status == 404, listed, "{} {}", operation.method, operation.path);
+    }
+}
+
 /// A route refuses a parameter that is given twice if and only if it reads it.
 #[tokio::test]
 async fn a_route_reads_the_query_parameters_that_it_describes_and_no_others() {

@@ -80,10 +80,7 @@ pub(super) async fn object(State(api): State<Api>, Named(object): Named) -> Repl
     operation_id = "listDependencies",
     tag = "graph",
     params(ObjectPath, Hops, OneEdgeType, Fields, Paging),
-    responses(
-        (status = 200, body = List<Edge>, description = "A page of edges."),
-        (status = 404, description = "There is no such object or edge type."),
-    ),
+    responses((status = 200, body = List<Edge>, description = "A page of edges.")),
 )]
 pub(super) async fn dependencies(
     State(api): State<Api>,
@@ -102,10 +99,7 @@ pub(super) async fn dependencies(
     operation_id = "listDependents",
     tag = "graph",
     params(ObjectPath, Hops, OneEdgeType, Fields, Paging),
-    responses(
-        (status = 200, body = List<Edge>, description = "A page of edges."),
-        (status = 404, description = "There is no such edge type."),
-    ),
+    responses((status = 200, body = List<Edge>, description = "A page of edges.")),
 )]
 pub(super) async fn dependents(
     State(api): State<Api>,
@@ -135,10 +129,7 @@ async fn edges(api: Api, object: ObjectRef, mut walk: Walk, params: Params) -> R
     operation_id = "countDependencies",
     tag = "graph",
     params(ObjectPath, Paging),
-    responses(
-        (status = 200, body = List<EdgeGroup>, description = "By edge type and kind."),
-        (status = 404, description = "There is no such object."),
-    ),
+    responses((status = 200, body = List<EdgeGroup>, description = "By edge type and kind.")),
 )]
 pub(super) async fn dependency_groups(
     State(api): State<Api>,

@@ -16,7 +16,7 @@ use crate::http::Api;
 use crate::http::problem::Refusal;
 use crate::metrics::Requests;
 
-/// Give Prometheus metrics
+/// Show Prometheus metrics
 ///
 /// It does not wait for the disk, and waits only briefly for the engine.
 #[utoipa::path(

@@ -196,7 +196,7 @@ pub(super) async fn impact_of_deleting(
     ),
     responses(
         (status = 200, body = Path, description = "The path. With no `direction`, there is none."),
-        (status = 404, description = "There is no such object or edge type."),
+        (status = 404, description = "An object neither exists nor is named by an edge."),
     ),
 )]
 pub(super) async fn path(State(api): State<Api>, params: Params) -> Reply<Path> {
@@ -216,10 +216,7 @@ pub(super) async fn path(State(api): State<Api>, params: Params) -> Reply<Path> 
     operation_id = "listCycles",
     tag = "questions",
     params(Filters, OneEdgeType, Paging),
-    responses(
-        (status = 200, body = List<Cycle>, description = "A page of cycles."),
-        (status = 404, description = "There is no such edge type."),
-    ),
+    responses((status = 200, body = List<Cycle>, description = "A page of cycles.")),
 )]
 pub(super) async fn cycles(State(api): State<Api>, params: Params) -> Reply<List<Cycle>> {
     let (filter, edge_type, page) = (filter(&params)?, params.string("type")?, params.page()?);
@@ -256,7 +253,7 @@ type Format = fn(Graph) -> Response;
             (String = "text/vnd.graphviz"),
             (String = "text/plain"),
         )),
-        (status = 404, description = "There is no such object or edge type."),
+        (status = 404, description = "`around` neither exists nor is named by an edge."),
     ),
 )]
 pub(super) async fn export(State(api): State<Api>, params: Params) -> Result<Response, Refusal> {

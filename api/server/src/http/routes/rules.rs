@@ -29,10 +29,7 @@ use crate::http::problem::Reply;
             (Rule = "application/yaml"),
         ),
     ),
-    responses(
-        (status = 200, body = RulesReply, description = "The rules are in force."),
-        (status = 409, description = "A rule is built in, or the change breaks another."),
-    ),
+    responses((status = 200, body = RulesReply, description = "The rules are in force.")),
 )]
 pub(super) async fn apply(
     State(api): State<Api>,
