@@ -1,0 +1,18 @@
+//! The real binary under crashes, losses of power and bad disks, and its backups.
+//!
+//! `docs/recovery.md` lists the variables that lengthen the runs.
+
+#![cfg(unix)]
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod backups;
+mod crashes;
+mod disks;
+mod format_1;
+mod ledger;
+mod mount;
+mod process;
+mod refusals;
+mod workload;
