@@ -83,6 +83,7 @@ impl SledStore {
     }
 
     fn load(directory: &Directory) -> Result<(Pages, Vec<Log>, Witness), Error> {
+        directory.begin_opening()?;
         let pages = Pages::open(&directory.sled_path())?;
         if directory.is_new() {
             let root = Root { commits: 0, bounds: vec![Bounds::default(); Table::ALL.len()] };

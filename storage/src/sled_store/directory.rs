@@ -63,6 +63,17 @@ impl Directory {
         self.is_new
     }
 
+    /// Removes a snapshot that sled was writing when a crash or a full disk ended its start. sled
+    /// would take it for a damaged one, though the snapshot before it is still there.
+    pub(super) fn begin_opening(&self) -> Result<(), Error> {
+        let sled = self.sled_path();
+        for name in names(&sled)?.iter().filter(|name| name.ends_with(".generating")) {
+            let path = sled.join(name);
+            fs::remove_file(&path).map_err(Error::io("remove", &path))?;
+        }
+        Ok(())
+    }
+
     /// Syncs the files that sled wrote as it opened, and then marks a new store as complete.
     pub(super) fn finish_opening(&self) -> Result<(), Error> {
         let sled = self.sled_path();

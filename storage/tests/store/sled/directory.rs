@@ -73,6 +73,26 @@ fn a_creation_that_was_cut_short_starts_again() {
 }
 
 #[test]
+fn a_start_that_was_cut_short_while_sled_wrote_its_snapshot_does_not_stop_the_next() {
+    let dir = used_dir();
+    for written in ["", "the first half of a snapshot"] {
+        fs::write(dir.path().join("sled/snap.0000000FFFFFFFFF.generating"), written).unwrap();
+        assert_eq!(dir.open().get(Table::Meta, b"key").unwrap().unwrap(), b"value");
+    }
+}
+
+#[test]
+fn a_start_that_was_cut_short_while_it_copied_sleds_files_leaves_nothing_behind() {
+    let dir = used_dir();
+    for name in ["sled.partial", "sled.as-found"] {
+        fs::create_dir(dir.path().join(name)).unwrap();
+        fs::write(dir.path().join(name).join("db"), "some of it").unwrap();
+        assert_eq!(dir.open().get(Table::Meta, b"key").unwrap().unwrap(), b"value");
+        assert_eq!(fs::read_dir(dir.path()).unwrap().count(), 3);
+    }
+}
+
+#[test]
 fn a_directory_in_use_is_refused_and_its_user_goes_on() {
     let dir = used_dir();
     let first = dir.open();
