@@ -13,28 +13,38 @@ use wakegraph_storage::{Batch, Error, Store, Table};
 pub(crate) trait Fixture {
     type Store: Store;
 
+    /// How many random histories it has time for.
+    const HISTORIES: u32 = 16;
+
     fn new() -> Self;
 
     /// Opens the store, whose previous handle has been dropped.
     fn open(&self) -> Self::Store;
 }
 
+/// Attributes before the fixture go on each test.
 macro_rules! tests {
-    ($fixture:ty) => {
-        $crate::conformance::tests!(
-            $fixture:
-            any_history_with_reopenings_matches_a_map,
-            a_record_of_megabytes_with_a_long_key_reads_back,
-            a_reader_sees_only_whole_commits,
-            a_scan_stops_at_the_visitors_error,
-            a_failed_commit_stores_nothing_and_fails_every_later_one
-        );
+    (@each $attributes:tt $fixture:ty: $($name:ident)+) => {
+        $($crate::conformance::tests!(@one $attributes $fixture: $name);)+
     };
-    ($fixture:ty: $($name:ident),+) => {
-        $(#[test]
+    (@one [$($attribute:tt)*] $fixture:ty: $name:ident) => {
+        #[test]
+        $($attribute)*
         fn $name() {
             $crate::conformance::$name::<$fixture>();
-        })+
+        }
+    };
+    ($(#[$attribute:meta])* $fixture:ty) => {
+        $crate::conformance::tests!(
+            @each [$(#[$attribute])*] $fixture:
+            any_history_with_reopenings_matches_a_map
+            a_record_of_megabytes_with_a_long_key_reads_back
+            long_keys_that_differ_only_at_the_end_stay_apart
+            a_commit_of_many_records_reads_back
+            a_reader_sees_only_whole_commits
+            a_scan_stops_at_the_visitors_error
+            a_failed_commit_stores_nothing_and_fails_every_later_one
+        );
     };
 }
 pub(crate) use tests;
@@ -91,7 +101,7 @@ fn key(table: Table, id: u32) -> Vec<u8> {
 
 pub(crate) fn any_history_with_reopenings_matches_a_map<F: Fixture>() {
     let config = Config {
-        cases: 16,
+        cases: F::HISTORIES,
         rng_seed: RngSeed::Fixed(1),
         max_shrink_iters: 200,
         failure_persistence: None,
@@ -145,6 +155,39 @@ pub(crate) fn a_record_of_megabytes_with_a_long_key_reads_back<F: Fixture>() {
     assert!(fixture.open().get(Table::Reports, &key).unwrap() == Some(value));
 }
 
+pub(crate) fn long_keys_that_differ_only_at_the_end_stay_apart<F: Fixture>() {
+    let fixture = F::new();
+    let store = fixture.open();
+    // Scrambled, so that no compression makes them short.
+    let long: Vec<u8> =
+        (0..2500u32).flat_map(|n| n.wrapping_mul(0x9e37_79b9).to_le_bytes()).collect();
+    let keys = [511, 512, 513, 528, 9998, 9999, 10_000].map(|length| &long[..length]);
+    let mut expected = Records::new();
+    for (key, value) in keys.into_iter().zip(0..) {
+        store.commit(put(Table::Positions, key, &[value])).unwrap();
+        expected.insert(key.to_vec(), vec![value]);
+    }
+    let mut batch = Batch::default();
+    batch.delete(Table::Positions, keys[5]);
+    store.commit(batch).unwrap();
+    expected.remove(keys[5]);
+
+    assert!(records(&store, Table::Positions) == expected);
+    for key in keys {
+        assert_eq!(store.get(Table::Positions, key).unwrap().as_ref(), expected.get(key));
+    }
+}
+
+pub(crate) fn a_commit_of_many_records_reads_back<F: Fixture>() {
+    let fixture = F::new();
+    let record = |id: u32| (id.to_be_bytes().to_vec(), id.to_le_bytes().to_vec());
+    let expected: Records = (0..45_000).map(record).collect();
+    let mut batch = Batch::default();
+    expected.iter().for_each(|(key, value)| batch.put_bytes(Table::States, key, value.clone()));
+    fixture.open().commit(batch).unwrap();
+    assert!(records(&fixture.open(), Table::States) == expected);
+}
+
 pub(crate) fn a_reader_sees_only_whole_commits<F: Fixture>() {
     let fixture = F::new();
     let store = fixture.open();
@@ -187,6 +230,7 @@ pub(crate) fn a_scan_stops_at_the_visitors_error<F: Fixture>() {
     });
     assert!(matches!(outcome, Err(Error::Damaged(cause)) if cause == "enough"));
     assert_eq!(visits, 1);
+    assert_eq!(records(&store, Table::Rules).len(), 2);
 }
 
 struct Unstorable;

@@ -2,5 +2,6 @@
 
 mod bodies;
 mod conformance;
+mod postgres;
 mod records;
 mod sled;

@@ -1,0 +1,13 @@
+//! The real binary on a real PostgreSQL, which each test starts with `.ci/local-postgres`.
+
+#![cfg(target_os = "linux")]
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod cookbook;
+mod failover;
+mod flags;
+mod harness;
+mod load;
+mod stores;
