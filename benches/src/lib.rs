@@ -3,6 +3,7 @@
 //! Processes are measured through `/proc`, so `compare` and `scale` run on Linux only.
 
 pub mod compare;
+mod postgres;
 mod process;
 mod report;
 pub mod scale;

@@ -6,7 +6,7 @@ use std::iter::Sum;
 use std::process::Stdio;
 use std::time::Duration;
 
-use anyhow::{Context, Error, Result, anyhow};
+use anyhow::{Context, Error, Result, anyhow, ensure};
 use tokio::process::{Child, ChildStdout, Command};
 use tokio::time::{Instant, sleep};
 
@@ -47,6 +47,15 @@ impl Process {
             Ok(status) => anyhow!("{} ended with {status}", self.name),
             Err(error) => error.into(),
         }
+    }
+
+    /// Sends a signal, such as `STOP`.
+    pub(crate) fn signal(&self, signal: &str) -> Result<()> {
+        // The shell's built-in, because a slim image has no `kill` program.
+        let script = format!("kill -s {signal} {}", self.id);
+        let sent = std::process::Command::new("sh").args(["-c", &script]).status()?;
+        ensure!(sent.success(), "cannot send SIG{signal} to {}", self.name);
+        Ok(())
     }
 
     /// Sends SIGKILL, and waits until it is gone.

@@ -1,9 +1,11 @@
 //! wakegraph on its own: the real program, fed over HTTP, at several sizes.
 
 mod churn;
+mod failover;
 mod growth;
 mod hub;
 mod selectors;
+mod stores;
 mod subject;
 
 use anyhow::Result;
@@ -33,6 +35,10 @@ enum Measurement {
     Selectors(selectors::Selectors),
     /// Memory and disk under a steady stream of changes
     Churn(churn::Churn),
+    /// Throughput on sled and on PostgreSQL, and the bytes that an object takes
+    Stores(stores::Stores),
+    /// How long a standby takes to replace the leader
+    Failover(failover::Failover),
 }
 
 /// Runs what the command line asks for.
@@ -47,5 +53,7 @@ pub async fn main() -> Result<()> {
         Measurement::Hub(it) => it.run(&bench).await,
         Measurement::Selectors(it) => it.run(&bench).await,
         Measurement::Churn(it) => it.run(&bench).await,
+        Measurement::Stores(it) => it.run(&bench).await,
+        Measurement::Failover(it) => it.run(&bench).await,
     }
 }

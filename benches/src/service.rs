@@ -11,6 +11,7 @@ use clap::builder::RangedU64ValueParser;
 use tempfile::TempDir;
 use tokio::io::{AsyncBufReadExt, BufReader};
 
+use crate::postgres::Postgres;
 use crate::process::{self, Process};
 
 /// The top of the repository.
@@ -77,16 +78,21 @@ impl Setup {
     }
 }
 
-/// Starts the service with its store in `dir`, and gives its URL once it listens.
+/// Starts the service with its store in `postgres` or else in `dir`, and gives its URL once it listens.
 pub(crate) async fn start(
     binary: &Path,
     dir: &Path,
+    postgres: Option<&Postgres>,
     rules: &str,
     kubeconfig: Option<&Path>,
 ) -> Result<(Process, String)> {
     fs::write(dir.join("rules.yaml"), rules)?;
     let mut command = process::command(binary);
-    command.args(["serve", "--listen=127.0.0.1:0", "--data-dir"]).arg(dir.join("data"));
+    command.args(["serve", "--listen=127.0.0.1:0"]);
+    match postgres {
+        Some(postgres) => command.envs(postgres.variables()),
+        None => command.arg("--data-dir").arg(dir.join("data")),
+    };
     command.arg("--rules").arg(dir.join("rules.yaml"));
     if let Some(kubeconfig) = kubeconfig {
         command.arg("--kubeconfig").arg(kubeconfig);

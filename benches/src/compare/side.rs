@@ -63,7 +63,8 @@ impl Programs {
         go.arg("-kubeconfig").arg(kubeconfig);
         let (name, reconciler) = match side {
             Side::Wakegraph => {
-                let started = service::start(&self.wakegraph, dir, POD_RULES, Some(kubeconfig));
+                let started =
+                    service::start(&self.wakegraph, dir, None, POD_RULES, Some(kubeconfig));
                 let (service, url) = started.await?;
                 processes.push(service);
                 let window = format!("--window={}", self.window);

@@ -14,6 +14,7 @@ use tokio::task::JoinSet;
 use wakegraph_client::{Answer, Client, Worker};
 use wakegraph_protocol::DEFAULT_CLUSTER;
 
+use crate::postgres::Postgres;
 use crate::process::{Process, Usage};
 use crate::service::{self, scratch};
 use crate::workload::{self, Object};
@@ -42,8 +43,19 @@ pub(super) struct Subject {
 impl Bench {
     /// Starts a service, and for each of `controllers` a worker that answers `done`.
     pub(super) async fn start(&self, rules: &str, controllers: &[&'static str]) -> Result<Subject> {
+        self.start_on(None, rules, controllers).await
+    }
+
+    /// The same on PostgreSQL, if it is given. The service may then be a standby.
+    pub(super) async fn start_on(
+        &self,
+        postgres: Option<&Postgres>,
+        rules: &str,
+        controllers: &[&'static str],
+    ) -> Result<Subject> {
         let dir = scratch(self.dir.path())?;
-        let (process, url) = service::start(&self.binary, dir.path(), rules, None).await?;
+        let (process, url) =
+            service::start(&self.binary, dir.path(), postgres, rules, None).await?;
         let (client, mut workers) = (Client::new(&url)?, JoinSet::new());
         let reconciles = Arc::new(AtomicUsize::new(0));
         for &controller in controllers {
@@ -59,7 +71,29 @@ impl Bench {
     }
 }
 
+/// Waits until one of the replicas leads, and gives its index.
+pub(super) async fn leader(replicas: &[Subject]) -> Result<usize> {
+    let began = Instant::now();
+    while began.elapsed() < PATIENCE {
+        for (index, replica) in replicas.iter().enumerate() {
+            if replica.client.check_ready().await.is_ok() {
+                return Ok(index);
+            }
+        }
+        tokio::time::sleep(Duration::from_millis(10)).await;
+    }
+    bail!("no replica leads after {PATIENCE:?}")
+}
+
 impl Subject {
+    pub(super) async fn ready(&self) -> Result<()> {
+        leader(std::slice::from_ref(self)).await.map(drop)
+    }
+
+    pub(super) fn signal(&self, name: &str) -> Result<()> {
+        self.process.signal(name)
+    }
+
     /// Gives the seconds until the events were on disk. All of them must change something.
     pub(super) async fn commit(&self, events: impl Into<Bytes>) -> Result<f64> {
         let (events, began) = (events.into(), Instant::now());
