@@ -158,10 +158,7 @@ impl Duties {
                 change.forbid_nudges(reason).map_err(located)?;
             }
         }
-        for (name, file) in &self.clusters.kubeconfigs {
-            std::fs::read(file).with_context(|| format!("cluster {name}: {}", file.display()))?;
-        }
-        Ok(())
+        Ok(wakegraph_kube::check(&self.clusters)?)
     }
 
     /// Rules come first, so that no event is judged by the ones that they replace.
