@@ -97,13 +97,24 @@ impl Server {
         access: &Access,
         stop: CancellationToken,
     ) -> Result<Self, Error> {
+        Ok(Self::new(&listener, access, stop)?.listen(listener))
+    }
+
+    fn new(
+        listener: &TcpListener,
+        access: &Access,
+        stop: CancellationToken,
+    ) -> Result<Self, Error> {
         let address = listener.local_addr();
         let address = address.map_err(|error| Error::Internal(format!("no address: {error}")))?;
         let policy = Policy::load(access, address)?;
         let shared = Arc::new(Shared { policy, term: RwLock::new(Term::standby()), stop });
-        let mut listening = JoinSet::new();
-        listening.spawn(listener::run(listener, shared.clone()));
-        Ok(Self { shared, listening })
+        Ok(Self { shared, listening: JoinSet::new() })
+    }
+
+    fn listen(mut self, listener: TcpListener) -> Self {
+        self.listening.spawn(listener::run(listener, self.shared.clone()));
+        self
     }
 
     /// Puts the API of `service` on the socket.
@@ -157,8 +168,9 @@ pub async fn serve(
     listener: TcpListener,
     stop: CancellationToken,
 ) -> io::Result<()> {
-    let mut server = Server::start(listener, &Access::default(), stop).map_err(io::Error::other)?;
+    let server = Server::new(&listener, &Access::default(), stop).map_err(io::Error::other)?;
+    // Attached first, so that a client that is already waiting meets no standby.
     server.attach(service);
-    server.stopped().await;
+    server.listen(listener).stopped().await;
     Ok(())
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::serve::Listener;
+use socket2::SockRef;
 use tokio::net::TcpListener;
 use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
@@ -15,11 +16,16 @@ use super::{ANSWER_GRACE, Shared, connection};
 
 /// Connections beyond the limit that are accepted to be told of it, or to answer a probe.
 const SPARE: usize = 64;
+/// After a restart or a failover every worker connects at once. The default of 128 resets some.
+const BACKLOG: i32 = 4096;
 /// How long shutdown waits for clients to read their last replies.
 const READ_GRACE: Duration = Duration::from_secs(1);
 const LOG_PAUSE: Duration = Duration::from_secs(10);
 
 pub(super) async fn run(mut listener: TcpListener, shared: Arc<Shared>) {
+    if let Err(error) = SockRef::from(&listener).listen(BACKLOG) {
+        tracing::debug!(%error, "cannot lengthen the backlog");
+    }
     let limit = shared.policy.connections;
     let full = format!("the service is at its limit of {limit} connections; see --max-connections");
     let [regular, spare] =
