@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 use std::time::Instant;
 
+use reqwest::header::{AUTHORIZATION, HeaderMap};
 use reqwest::{Client, Method, Response};
 use serde_json::{Value, json};
 use tokio::runtime::Runtime;
@@ -28,6 +29,14 @@ impl Api {
         #[allow(deprecated, reason = "ring is the provider that the workspace builds")]
         rustls::crypto::ring::default_provider().install_default().ok();
         Self { url, client: Client::builder().no_proxy().timeout(PATIENCE).build().unwrap() }
+    }
+
+    /// The same API, for the holder of a token.
+    pub(crate) fn with_token(&self, token: &str) -> Self {
+        let header = (AUTHORIZATION, format!("Bearer {}", token.trim()).parse().unwrap());
+        let client = Client::builder().no_proxy().timeout(PATIENCE);
+        let client = client.default_headers(HeaderMap::from_iter([header])).build().unwrap();
+        Self { url: self.url.clone(), client }
     }
 
     /// `http://127.0.0.1:PORT`.

@@ -8,15 +8,14 @@ use reqwest::{Client, Method, RequestBuilder, Response};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::net::TcpListener;
-use tokio::task::JoinHandle;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
-use wakegraph_server::{Service, serve};
+use wakegraph_server::{Access, Service};
 use wakegraph_storage::SledStore;
 
 use crate::tap::Tap;
 
-const PATIENCE: Duration = Duration::from_secs(120);
+pub(crate) const PATIENCE: Duration = Duration::from_secs(120);
 
 /// Pods that exist already are woken only by the Secrets that they mount.
 pub(crate) const PODS: &str = "
@@ -35,14 +34,18 @@ pub(crate) struct Server {
     pub(crate) address: SocketAddr,
     pub(crate) client: Client,
     pub(crate) stop: CancellationToken,
-    serving: JoinHandle<std::io::Result<()>>,
+    pub(crate) listener: wakegraph_server::Server,
     dir: TempDir,
 }
 
 impl Server {
     pub(crate) async fn start() -> Self {
+        Self::with_access(&Access::default()).await
+    }
+
+    pub(crate) async fn with_access(access: &Access) -> Self {
         let dir = TempDir::new().unwrap();
-        Self::on(Arc::new(Tap::new(SledStore::open(dir.path()).unwrap())), dir).await
+        Self::on(Arc::new(Tap::new(SledStore::open(dir.path()).unwrap())), dir, access).await
     }
 
     /// With Pods that all mount the absent Secret `db`, and the controller `pods`, which is idle.
@@ -54,25 +57,26 @@ impl Server {
         server
     }
 
-    async fn on(store: Arc<Tap>, dir: TempDir) -> Self {
+    async fn on(store: Arc<Tap>, dir: TempDir, access: &Access) -> Self {
         let service = Service::start(store.clone(), Default::default()).await.unwrap();
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let address = listener.local_addr().unwrap();
         let stop = CancellationToken::new();
-        let serving = tokio::spawn(serve(service.clone(), listener, stop.clone()));
+        let listener = wakegraph_server::Server::start(listener, access, stop.clone()).unwrap();
+        listener.attach(service.clone());
         #[allow(deprecated, reason = "ring is the provider that the workspace builds")]
         rustls::crypto::ring::default_provider().install_default().ok();
         let client = Client::builder().no_proxy().timeout(PATIENCE).build().unwrap();
-        Self { service, store, address, client, stop, serving, dir }
+        Self { service, store, address, client, stop, listener, dir }
     }
 
     /// A new service, which knows only what the old one committed.
-    pub(crate) async fn restart(self) -> Self {
+    pub(crate) async fn restart(mut self) -> Self {
         self.stop.cancel();
-        soon(self.serving).await.unwrap().unwrap();
+        soon(self.listener.stopped()).await;
         soon(self.service.shutdown()).await;
         self.store.failing.store(false, std::sync::atomic::Ordering::SeqCst);
-        Self::on(self.store, self.dir).await
+        Self::on(self.store, self.dir, &Access::default()).await
     }
 
     pub(crate) fn use_http2(&mut self) {
