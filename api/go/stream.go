@@ -107,7 +107,11 @@ func (s *Subscription) applyRules(ctx context.Context) error {
 	err := s.service.exchange(ctx, http.MethodPost, "/v1/rules", s.rules, 2*time.Minute, &reply)
 	if err != nil {
 		if !isTransient(err) && !s.health.rulesRefused.Swap(true) {
-			s.log.Error(err, "The service refused the rules")
+			message := "The service refused the rules"
+			if statusOf(err) == http.StatusForbidden {
+				message += "; with a worker's token, leave out WithRules and have an admin apply them"
+			}
+			s.log.Error(err, message)
 		}
 		return err
 	}

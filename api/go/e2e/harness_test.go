@@ -92,14 +92,16 @@ type world struct {
 	namespace string
 	dataDir   string
 	address   string
+	flags     []string // More flags for the service.
+	token     string   // What the test itself sends to it.
 	service   *exec.Cmd
 	barriers  int
 }
 
-func newWorld(t *testing.T) *world {
+func newWorld(t *testing.T, flags ...string) *world {
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "ipam-"}}
 	must(t, live.Create(t.Context(), namespace))
-	w := &world{T: t, namespace: namespace.Name, dataDir: t.TempDir(), address: "127.0.0.1:0"}
+	w := &world{T: t, namespace: namespace.Name, dataDir: t.TempDir(), address: "127.0.0.1:0", flags: flags}
 	t.Cleanup(func() {
 		w.killService()
 		for _, kind := range []client.Object{&ipam.Claim{}, &ipam.Pool{}} {
@@ -115,6 +117,7 @@ func (w *world) url() string { return "http://" + w.address }
 // startService keeps the address and the data of the last one.
 func (w *world) startService() {
 	service := exec.Command(binary, "serve", "--data-dir", w.dataDir, "--listen", w.address, "--kubeconfig", kubeconfig, "--minimal")
+	service.Args = append(service.Args, w.flags...)
 	service.Stderr = w.Output()
 	stdout, err := service.StdoutPipe()
 	must(w.T, err)
@@ -135,7 +138,12 @@ func (w *world) killService() {
 
 // ask says whether the service answered a GET with 200.
 func (w *world) ask(path string, reply any) bool {
-	response, err := http.Get(w.url() + path)
+	request, err := http.NewRequestWithContext(w.Context(), http.MethodGet, w.url()+path, nil)
+	must(w.T, err)
+	if w.token != "" {
+		request.Header.Set("Authorization", "Bearer "+w.token)
+	}
+	response, err := http.DefaultClient.Do(request)
 	if err != nil {
 		return false
 	}
