@@ -129,7 +129,8 @@ impl Server {
         }
         // The page's files are public: it is the page that asks for a token.
         let api = Api { service, stop: stop.clone(), control_admission };
-        *term.write() = Term::new(guarded.merge(page::routes()).with_state(api), stop);
+        *term.write() =
+            Term::new(routes::counted(guarded.merge(page::routes())).with_state(api), stop);
     }
 
     /// Goes back to standing by: ends the service's streams, and lets go of it once the requests

@@ -70,7 +70,11 @@ impl Programs {
                 let window = format!("--window={}", self.window);
                 ("the subscriber", this.args(["subscriber", &url, &window]))
             }
-            Side::KubeRs => ("the kube-rs peer", this.arg("kube-rs").arg(kubeconfig)),
+            // Huge pages are mimalloc's default, which wakegraph's build of it turns off.
+            Side::KubeRs => (
+                "the kube-rs peer",
+                this.arg("kube-rs").arg(kubeconfig).env("MIMALLOC_ALLOW_THP", "1"),
+            ),
             // In JSON, client-go reads a paged list in half the time of a streaming one.
             Side::ControllerRuntime => {
                 ("the Go peer", go.env("KUBE_FEATURE_WatchListClient", "false"))

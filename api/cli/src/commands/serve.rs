@@ -4,6 +4,7 @@ mod replica;
 
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::Result;
 use clap::builder::BoolishValueParser;
@@ -83,6 +84,7 @@ impl Serve {
         let scheme = if access.tls.is_some() { "https" } else { "http" };
         let url = format!("{scheme}://{}", listener.local_addr()?);
         let server = Server::start(listener, &access, stop.clone())?;
+        tokio::spawn(give_back_memory());
         Replica::new(server, url, stop).run(&duties).await?;
         tracing::info!("stopped");
         Ok(())
@@ -97,6 +99,15 @@ impl AccessFlags {
         access.tls = self.tls_cert.zip(self.tls_key);
         access.max_connections = self.max_connections as usize;
         access
+    }
+}
+
+/// The allocator returns freed memory to the system only while it is allocating, so an idle
+/// service would stay as large as its last burst made it.
+async fn give_back_memory() {
+    loop {
+        tokio::time::sleep(Duration::from_secs(1)).await;
+        mimalloc::collect(true);
     }
 }
 

@@ -23,7 +23,7 @@ const OBJECT: &str = "/v1/objects/{cluster}/{kind}/{namespace}/{name}";
 
 pub(super) fn all() -> Router<Api> {
     let routes = Router::from(described());
-    counted(routes.method_not_allowed_fallback(wrong_method).fallback(unknown_route))
+    routes.method_not_allowed_fallback(wrong_method).fallback(unknown_route)
 }
 
 /// A handler's `#[utoipa::path]` gives both its route and its part of the OpenAPI document.
