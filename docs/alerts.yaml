@@ -3,7 +3,8 @@ groups:
 - name: wakegraph
   rules:
   - alert: WakegraphDown
-    expr: up{job="wakegraph"} == 0 or absent(up{job="wakegraph"})
+    # A standby answers no scrape, so one replica that does is enough.
+    expr: max(up{job="wakegraph"}) == 0 or absent(up{job="wakegraph"})
     for: 2m
     labels: {severity: critical}
     annotations:

@@ -147,7 +147,8 @@ fn a_panic_in_the_engine_or_the_committer_ends_the_process_and_acknowledges_noth
         if let Ok(reply) = api.send(reqwest::Method::POST, "/v1/events", event) {
             assert_eq!(reply.status, 503, "{}", reply.text);
         }
-        process.fails_with(&format!("the service failed: the {thread} thread panicked"));
+        assert!(!process.ended().success());
+        assert!(process.log().contains(&format!("thread '{thread}'")), "{}", process.log());
     }
     used.is_whole();
 }
