@@ -121,10 +121,7 @@ fn a_damaged_record_is_refused_and_the_files_are_kept_as_they_were_found() {
     }
     fs::write(sled.join("db"), &damaged).unwrap();
     for _ in 0..2 {
-        let mut process = used.spawn();
-        // A release build aborts if sled panics, and has then logged the message.
-        assert!(!process.ended().success());
-        assert!(process.log().contains("the store is damaged: "));
+        used.spawn().fails_with("the store is damaged: ");
         assert!(fs::read(kept.join("db")).unwrap() == damaged);
     }
 
