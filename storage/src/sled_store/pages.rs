@@ -21,8 +21,13 @@ const ROOT_KEY: &[u8] = &[0];
 /// Logs are read and written in order, and the kernel caches the file, so this can be small.
 const CACHE_BYTES: u64 = 1 << 20;
 
+/// Two keep the file as small as six do.
+const TURNS_A_PAGE: usize = 3;
+
 pub(super) struct Pages {
     db: sled::Db,
+    /// Holds nothing of use. See [`Pages::crank`].
+    crank: sled::Tree,
     /// A second handle on sled's data file, to sync it with.
     file: File,
     path: PathBuf,
@@ -33,7 +38,10 @@ pub(super) struct Page(sled::IVec);
 
 /// Page writes that are applied atomically.
 #[derive(Default)]
-pub(super) struct Changes(sled::Batch);
+pub(super) struct Changes {
+    batch: sled::Batch,
+    writes: usize,
+}
 
 /// The file in which sled keeps, and locks, the database in `dir`.
 pub(super) fn data_file(dir: &Path) -> PathBuf {
@@ -51,7 +59,8 @@ impl Pages {
             .open()
             .map_err(|error| translate(error, "open", &path))?;
         let file = File::options().write(true).open(&path).map_err(Error::io("open", &path))?;
-        Ok(Self { db, file, path })
+        let crank = db.open_tree("crank").map_err(|error| translate(error, "open", &path))?;
+        Ok(Self { db, crank, file, path })
     }
 
     /// Reads the page that starts at `start` in a table's log.
@@ -64,7 +73,20 @@ impl Pages {
     }
 
     pub(super) fn apply(&self, changes: Changes) -> Result<(), Error> {
-        self.db.apply_batch(changes.0).map_err(|error| translate(error, "write", &self.path))
+        let applied = self.db.apply_batch(changes.batch).and_then(|()| self.crank(changes.writes));
+        applied.map_err(|error| translate(error, "write", &self.path))
+    }
+
+    /// Makes sled reclaim space in proportion to the pages written.
+    ///
+    /// Without its background thread, sled moves one node out of a mostly dead segment each time
+    /// that it consolidates another, which is after ten writes to it. That falls behind, and the
+    /// file grows without end. Writes to a tiny node are the one cheap way to ask for more.
+    fn crank(&self, writes: usize) -> sled::Result<()> {
+        for _ in 0..writes * TURNS_A_PAGE {
+            self.crank.fetch_and_update([], |old| Some(vec![old.map_or(0, |it| it[0] ^ 1)]))?;
+        }
+        Ok(())
     }
 
     /// Waits until all that was applied is on disk.
@@ -101,7 +123,7 @@ impl Changes {
     }
 
     pub(super) fn remove_page(&mut self, table: Table, start: u64) {
-        self.0.remove(&page_key(table, start));
+        self.batch.remove(&page_key(table, start));
     }
 
     pub(super) fn put_root(&mut self, content: &[u8]) {
@@ -109,7 +131,8 @@ impl Changes {
     }
 
     fn put(&mut self, key: &[u8], content: &[u8]) {
-        self.0.insert(key, [&checksum(key, content), content].concat());
+        self.writes += 1;
+        self.batch.insert(key, [&checksum(key, content), content].concat());
     }
 }
 

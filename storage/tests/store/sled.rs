@@ -3,6 +3,7 @@
 mod crash;
 mod directory;
 mod format;
+mod growth;
 
 use std::path::Path;
 
