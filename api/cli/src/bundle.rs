@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use wakegraph_engine::Piece;
+use wakegraph_engine::{Piece, RuleChange, Rules};
 
 /// One JSON value or YAML document, and where it came from.
 pub(crate) struct Document {
@@ -29,6 +29,12 @@ impl Document {
 pub(crate) struct Bundle<'a>(pub(crate) &'a [Document]);
 
 impl<'a> Bundle<'a> {
+    /// Its rules over the built-in ones, with no service. A mistake names its file and line.
+    pub(crate) fn compile(&self) -> anyhow::Result<RuleChange> {
+        let change = Rules::builtin().apply(&self.body());
+        change.map_err(|error| anyhow::anyhow!(self.locate(&error.to_string())))
+    }
+
     /// A lone document is sent exactly as it was read.
     pub(crate) fn body(self) -> Bytes {
         let parts: Vec<&[u8]> = self.parts().flat_map(|(joint, it)| [joint, &it.text]).collect();

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, bail};
 use clap::Args;
 use serde_json::json;
 use wakegraph_engine::{Need, Needs, Rules};
@@ -86,8 +86,7 @@ impl Rbac {
             return Ok(Rules::builtin().needs());
         }
         let rules = Bundle(&documents);
-        let change = (Rules::builtin().apply(&rules.body()))
-            .map_err(|error| anyhow!(rules.locate(&error.to_string())))?;
+        let change = rules.compile()?;
         for warning in &change.warnings {
             output::note(format_args!("warning: {}", rules.locate(warning)));
         }

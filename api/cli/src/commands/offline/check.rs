@@ -11,7 +11,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, ensure};
 use clap::Args;
 use serde::Serialize;
 use wakegraph_engine::Rules;
@@ -126,8 +126,7 @@ impl Check {
         let documents = rule_files::read(&self.rules)?;
         ensure!(!documents.is_empty(), "--rules holds no rules");
         let rules = Bundle(&documents);
-        let change = (Rules::builtin().apply(&rules.body()))
-            .map_err(|error| anyhow!(rules.locate(&error.to_string())))?;
+        let change = rules.compile()?;
         change.warnings.iter().for_each(|warning| warn(rules.locate(warning)));
         Ok(Arc::new(change.rules))
     }

@@ -7,7 +7,6 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow};
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
-use wakegraph_engine::Rules;
 use wakegraph_kube::Clusters;
 use wakegraph_server::{Error, Options, Server, Service};
 use wakegraph_storage::Store;
@@ -149,13 +148,14 @@ impl Duties {
     fn check(&self) -> Result<()> {
         let rules = Bundle(&self.rules);
         if !self.rules.is_empty() {
-            let located = |error| anyhow!(rules.locate(&format!("{error}")));
-            let change = Rules::builtin().apply(&rules.body()).map_err(located);
-            let change =
-                change.context("with a shared store, --rules must be valid on their own")?;
+            let change = rules
+                .compile()
+                .context("with a shared store, --rules must be valid on their own")?;
             if !self.options.allow_nudge {
                 let reason = "`nudge` writes to clusters, which needs --allow-nudge";
-                change.forbid_nudges(reason).map_err(located)?;
+                change
+                    .forbid_nudges(reason)
+                    .map_err(|it| anyhow!(rules.locate(&it.to_string())))?;
             }
         }
         Ok(wakegraph_kube::check(&self.clusters)?)
