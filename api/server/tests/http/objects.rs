@@ -181,3 +181,18 @@ async fn an_object_that_never_stops_changing_can_be_read() {
     };
     tokio::select! { () = write => {}, () = read => {} }
 }
+
+#[tokio::test]
+async fn a_walk_that_meets_500_000_edges_takes_no_further_object_and_says_so() {
+    let server = Server::start().await;
+    let mesh = "{kind: EdgeType, name: mesh, from: Peer., to: Peer., all: true}";
+    server.post("/v1/rules", mesh).await;
+    let peer =
+        |n: u32| json!({"apiVersion": "v1", "kind": "Peer", "metadata": {"name": format!("p{n}")}});
+    let walk = "/v1/objects/default/Peer./-/p0/dependencies?depth=0&limit=1";
+    // Before its last object, the walk has met 499,849 edges among 708 peers and 501,264 among 709.
+    server.post("/v1/events", (0..708).map(peer).collect::<Value>()).await;
+    assert_eq!(server.get(walk).await.get("truncated"), None);
+    server.post("/v1/events", peer(708)).await;
+    assert_eq!(server.get(walk).await["truncated"], true);
+}
