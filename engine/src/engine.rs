@@ -2,6 +2,7 @@
 
 mod after;
 mod delivery;
+mod grant;
 mod ingest;
 mod nudges;
 mod persist;
@@ -15,9 +16,10 @@ use std::sync::Arc;
 
 use after::Paths;
 pub(crate) use after::Received;
-pub(crate) use delivery::lease_id;
-pub use delivery::{Grant, Take};
+pub use delivery::Take;
 use foldhash::HashMap;
+pub use grant::Grant;
+pub(crate) use grant::LeaseId;
 pub use ingest::Snapshot;
 use persist::Unsaved;
 pub use positions::Position;

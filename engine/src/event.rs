@@ -2,6 +2,7 @@
 
 use wakegraph_protocol::{GroupKind, ObjectRef};
 
+use crate::body::Body;
 use crate::facts::{Facts, Version};
 use crate::identity::Identity;
 
@@ -17,8 +18,8 @@ pub struct Event {
 #[derive(Clone, Debug)]
 pub(crate) struct Upsert {
     pub(crate) facts: Facts,
-    /// Canonical JSON without `metadata.resourceVersion`. The engine never reads it.
-    pub(crate) body: Vec<u8>,
+    /// The engine never reads it.
+    pub(crate) body: Body,
     /// Why this is only the outline of the object.
     pub(crate) unreadable: Option<Box<str>>,
 }
@@ -29,20 +30,40 @@ impl Event {
         self.identity.to_ref()
     }
 
-    /// The object's group and kind.
-    pub fn kind(&self) -> (&str, &str) {
-        (self.identity.kind.group(), self.identity.kind.name())
+    /// The whole of the body that would be stored. A deletion has none.
+    pub fn body(&self) -> Option<Vec<u8>> {
+        self.upsert.as_ref().map(|upsert| upsert.body.to_vec())
     }
+}
 
-    /// The object's `resourceVersion`.
-    pub fn version(&self) -> &Version {
-        &self.version
-    }
+/// An event from a watch, which may be no more than what differs from the one before it.
+#[derive(Clone, Debug)]
+pub struct WatchEvent(pub(crate) Sent);
 
-    /// The body to be stored, which the caller may compress in place. A deletion has none.
-    pub fn body_mut(&mut self) -> Option<&mut Vec<u8>> {
-        self.upsert.as_mut().map(|upsert| &mut upsert.body)
+#[derive(Clone, Debug)]
+pub(crate) enum Sent {
+    Whole(Event),
+    Amendment(Amendment),
+}
+
+impl Sent {
+    pub(crate) fn version(&self) -> &Version {
+        match self {
+            Self::Whole(event) => &event.version,
+            Self::Amendment(amendment) => &amendment.version,
+        }
     }
+}
+
+/// A change to an object's `status` that leaves all of its facts alone but `version` and `content`.
+#[derive(Clone, Debug)]
+pub(crate) struct Amendment {
+    pub(crate) identity: Identity,
+    pub(crate) version: Version,
+    /// The plan and the content that the stored object must have.
+    pub(crate) basis: (u64, u64),
+    pub(crate) content: u64,
+    pub(crate) body: Body,
 }
 
 /// A stored object whose facts must be derived again for other rules.

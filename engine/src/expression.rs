@@ -20,6 +20,7 @@ use cel::{Context, Env, IdedExpr, ParseErrors, Value};
 
 use self::reads::Reads;
 use crate::json::Json;
+use crate::path::Path;
 
 /// The longest source, in bytes.
 const MAX_LENGTH: usize = 8192;
@@ -69,6 +70,11 @@ impl Expression {
             let stack = STACK_FOR_VALUES + depth(&mut tree) * STACK_PER_LEVEL;
             Ok(Self { source: source.into(), tree, reads, stack })
         })
+    }
+
+    /// All that it can see of `self` is at or below these.
+    pub(crate) fn paths(&self) -> Vec<Path> {
+        self.reads.leaves().iter().map(|keys| Path::of_keys(keys)).collect()
     }
 
     /// Evaluates it with `object` as `self`. An empty optional gives `Null`.

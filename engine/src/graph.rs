@@ -32,6 +32,8 @@ use crate::key::{EdgeId, Key};
 #[derive(Debug, Default)]
 pub(crate) struct Graph {
     nodes: Slab<Node>,
+    /// One of each, so that equal collections are told by their addresses.
+    collections: Pool<Arc<Collection>>,
     homes: Pool<Home>,
     labels: Pool<(Str, Str)>,
     /// Every node by its name, and those that exist by their other tokens too.
@@ -78,8 +80,9 @@ impl Graph {
     /// Makes a node for an absent object that has none, under `id` if that was stored.
     pub(crate) fn add(&mut self, identity: &Identity, id: Option<ObjectId>) -> ObjectId {
         let place = Place::new(&identity.cluster, &identity.namespace);
-        let collection = Arc::new(Collection::of(identity));
-        let home = Home { collection, namespace: identity.namespace.clone(), place };
+        let (pooled, _) = self.collections.acquire(Arc::new(Collection::of(identity)), |_| ());
+        let collection = self.collections[pooled].value.clone();
+        let home = Home { collection, pooled, namespace: identity.namespace.clone(), place };
         let (home, _) = self.homes.acquire(home, |_| ());
         let node =
             Node { home, name: identity.name.clone(), state: None, shape: PooledShape::default() };
@@ -101,6 +104,7 @@ impl Graph {
         let (token, place) = (Token::name(view.kind(), view.name()), view.home.place);
         self.index.remove(token, place, id.0);
         let node = self.nodes.remove(id.0);
+        self.collections.release(self.homes[node.home].value.pooled);
         self.homes.release(node.home);
     }
 
@@ -208,6 +212,7 @@ impl Graph {
     pub(crate) fn sizes(&self) -> impl Iterator<Item = (&'static str, usize)> {
         let own = [
             ("nodes", self.nodes.len()),
+            ("pooled collections", self.collections.len()),
             ("homes", self.homes.len()),
             ("labels", self.labels.len()),
             ("object index", self.index.len()),

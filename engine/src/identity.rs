@@ -1,9 +1,12 @@
 //! Kinds and identities, in the form that the engine compares and hashes.
 
+use std::cmp::Ordering;
 use std::fmt;
 use std::hash::{Hash, Hasher};
-use std::sync::Arc;
+use std::ops::Deref;
+use std::sync::{Arc, LazyLock};
 
+use foldhash::HashMap;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use wakegraph_protocol::{GroupKind, ObjectRef, kinds};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
@@ -17,8 +20,15 @@ pub(crate) fn mix(seed: u64, text: &str) -> u64 {
 }
 
 /// A group and kind. Cheap to clone, hash and compare.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Kind(Arc<KindParts>);
+#[derive(Clone)]
+pub(crate) struct Kind(Shared);
+
+#[derive(Clone)]
+enum Shared {
+    /// One of Kubernetes' own, which takes no allocation and no count.
+    Known(&'static KindParts),
+    Other(Arc<KindParts>),
+}
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct KindParts {
@@ -30,14 +40,38 @@ struct KindParts {
     namespaced: Option<bool>,
 }
 
+/// By name.
+static KNOWN: LazyLock<HashMap<&str, Vec<KindParts>>> = LazyLock::new(|| {
+    let mut by_name = HashMap::<_, Vec<_>>::default();
+    for known in kinds::KUBERNETES {
+        let parts = KindParts::new(known.group, known.kind, Some(known.namespaced));
+        by_name.entry(known.kind).or_default().push(parts);
+    }
+    by_name
+});
+
+impl KindParts {
+    fn new(group: &str, name: &str, namespaced: Option<bool>) -> Self {
+        Self { hash: mix(mix(0, group), name), group: group.into(), name: name.into(), namespaced }
+    }
+}
+
+impl Deref for Shared {
+    type Target = KindParts;
+
+    fn deref(&self) -> &KindParts {
+        match self {
+            Self::Known(parts) => parts,
+            Self::Other(parts) => parts,
+        }
+    }
+}
+
 impl Kind {
     pub(crate) fn new(group: &str, name: &str) -> Self {
-        Self(Arc::new(KindParts {
-            hash: mix(mix(0, group), name),
-            group: group.into(),
-            name: name.into(),
-            namespaced: kinds::find(group, name).map(|known| known.namespaced),
-        }))
+        let known = KNOWN.get(name).and_then(|all| all.iter().find(|it| it.group == group));
+        let other = || Shared::Other(Arc::new(KindParts::new(group, name, None)));
+        Self(known.map_or_else(other, Shared::Known))
     }
 
     pub(crate) fn group(&self) -> &str {
@@ -80,6 +114,26 @@ impl Kind {
 impl From<&GroupKind> for Kind {
     fn from(kind: &GroupKind) -> Self {
         Self::new(&kind.group, &kind.kind)
+    }
+}
+
+impl PartialEq for Kind {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(&*self.0, &*other.0) || *self.0 == *other.0
+    }
+}
+
+impl Eq for Kind {}
+
+impl Ord for Kind {
+    fn cmp(&self, other: &Self) -> Ordering {
+        (*self.0).cmp(&other.0)
+    }
+}
+
+impl PartialOrd for Kind {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
     }
 }
 

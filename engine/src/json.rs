@@ -1,15 +1,20 @@
 //! A JSON tree that borrows its strings from the input.
 
 mod read;
+mod rewrite;
+mod skim;
 #[cfg(test)]
 mod tests;
 mod write;
 
 use std::borrow::Cow;
+use std::cmp::Ordering;
 
 use serde_json::Value;
 
 pub(crate) use read::{Lean, MAX_DEPTH, Sent, Whole, too_deep, too_many_values};
+pub(crate) use rewrite::Rewriter;
+pub(crate) use skim::Skimmer;
 
 /// A map's key and its value.
 pub(crate) type Entry<'a> = (Cow<'a, str>, Json<'a>);
@@ -33,8 +38,8 @@ pub(crate) enum Json<'a> {
 impl<'a> Json<'a> {
     /// A map of entries in any order. Of those with one key the last counts, unless it is null.
     pub(crate) fn map(mut entries: Vec<Entry<'a>>) -> Self {
-        if !entries.is_sorted_by(|a, b| a.0 < b.0) {
-            entries.sort_by(|a, b| a.0.cmp(&b.0));
+        if !entries.is_sorted_by(|a, b| by_key(a, b).is_lt()) {
+            entries.sort_by(by_key);
             entries.dedup_by(|later, kept| {
                 let repeated = later.0 == kept.0;
                 if repeated {
@@ -139,4 +144,9 @@ impl<'a> Json<'a> {
             Self::Null | Self::List(_) | Self::Map(_) => None,
         }
     }
+}
+
+/// The order of text. Most keys differ within a byte or two, which a call to `memcmp` would outlast.
+fn by_key(a: &Entry, b: &Entry) -> Ordering {
+    a.0.bytes().cmp(b.0.bytes())
 }

@@ -1,7 +1,11 @@
 //! wakegraph's objects, rules, graph and queues.
 //!
 //! Everything here is synchronous and does no I/O, and the time is an argument.
+//!
+//! This crate is a part of the `wakegraph` program, and not a library for others. Those are
+//! `wakegraph-client` and `wakegraph-protocol`.
 
+mod body;
 mod engine;
 mod error;
 mod event;
@@ -30,14 +34,15 @@ mod time;
 mod value;
 mod values;
 
+pub use body::Body;
 pub use engine::{Engine, Grant, Position, Snapshot, Take};
 pub use error::Error;
-pub use event::{Event, Listing, Outdated, Rederived, Scope};
+pub use event::{Event, Listing, Outdated, Rederived, Scope, WatchEvent};
 pub use facts::Version;
 pub use history::Waits;
 pub use input::{InputError, Piece, Splitter};
 pub use needs::{Need, Needs, NudgeRule};
-pub use prepare::{Excerpt, Preparer, Proposal, WatchFailure, served_body};
+pub use prepare::{Excerpt, Preparer, Proposal, Recall, WatchFailure, served_body};
 pub use query::{
     Extent, Inquiry, Located, ObjectFilter, Page, QueueStats, Supposition, Surroundings, Walk,
 };

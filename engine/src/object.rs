@@ -6,9 +6,9 @@ use std::borrow::Cow;
 use std::num::NonZeroU64;
 
 use wakegraph_protocol::kinds;
-use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::Str;
+use crate::body::{Body, HeadHash};
 use crate::facts::Version;
 use crate::identity::{Identity, Kind, mix};
 use crate::input::InputError;
@@ -37,13 +37,13 @@ pub(crate) struct Object<'a> {
 }
 
 impl<'a> Object<'a> {
-    /// Cleans and redacts an object that has just arrived, and leaves its body in `body`.
+    /// Cleans and redacts an object that has just arrived, and makes its body through `scratch`.
     pub(crate) fn admit(
         identity: Identity,
         mut document: Json<'a>,
         digest_key: &[u8; 32],
-        body: &mut Vec<u8>,
-    ) -> Result<Self, InputError> {
+        scratch: &mut Vec<u8>,
+    ) -> Result<(Self, Body, HeadHash), InputError> {
         let version = version(&document)?;
         if let Some(metadata) = document.get_mut("metadata") {
             clean(metadata, &identity)?;
@@ -51,15 +51,12 @@ impl<'a> Object<'a> {
         if identity.kind.is_core("Secret") {
             redact::secret(&mut document, digest_key);
         }
-        body.clear();
-        let api_version = document.write_locating("apiVersion", body).unwrap_or_default();
+        let (body, head) = Body::new(identity.kind.clone(), &document, scratch);
         if body.len() > MAX_BODY {
             let cause = format!("the object is larger than {} MiB", MAX_BODY >> 20);
             return Err(InputError::limit(cause));
         }
-        let before = xxh3_64(&body[..api_version.start]);
-        let content = xxh3_64_with_seed(&body[api_version.end..], before);
-        Ok(Self::from_body(identity, document, version, content))
+        Ok((Self::from_body(identity, document, version, body.content(head)), body, head))
     }
 
     /// The object of a body that `admit` has written.

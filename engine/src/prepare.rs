@@ -3,6 +3,7 @@
 //! It needs nothing from the graph, so it runs on any thread.
 
 mod proposal;
+mod recall;
 #[cfg(test)]
 mod tests;
 mod watched;
@@ -11,7 +12,9 @@ use std::fmt;
 use std::sync::Arc;
 
 pub use self::proposal::Proposal;
+pub use self::recall::Recall;
 pub use self::watched::{Excerpt, WatchFailure};
+use crate::body::HeadHash;
 use crate::event::{Event, Listing, Outdated, Rederived, Scope, Upsert};
 use crate::facts::Version;
 use crate::identity::Identity;
@@ -39,14 +42,18 @@ impl Preparer {
     /// List or array of those. One fault refuses them all. A bookmark gives no event.
     pub fn events(&self, cluster: &str, body: &[u8]) -> Result<Vec<Event>, InputError> {
         let text = text::decode(body)?;
-        let mut batch = Batch::new(self, &text);
+        let (mut batch, mut events) = (Batch::new(self, &text), Vec::new());
         documents::each(&text, |document| {
             records::each(document, &mut |record| match record {
-                Record::Upsert(it) => batch.upsert(object::identify(cluster, &it)?, it),
-                Record::Delete(it) => batch.delete(object::identify(cluster, &it)?, &it),
+                Record::Upsert(it) => {
+                    batch.upsert(object::identify(cluster, &it)?, it).map(|it| events.push(it.0))
+                }
+                Record::Delete(it) => {
+                    deletion(object::identify(cluster, &it)?, &it).map(|it| events.push(it))
+                }
             })
         })?;
-        Ok(batch.events)
+        Ok(events)
     }
 
     /// Reads exactly one List, all of whose items are in `scope`.
@@ -54,7 +61,7 @@ impl Preparer {
     /// A List with a [`next`](Listing::next) is only a page, and must not be taken for a snapshot.
     pub fn list(&self, scope: &Scope, body: &[u8]) -> Result<Listing, InputError> {
         let text = text::decode(body)?;
-        let mut batch = Batch::new(self, &text);
+        let (mut batch, mut events) = (Batch::new(self, &text), Vec::new());
         let mut header = None;
         documents::each(&text, |document| {
             if header.is_some() {
@@ -66,12 +73,12 @@ impl Preparer {
             list.each_item(|item| {
                 let identity = object::identify(&scope.cluster, &item)?;
                 check_item(scope, &identity)?;
-                batch.upsert(identity, item)
+                batch.upsert(identity, item).map(|it| events.push(it.0))
             })
         })?;
         let empty = || InputError::new("expected a List, but the body is empty");
         let (version, next) = header.ok_or_else(empty)?;
-        Ok(Listing { events: batch.events, version, next })
+        Ok(Listing { events, version, next })
     }
 
     /// Applies the rules to the stored `body` of an object.
@@ -107,11 +114,9 @@ fn read_body<'a, T: serde::Deserialize<'a>>(body: &'a [u8]) -> Result<T, InputEr
     serde_json::from_slice(body).map_err(|_| InputError::new("a stored body is damaged"))
 }
 
-/// The events of one request.
+/// Makes the upserts of one request.
 struct Batch<'p> {
     preparer: &'p Preparer,
-    events: Vec<Event>,
-    /// Bodies are written here, so that each is then allocated once and at its size.
     scratch: Vec<u8>,
     /// How many more bytes of bodies the request may make. The limits on YAML's aliases hold for
     /// each document, and this keeps many documents from multiplying them.
@@ -124,24 +129,27 @@ impl<'p> Batch<'p> {
         const MAX_GROWTH: usize = 8;
         let room = text.len().saturating_mul(MAX_GROWTH).saturating_add(yaml::MAX_ALIASED_BYTES);
         let scratch = Vec::with_capacity(text.len().min(16 << 10));
-        Self { preparer, events: Vec::new(), scratch, room }
+        Self { preparer, scratch, room }
     }
 
-    fn upsert(&mut self, identity: Identity, document: Json) -> Result<(), InputError> {
+    fn upsert(
+        &mut self,
+        identity: Identity,
+        document: Json,
+    ) -> Result<(Event, HeadHash), InputError> {
         let Preparer { rules, digest_key } = self.preparer;
-        let object = Object::admit(identity.clone(), document, digest_key, &mut self.scratch)?;
-        self.room = self.room.checked_sub(self.scratch.len()).ok_or_else(yaml::too_many_aliases)?;
+        let (object, body, head) =
+            Object::admit(identity.clone(), document, digest_key, &mut self.scratch)?;
+        self.room = self.room.checked_sub(body.len()).ok_or_else(yaml::too_many_aliases)?;
         let version = object.version.clone();
         let facts = rules.derive(object).complete(&identity)?;
-        let upsert = Upsert { facts, body: self.scratch.clone(), unreadable: None };
-        self.events.push(Event { identity, version, upsert: Some(upsert) });
-        Ok(())
+        let upsert = Upsert { facts, body, unreadable: None };
+        Ok((Event { identity, version, upsert: Some(upsert) }, head))
     }
+}
 
-    fn delete(&mut self, identity: Identity, document: &Json) -> Result<(), InputError> {
-        self.events.push(Event { identity, version: object::version(document)?, upsert: None });
-        Ok(())
-    }
+fn deletion(identity: Identity, document: &Json) -> Result<Event, InputError> {
+    Ok(Event { identity, version: object::version(document)?, upsert: None })
 }
 
 /// An empty List of the wrong kind has no item to give it away, and would delete everything.

@@ -9,7 +9,7 @@ use sight::{Flips, OwnSight, Sight};
 use wakegraph_protocol::Reason;
 
 use crate::facts::{Digest, ProbeId, Shape, State};
-use crate::graph::{Graph, ObjectId};
+use crate::graph::{Graph, ObjectId, View};
 use crate::reach::{Objects, Route};
 use crate::rules::{Controller, Filter, Marks, Rules};
 
@@ -41,30 +41,35 @@ pub(crate) struct Effect<'r> {
 pub(crate) fn apply<'r>(graph: &mut Graph, rules: &'r Rules, change: Change) -> Effect<'r> {
     let Change { id, facts, replaced } = change;
     let object = graph.view(id);
-    let (state, shape) = facts.unzip();
-    let mut judge = Judge {
-        id,
-        delta: Delta::new(object.state(), state.as_ref(), replaced),
-        woken: Vec::new(),
+    let reshaped = !object.exists() || !facts.as_ref().is_some_and(|it| object.has_shape(&it.1));
+    let (state, shape) = match facts {
+        Some((state, _)) if !reshaped => return apply_state(graph, rules, id, state, replaced),
+        facts => facts.unzip(),
     };
-    let reshaped = !object.exists() || !shape.as_ref().is_some_and(|it| object.has_shape(it));
-    match state {
-        Some(state) if !reshaped => {
-            graph.put_state(id, state);
-            rules.controllers().iter().for_each(|controller| judge.in_place(graph, controller));
-        }
-        _ => {
-            let flips = Flips::new(graph, object, shape.as_ref());
-            let look = |controller: &'r Arc<Controller>| judge.look(graph, controller, &flips);
-            let before: Vec<_> = rules.controllers().iter().map(look).collect();
-            graph.put(id, state.zip(shape));
-            for (controller, before) in rules.controllers().iter().zip(before) {
-                let after = judge.look(graph, controller, &flips);
-                judge.compare(controller, before, after);
-            }
-        }
+    let mut judge = Judge::new(object, state.as_ref(), replaced);
+    let flips = Flips::new(graph, object, shape.as_ref());
+    let look = |controller: &'r Arc<Controller>| judge.look(graph, controller, &flips);
+    let before: Vec<_> = rules.controllers().iter().map(look).collect();
+    graph.put(id, state.zip(shape));
+    for (controller, before) in rules.controllers().iter().zip(before) {
+        let after = judge.look(graph, controller, &flips);
+        judge.compare(controller, before, after);
     }
     Effect { woken: judge.woken, reshaped }
+}
+
+/// The same, for a change to an existing object that keeps its shape.
+pub(crate) fn apply_state<'r>(
+    graph: &mut Graph,
+    rules: &'r Rules,
+    id: ObjectId,
+    state: State,
+    replaced: bool,
+) -> Effect<'r> {
+    let mut judge = Judge::new(graph.view(id), Some(&state), replaced);
+    graph.put_state(id, state);
+    rules.controllers().iter().for_each(|controller| judge.in_place(graph, controller));
+    Effect { woken: judge.woken, reshaped: false }
 }
 
 /// How an object's content differs, as far as filters can tell.
@@ -123,6 +128,10 @@ struct Judge<'r> {
 }
 
 impl<'r> Judge<'r> {
+    fn new(object: View<'_>, new: Option<&State>, replaced: bool) -> Self {
+        Self { id: object.id, delta: Delta::new(object.state(), new, replaced), woken: Vec::new() }
+    }
+
     /// The common case: no edge and no reach can have changed, so one look is enough.
     fn in_place(&mut self, graph: &Graph, controller: &'r Controller) {
         if graph.view(self.id).passes(&controller.objects)

@@ -23,6 +23,7 @@ pub(crate) use lanes::Priority;
 use lanes::{Lanes, Ticket};
 pub(crate) use notes::{Cause, Notes};
 pub(crate) use page::PageRecord;
+use page::Pages;
 use serde::{Deserialize, Serialize};
 use throttle::Throttle;
 use wakegraph_protocol::{QueueDepth, Reason};
@@ -42,8 +43,7 @@ pub(crate) struct Queue {
     /// How many leases each worker holds. No count is zero.
     held: HashMap<Worker, usize>,
     throttle: Throttle,
-    /// The pages whose record is out of date.
-    dirty: BTreeSet<u32>,
+    pages: Pages,
     /// `lease` may now answer otherwise than it last did.
     stirred: bool,
 }
@@ -121,7 +121,7 @@ impl Queue {
             deadlines: BTreeSet::new(),
             held: HashMap::default(),
             throttle: Throttle::default(),
-            dirty: BTreeSet::new(),
+            pages: Pages::default(),
             stirred: false,
         }
     }
@@ -134,9 +134,9 @@ impl Queue {
         notes: &Notes,
         now: Time,
     ) {
-        self.touch(id);
         let debounced = now + self.pacing.debounce;
         let Some(entry) = self.entries.get_mut(&id) else {
+            self.pages.touch(id);
             let (collection, notes) = (collection.clone(), notes.clone());
             self.entries.insert(
                 id,
@@ -151,6 +151,9 @@ impl Queue {
             );
             return self.schedule(id, debounced, Delay::Pacing, now);
         };
+        if !entry.covers(priority, notes) {
+            self.pages.touch(id);
+        }
         if let Stage::Leased(lease) = &mut entry.stage {
             let again = lease.again.get_or_insert_with(|| (priority, Notes::default()));
             again.0 = again.0.max(priority);
@@ -204,7 +207,7 @@ impl Queue {
 
     /// Ends the lease on `id`. `notes` go with the next request, if `ending` makes one.
     pub(crate) fn finish(&mut self, id: ObjectId, ending: Ending, notes: &Notes, now: Time) {
-        self.touch(id);
+        self.pages.touch(id);
         self.stirred = true;
         let pacing = self.pacing;
         if matches!(ending, Ending::Release) {
@@ -231,6 +234,10 @@ impl Queue {
         while let Some(&(due, id)) = self.deadlines.first().filter(|(due, _)| *due <= now) {
             match &self.entries[&id].stage {
                 &Stage::Delayed(_, delay) => {
+                    // Else a clock that is set back could hold up a wake that comes from now on.
+                    if delay != Delay::Pacing {
+                        self.pages.touch(id);
+                    }
                     self.detach(id);
                     self.schedule(id, due, delay, now);
                 }
@@ -255,7 +262,7 @@ impl Queue {
         if self.holds(id) {
             self.detach(id);
             self.entries.remove(&id);
-            self.touch(id);
+            self.pages.touch(id);
             self.stirred = true;
         }
     }

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::body::Body;
 use crate::engine::{Received, Span, Standing};
 use crate::facts::{Shape, State};
 use crate::graph::{Collection, ObjectId};
@@ -53,7 +54,7 @@ pub trait Sink {
     /// Deletes a record, which may not exist.
     fn delete(&mut self, table: Table, key: &[u8]);
     /// Creates or replaces an object's body.
-    fn put_body(&mut self, id: u32, body: Vec<u8>);
+    fn put_body(&mut self, id: u32, body: Body);
     /// Deletes an object's body, which may not exist.
     fn delete_body(&mut self, id: u32);
 }

@@ -18,6 +18,7 @@ mod plan;
 mod probe;
 mod read;
 mod reference;
+mod status;
 #[cfg(test)]
 mod tests;
 
@@ -33,6 +34,7 @@ pub(crate) use mentions::Target;
 pub(crate) use nudge::{Marks, Nudge};
 use parse::{Parsed, Rule};
 use plan::Plans;
+pub(crate) use status::StatusReads;
 
 use crate::facts::Facts;
 use crate::identity::Kind;
@@ -189,6 +191,10 @@ impl Rules {
     /// A stable hash that differs between two sets of rules when the facts of this kind may.
     pub(crate) fn plan_fingerprint(&self, kind: &Kind) -> u64 {
         self.plans.get(kind).fingerprint
+    }
+
+    pub(crate) fn status_reads(&self, kind: &Kind) -> &StatusReads {
+        &self.plans.get(kind).status_reads
     }
 
     /// What the rules make of one object. Its verdicts and digests are sorted by id.

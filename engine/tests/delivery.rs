@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use wakegraph_engine::{Engine, Error, Page, Preparer, Scope, Snapshot, Take, Time, Walk};
-use wakegraph_protocol::{GroupKind, ObjectRef, Reason, ReconcileRequest, ResultsReply};
+use wakegraph_protocol::{Frame, GroupKind, ObjectRef, Reason, ReconcileRequest, ResultsReply};
 
 struct Rig {
     engine: Engine,
@@ -215,4 +215,17 @@ fn the_extra_wake_for_a_new_selector_waits_for_the_last_change_of_its_kind() {
     rig.send(object("Secret", "missed", 7));
     let again = rig.done(&first, json!([{"kind": "Secret", "selector": {}}])).unwrap();
     assert_eq!(after(&again), ["Secret@7"]);
+}
+
+#[test]
+fn a_grant_is_written_as_the_frame_of_its_request() {
+    let (mut rig, first) = Rig::new("[{via: uses}]");
+    rig.answer(json!([{"id": first.id, "outcome": "retry"}])).unwrap();
+    rig.send(object("Secret", "s", 7));
+    rig.send(json!({"type": "DELETED", "object": {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "p"}}}));
+    let grant = rig.engine.grant("c", &Take::new(None, 1), rig.now).unwrap().remove(0);
+    let written = serde_json::to_string(&grant).unwrap();
+    let request = ReconcileRequest::from(grant);
+    assert_eq!((request.causes.len(), request.after.len(), request.deleted), (4, 2, true));
+    assert_eq!(written, serde_json::to_string(&Frame::Reconcile(request)).unwrap());
 }

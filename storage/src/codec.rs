@@ -24,7 +24,7 @@ fn config<const LIMIT: usize>() -> impl Config {
 }
 
 pub(crate) fn encode<T: Serialize + ?Sized>(record: &T) -> Result<Vec<u8>, String> {
-    let mut bytes = Vec::with_capacity(64);
+    let mut bytes = Vec::with_capacity(128);
     bincode::serde::encode_into_std_write(record, &mut bytes, config::<DECODE_LIMIT>())
         .map_err(|error| error.to_string())?;
     if bytes.len() > ENCODE_LIMIT {

@@ -4,6 +4,9 @@
 //! a time. It knows nothing of what the records mean. [`SledStore`] keeps them in a directory and
 //! [`PostgresStore`] in a database, and [`Bodies`] compresses object bodies on their way in.
 //! `docs/storage.md` and `docs/postgres.md` describe the formats.
+//!
+//! This crate is a part of the `wakegraph` program, and not a library for others. Those are
+//! `wakegraph-client` and `wakegraph-protocol`.
 
 pub mod backup;
 mod batch;

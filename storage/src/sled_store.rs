@@ -15,8 +15,10 @@ mod witness;
 
 use std::fmt;
 use std::io::ErrorKind;
+use std::panic::resume_unwind;
 use std::path::Path;
 use std::sync::{Mutex, OnceLock, RwLock, RwLockReadGuard};
+use std::thread::{self, ScopedJoinHandle};
 
 use serde::{Deserialize, Serialize};
 
@@ -95,11 +97,7 @@ impl SledStore {
 
         let root = Root::read(&pages)?;
         let witness = Witness::open(&directory.witness_path(), root.commits)?;
-        let logs = Table::ALL
-            .into_iter()
-            .zip(root.bounds)
-            .map(|(table, bounds)| Log::open(table, bounds, &pages))
-            .collect::<Result<_, _>>()?;
+        let logs = open_logs(root.bounds, &pages)?;
         tracing::debug!(dir = %directory.path().display(), commits = root.commits, "opened the store");
         Ok((pages, logs, witness))
     }
@@ -162,6 +160,14 @@ impl Store for SledStore {
         let frozen = self.logs()?[table as usize].freeze();
         frozen.scan(&self.pages, visit)
     }
+
+    fn is_shared(&self) -> bool {
+        false
+    }
+
+    fn check(&self) -> Result<(), Error> {
+        Ok(())
+    }
 }
 
 impl fmt::Debug for SledStore {
@@ -183,6 +189,16 @@ impl Root {
         changes.put_root(&codec::encode(self).map_err(Error::Unstorable)?);
         pages.apply(changes)
     }
+}
+
+/// Reads each table's log on a thread of its own.
+fn open_logs(bounds: Vec<Bounds>, pages: &Pages) -> Result<Vec<Log>, Error> {
+    thread::scope(|scope| {
+        let open = |(table, bounds)| scope.spawn(move || Log::open(table, bounds, pages));
+        let opening: Vec<_> = Table::ALL.into_iter().zip(bounds).map(open).collect();
+        let opened = Vec::from_iter(opening.into_iter().map(ScopedJoinHandle::join));
+        opened.into_iter().map(|log| log.unwrap_or_else(|panic| resume_unwind(panic))).collect()
+    })
 }
 
 fn panicked() -> Error {

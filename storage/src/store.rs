@@ -4,7 +4,8 @@ use crate::{Batch, Error};
 
 /// A set of records with a key space of its own.
 ///
-/// The numbers are stored, and never change.
+/// The numbers are stored, and never change. It is exhaustive because whatever copies a store must
+/// not miss a table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Table {
     /// Facts about the store itself, such as the boot counter.
@@ -25,13 +26,15 @@ pub enum Table {
     Shapes = 7,
     /// The facts of an object that change with every event, by id.
     States = 8,
-    /// The compressed body of an object, by id.
+    /// The compressed body of an object up to its status, by id.
     Bodies = 9,
+    /// The compressed rest of the body, by id, if there is any.
+    Statuses = 10,
 }
 
 impl Table {
     /// Every table, in the order of their numbers.
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 11] = [
         Self::Meta,
         Self::Positions,
         Self::Collections,
@@ -42,11 +45,12 @@ impl Table {
         Self::Shapes,
         Self::States,
         Self::Bodies,
+        Self::Statuses,
     ];
 
     /// Whether the keys are object ids: dense, reused `u32`s, as four big-endian bytes.
     pub(crate) fn is_keyed_by_id(self) -> bool {
-        matches!(self, Self::Shapes | Self::States | Self::Bodies)
+        matches!(self, Self::Shapes | Self::States | Self::Bodies | Self::Statuses)
     }
 }
 
@@ -76,12 +80,8 @@ pub trait Store: Send + Sync {
     ///
     /// If so, every call fails once that has happened. What the caller remembers may then be out
     /// of date, and only a commit that succeeds, even an empty one, shows that it was not.
-    fn is_shared(&self) -> bool {
-        false
-    }
+    fn is_shared(&self) -> bool;
 
     /// Fails once a shared store is known to be lost, or is overdue. Never waits.
-    fn check(&self) -> Result<(), Error> {
-        Ok(())
-    }
+    fn check(&self) -> Result<(), Error>;
 }

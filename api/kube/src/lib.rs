@@ -6,6 +6,9 @@
 //! next one resumes from the stored positions.
 //!
 //! Objects are never parsed here: their bytes go to the service as they came.
+//!
+//! This crate is a part of the `wakegraph` program, and not a library for others. Those are
+//! `wakegraph-client` and `wakegraph-protocol`.
 
 mod api;
 mod backoff;

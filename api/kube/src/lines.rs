@@ -13,7 +13,7 @@ use crate::api;
 use crate::fault::Fault;
 
 /// Reading stops while this many bytes of whole lines wait.
-const BATCH: usize = 1 << 20;
+const BATCH: usize = 2 << 20;
 /// Far more than an object that etcd takes, however it grows as JSON.
 const LONGEST_LINE: usize = 32 << 20;
 /// How long a stream may be silent past the time at which the server should have ended it.

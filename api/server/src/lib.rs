@@ -5,7 +5,10 @@
 //! it on a socket.
 //!
 //! No reply leaves the service until all that the engine had changed by then is durable, and no
-//! request until the changes behind it are. So a crash never takes back what a client has seen.
+//! request until the changes behind it are, here or in their cluster.
+//!
+//! This crate is a part of the `wakegraph` program, and not a library for others. Those are
+//! `wakegraph-client` and `wakegraph-protocol`.
 
 mod admission;
 mod clock;
@@ -22,7 +25,7 @@ mod tracker;
 
 pub use admission::Admitted;
 pub use error::Error;
-pub use http::*;
+pub use http::{Access, NewToken, Scope, Server, serve};
 pub use pipeline::Pending;
 pub use service::{Feed, Nudge, Options, Progress, Relist, Service, Watched};
 pub use wakegraph_engine::WatchFailure;

@@ -2,8 +2,8 @@
 //!
 //! - Calls in one lane run in the order in which they were submitted.
 //! - Commits are numbered. The engine flushes only when the committer is free, so all that
-//!   gathered during one sync is the next commit. While events stream in, results wait a moment
-//!   for one of their commits.
+//!   gathered during one sync is the next commit. Results and watched updates may wait a moment
+//!   for company.
 //! - A call's result is [`Pending`] until the commit that holds the engine's state at that call.
 //! - Once a commit fails nothing more is committed, and every call that waits fails.
 //! - With a shared store every call waits for a commit that begins after it, if only an empty one.
@@ -37,6 +37,8 @@ pub(crate) enum Lane {
     Delivery,
     Query,
     Ingest,
+    /// As `Ingest`, for events that a cluster has stored already, and sends again after a crash.
+    Watch,
 }
 
 /// When a call ran, in commit numbers.
@@ -46,7 +48,7 @@ pub(crate) struct Moment {
     flushed: u64,
     /// The commit that holds all that had changed: that one, or the next.
     covered_by: u64,
-    /// The commit that holds all that had come through the `Ingest` lane.
+    /// The commit that holds all the changes that a request must wait for.
     ingested_by: u64,
 }
 
@@ -68,8 +70,11 @@ impl<T> Pending<T> {
         Ok(self.value)
     }
 
-    /// Waits until the changes that may have caused the result are on disk, but not for workers'
-    /// results. That is enough for a request: a crash that takes back a result only repeats one.
+    /// Waits for as much as a request must: for all that a crash could take back for good.
+    ///
+    /// To lose a worker's result only repeats a request. So does to lose a watched update that
+    /// left its object's shape alone, since the watch brings it again or else a list finds the
+    /// object replaced. But a list shows nothing of a shape that came and went.
     pub(crate) async fn caused(mut self) -> Result<T, Error> {
         self.moment.covered_by = self.moment.ingested_by;
         self.durable().await

@@ -5,8 +5,8 @@ use std::thread;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use wakegraph_engine::{self as engine, Engine, Sink, Source, Time};
-use wakegraph_storage::{self as storage, Batch, Store, Table};
+use wakegraph_engine::{self as engine, Body, Engine, Sink, Source, Time};
+use wakegraph_storage::{self as storage, Batch, Bodies, Store, Table};
 
 use crate::Error;
 
@@ -14,8 +14,22 @@ use crate::Error;
 #[derive(Default)]
 pub(crate) struct Changes {
     pub(crate) batch: Batch,
-    /// The ids whose bodies the batch writes or deletes.
-    pub(crate) bodies: Vec<u32>,
+    /// By id; `None` is a deletion. They are compressed on another thread than the engine's.
+    pub(crate) bodies: Vec<(u32, Option<Body>)>,
+}
+
+impl Changes {
+    pub(crate) fn into_batch(mut self, bodies: &Bodies) -> Batch {
+        for (id, body) in self.bodies {
+            match body {
+                Some(body) => {
+                    bodies.put(&mut self.batch, id, body.kind(), body.head(), body.tail())
+                }
+                None => bodies.delete(&mut self.batch, id),
+            }
+        }
+        self.batch
+    }
 }
 
 impl Sink for Changes {
@@ -27,26 +41,19 @@ impl Sink for Changes {
         self.batch.delete(stored(table), key);
     }
 
-    fn put_body(&mut self, id: u32, body: Vec<u8>) {
+    fn put_body(&mut self, id: u32, body: Body) {
         // Lets a test see what a panic on the engine thread does. No release build has this.
         #[cfg(debug_assertions)]
         assert!(
             std::env::var_os("WAKEGRAPH_TEST_PANIC").is_none_or(|it| it != "engine"),
             "a test asked for a panic"
         );
-        self.bodies.push(id);
-        self.batch.put_bytes(Table::Bodies, &id.to_be_bytes(), body);
+        self.bodies.push((id, Some(body)));
     }
 
     fn delete_body(&mut self, id: u32) {
-        self.bodies.push(id);
-        self.batch.delete(Table::Bodies, &id.to_be_bytes());
+        self.bodies.push((id, None));
     }
-}
-
-/// The compressed body that is stored under an id.
-pub(crate) fn body(store: &dyn Store, id: u32) -> Result<Option<Vec<u8>>, Error> {
-    Ok(store.get(Table::Bodies, &id.to_be_bytes())?)
 }
 
 /// The engine as of the store's last commit.

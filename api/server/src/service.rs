@@ -22,7 +22,7 @@ use tracing::Instrument;
 use wakegraph_engine::{Engine, Preparer, Rules};
 use wakegraph_storage::{Bodies, Store};
 
-pub(crate) use self::delivery::Subscription;
+pub(crate) use self::delivery::{Frames, Subscription};
 pub use self::feed::{Feed, Progress, Relist};
 pub use self::watched::{Nudge, Watched};
 use crate::admission::Admission;

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 use serde_json::{Value, json};
-use wakegraph_engine::{Engine, Event, Preparer, Rules, Sink, Table, Take, Time};
+use wakegraph_engine::{Body, Engine, Event, Preparer, Rules, Sink, Table, Take, Time};
 use wakegraph_protocol::{DEFAULT_CLUSTER, Outcome, ReconcileResult};
 
 /// The one controller of every set of rules here.
@@ -69,6 +69,6 @@ struct Nowhere;
 impl Sink for Nowhere {
     fn put<T: Serialize>(&mut self, _: Table, _: &[u8], _: &T) {}
     fn delete(&mut self, _: Table, _: &[u8]) {}
-    fn put_body(&mut self, _: u32, _: Vec<u8>) {}
+    fn put_body(&mut self, _: u32, _: Body) {}
     fn delete_body(&mut self, _: u32) {}
 }

@@ -20,6 +20,7 @@ fn main() {
     let mut criterion = criterion::Criterion::default().configure_from_args();
     prepare::parsing(&mut criterion);
     prepare::rules(&mut criterion);
+    prepare::watching(&mut criterion);
     propagation::fan_out(&mut criterion);
     propagation::three_hops(&mut criterion);
     propagation::selectors(&mut criterion);

@@ -4,6 +4,7 @@
 use criterion::{Criterion, Throughput};
 use wakegraph_benches::POD_RULES;
 use wakegraph_benches::workload::{self, Kind, Workload};
+use wakegraph_engine::{Recall, Scope};
 use wakegraph_protocol::DEFAULT_CLUSTER;
 
 use crate::graph::preparer;
@@ -69,4 +70,19 @@ pub(crate) fn rules(criterion: &mut Criterion) {
         ("built-in and ignore", IGNORE, &pods),
     ];
     measure(criterion, "rules", &cases);
+}
+
+/// The same Pods from a watch, which has sent each of them before or has not.
+pub(crate) fn watching(criterion: &mut Criterion) {
+    let ((_, preparer), pods) = (preparer(POD_RULES), stream(Kind::Pod));
+    let scope = Scope::new(DEFAULT_CLUSTER, "Pod".parse().unwrap(), None);
+    let prepare = |recall: &mut Recall| {
+        preparer.watched_events(&scope, pods.as_bytes(), Some(recall)).unwrap()
+    };
+    let mut recall = Recall::default();
+    assert_eq!(prepare(&mut recall).events.len(), count());
+    let mut group = criterion.benchmark_group("watching");
+    group.throughput(Throughput::Elements(count() as u64));
+    group.bench_function("new pods", |bencher| bencher.iter(|| prepare(&mut Recall::default())));
+    group.bench_function("changes of status", |bencher| bencher.iter(|| prepare(&mut recall)));
 }

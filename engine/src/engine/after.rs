@@ -25,7 +25,13 @@ pub(crate) struct Received {
     /// The newest, a List's included.
     pub(crate) newest: u64,
     /// That of the newest event. A cache reaches it without waiting for a bookmark.
-    pub(super) changed: u64,
+    changed: u64,
+}
+
+impl Received {
+    pub(super) fn last_change(&self) -> Option<u64> {
+        Some(self.changed).filter(|&version| version > 0)
+    }
 }
 
 /// The collections on one controller's paths, worked out when first asked for.
@@ -133,7 +139,7 @@ fn note_last_change(
     collection: &Arc<Collection>,
     notes: &mut Notes,
 ) {
-    if let Some(received) = received.get(&**collection).filter(|it| it.changed > 0) {
-        notes.raise(collection, received.changed);
+    if let Some(version) = received.get(&**collection).and_then(Received::last_change) {
+        notes.raise(collection, version);
     }
 }

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use wakegraph_protocol::{
-    After, DeliveryOutcome, Outcome, Reason, ReconcileRequest, ReconcileResult, ResultsReply,
-    WakeRequest,
+    DeliveryOutcome, Outcome, Reason, ReconcileRequest, ReconcileResult, ResultsReply, WakeRequest,
 };
 
+use super::grant::{Grant, LeaseId};
 use super::reports::{Finding, Report};
 use super::{Desk, Engine, desk_mut};
 use crate::error::Error;
@@ -37,41 +37,12 @@ impl Take {
     }
 }
 
-/// A leased request, which holds no text of its own until it becomes a [`ReconcileRequest`].
-#[derive(Debug)]
-pub struct Grant {
-    /// The arguments of `lease_id`.
-    lease: (u64, u64, ObjectId),
-    object: Identity,
-    attempt: u32,
-    deleted: bool,
-    notes: Notes,
-}
-
-impl From<Grant> for ReconcileRequest {
-    fn from(Grant { lease: (boot, serial, id), object, attempt, deleted, notes }: Grant) -> Self {
-        let mut request = Self::new(lease_id(boot, serial, id), object.to_ref());
-        (request.attempt, request.deleted) = (attempt, deleted);
-        request.causes = notes.causes.iter().map(|cause| cause.to_wire()).collect();
-        request.after.extend(notes.after.iter().map(|(collection, version)| {
-            let (cluster, kind) = (collection.cluster.as_str().into(), &collection.kind);
-            After::new(cluster, kind.group().into(), kind.name().into(), version.to_string())
-        }));
-        request
-    }
-}
-
 impl Desk {
     fn advance(&mut self, now: Time) {
         for (serial, at) in self.queue.advance(now) {
             self.history.end(serial, End::new(at, DeliveryOutcome::Expired, None));
         }
     }
-}
-
-/// The id of the lease `serial` of one start of the service, which is on `object`.
-pub(crate) fn lease_id(boot: u64, serial: u64, object: ObjectId) -> String {
-    format!("{boot:x}-{serial:x}-{:x}", object.0)
 }
 
 impl Engine {
@@ -119,7 +90,7 @@ impl Engine {
                 received.inspect(|it| *version = it.newest.min(*version)).is_some()
             });
             grants.push(Grant {
-                lease: (self.boot, self.leases, delivery.id),
+                lease: LeaseId { boot: self.boot, serial: self.leases, object: delivery.id },
                 object: object.identity(),
                 attempt: delivery.attempt,
                 deleted: !object.exists(),
@@ -242,11 +213,9 @@ impl Engine {
 
     /// The object that `lease` is on and its serial, unless that lease has ended.
     fn live_lease(&self, controller: &str, lease: &str) -> Option<(ObjectId, u64)> {
-        let mut parts = lease.split('-').map(|part| u64::from_str_radix(part, 16).ok());
-        let (boot, serial, id) = (parts.next()??, parts.next()??, parts.next()??);
-        let id = ObjectId(id.try_into().ok()?);
-        let is_ours = boot == self.boot && parts.next().is_none();
-        (is_ours && self.desks.get(controller)?.queue.is_leased(id, serial)).then_some((id, serial))
+        let LeaseId { boot, serial, object } = LeaseId::parse(lease)?;
+        let queue = &self.desks.get(controller)?.queue;
+        (boot == self.boot && queue.is_leased(object, serial)).then_some((object, serial))
     }
 
     fn conclude(

@@ -9,11 +9,11 @@ use wakegraph_protocol::{IngestReply, ObjectRef, Reason, Wake};
 use super::Engine;
 use super::after::{By, Rerouted};
 use crate::error::Error;
-use crate::event::{Event, Scope, Upsert};
+use crate::event::{Amendment, Event, Scope, Sent, Upsert, WatchEvent};
 use crate::facts::{Facts, State, Version};
 use crate::graph::{Collection, ObjectId};
 use crate::identity::{Identity, Kind, mix};
-use crate::propagate::{self, Change, Woken};
+use crate::propagate::{self, Change, Effect, Woken};
 use crate::queue::{Cause, Notes, Priority};
 use crate::rules::Controller;
 use crate::time::Time;
@@ -64,17 +64,26 @@ enum Ruling {
 impl Ruling {
     fn of(event: &Event, stored: Option<&State>, origin: Origin) -> Self {
         let new = event.upsert.as_ref().map(|upsert| &upsert.facts.state);
+        Self::between(stored, &event.version, new, origin)
+    }
+
+    fn between(
+        stored: Option<&State>,
+        version: &Version,
+        new: Option<&State>,
+        origin: Origin,
+    ) -> Self {
         let Some(old) = stored else {
             return if new.is_some() { Self::Applied { replaced: false } } else { Self::Unchanged };
         };
         let reborn =
             matches!((old.uid, new.and_then(|it| it.uid)), (Some(old), Some(new)) if old != new);
-        if origin == Origin::Watch && !reborn && is_older(&event.version, &old.version) {
+        if origin == Origin::Watch && !reborn && is_older(version, &old.version) {
             return Self::Stale;
         }
-        let versioned = old.version != Version::Absent && event.version != Version::Absent;
+        let versioned = old.version != Version::Absent && *version != Version::Absent;
         // Between two lists it may have passed through states that nobody saw.
-        let skipped = origin != Origin::Watch && versioned && old.version != event.version;
+        let skipped = origin != Origin::Watch && versioned && old.version != *version;
         match new {
             Some(new) if new.content == old.content && !reborn && !skipped => Self::Unchanged,
             Some(_) => Self::Applied { replaced: reborn || skipped },
@@ -229,12 +238,49 @@ impl Engine {
         before - self.graph.existing()
     }
 
-    pub(super) fn check_plans(&self, events: &[Event]) -> Result<(), Error> {
+    fn check_plans(&self, events: &[Event]) -> Result<(), Error> {
         let is_current = |event: &Event| {
             let plan = || self.rules.plan_fingerprint(&event.identity.kind);
             event.upsert.as_ref().is_none_or(|upsert| upsert.facts.state.plan == plan())
         };
         if events.iter().all(is_current) { Ok(()) } else { Err(Error::Outdated) }
+    }
+
+    /// Applies one event of a watch, unless it was prepared for other rules or another graph.
+    pub(super) fn apply_watched(
+        &mut self,
+        event: WatchEvent,
+        reply: &mut IngestReply,
+        now: Time,
+    ) -> Result<(), Error> {
+        let ruling = match event.0 {
+            Sent::Whole(event) => {
+                self.check_plans(std::slice::from_ref(&event))?;
+                self.apply(event, Origin::Watch, now)
+            }
+            Sent::Amendment(amendment) => self.amend(amendment, now).ok_or(Error::Outdated)?,
+        };
+        ruling.count(reply);
+        Ok(())
+    }
+
+    /// Does what the whole event would. `None` if the stored object is not the one amended.
+    fn amend(&mut self, amendment: Amendment, now: Time) -> Option<Ruling> {
+        let Amendment { identity, version, basis, content, body } = amendment;
+        let object = self.graph.find(&identity)?;
+        let (id, old) = (object.id, object.state().filter(|it| (it.plan, it.content) == basis)?);
+        let state = State { version: version.clone(), content, ..old.clone() };
+        let ruling = Ruling::between(Some(old), &version, Some(&state), Origin::Watch);
+        self.receive(Collection::of(&identity), version.number().unwrap_or(0), By::Event, false);
+        if let Ruling::Applied { replaced } = ruling {
+            let rules = self.rules.clone();
+            let effect = propagate::apply_state(&mut self.graph, &rules, id, state, replaced);
+            self.queue_wakes(effect, (id, &identity, &version), now);
+            self.unsaved.change(id, Some(body));
+        } else if self.record_version(id, ruling, version) {
+            self.unsaved.states.insert(id);
+        }
+        Some(ruling)
     }
 
     fn apply(&mut self, event: Event, origin: Origin, now: Time) -> Ruling {
@@ -282,10 +328,27 @@ impl Engine {
             (state, shape)
         });
         let rules = self.rules.clone();
-        let effect = propagate::apply(&mut self.graph, &rules, Change { id, facts, replaced });
+        let mut effect = propagate::apply(&mut self.graph, &rules, Change { id, facts, replaced });
         let spared = |rule: &Controller| discovered && rule.nudge.is_some() && !rule.backfill;
-        for woken in effect.woken.into_iter().filter(|woken| !spared(woken.controller)) {
-            let cause = cause(&woken, &identity, &version);
+        effect.woken.retain(|woken| !spared(woken.controller));
+        let reshaped = effect.reshaped;
+        self.queue_wakes(effect, (id, &identity, &version), now);
+        self.unsaved.change(id, body);
+        if reshaped {
+            self.unsaved.shapes.insert(id);
+            self.lapse_reports(id);
+            self.reap(id);
+        }
+    }
+
+    fn queue_wakes(
+        &mut self,
+        effect: Effect<'_>,
+        (id, identity, version): (ObjectId, &Identity, &Version),
+        now: Time,
+    ) {
+        for woken in effect.woken {
+            let cause = cause(&woken, identity, version);
             let mut notes = Notes::of(cause.clone());
             if let Some(version) = version.number() {
                 notes.raise(self.graph.view(id).collection(), version);
@@ -300,13 +363,6 @@ impl Engine {
             let wake = (Priority::Ordinary, &notes);
             self.wake_rerouted(woken.controller, &woken.objects, wake, rerouted, now);
             self.heat.note(&woken.controller.name, cause, woken.objects, now);
-        }
-        self.unsaved.states.insert(id);
-        self.unsaved.bodies.insert(id, body);
-        if effect.reshaped {
-            self.unsaved.shapes.insert(id);
-            self.lapse_reports(id);
-            self.reap(id);
         }
     }
 }

@@ -6,8 +6,10 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use smallvec::SmallVec;
 
 use super::{Desk, Engine, Span};
+use crate::body::Body;
 use crate::graph::{Collection, ObjectId};
 use crate::key::EdgeId;
 use crate::queue::PageRecord;
@@ -26,7 +28,7 @@ pub(super) struct Unsaved {
     pub(super) shapes: HashSet<ObjectId>,
     pub(super) states: HashSet<ObjectId>,
     /// Only ever beside an entry in `states`.
-    pub(super) bodies: HashMap<ObjectId, Option<Vec<u8>>>,
+    pub(super) bodies: HashMap<ObjectId, Option<Body>>,
     pub(super) reports: HashSet<(ObjectId, EdgeId)>,
     pub(super) collections: HashSet<Collection>,
     pub(super) standings: HashSet<Span>,
@@ -34,7 +36,22 @@ pub(super) struct Unsaved {
     pub(super) dropped_pages: Vec<(Arc<str>, u32)>,
 }
 
+impl Unsaved {
+    /// Notes a new state and body; `None` is a deletion.
+    pub(super) fn change(&mut self, id: ObjectId, body: Option<Body>) {
+        self.states.insert(id);
+        let unsaved = self.bodies.entry(id).or_default();
+        *unsaved = body.map(|body| body.over(unsaved.take()));
+    }
+}
+
 impl Engine {
+    /// Whether an object has come, gone or changed its labels, edges or verdicts since the last
+    /// [`flush`](Self::flush).
+    pub fn is_reshaped(&self) -> bool {
+        !self.unsaved.shapes.is_empty()
+    }
+
     /// Whether [`flush`](Self::flush) has anything to write.
     pub fn is_dirty(&self) -> bool {
         let Unsaved {
@@ -126,9 +143,9 @@ impl Engine {
             sink.delete(Table::Queues, &page_key(&controller, page));
         }
         for (controller, desk) in &mut self.desks {
-            for (page, record) in desk.queue.take_pages(controller) {
+            desk.queue.take_pages(controller, |page, record| {
                 write(sink, Table::Queues, &page_key(controller, page), record);
-            }
+            });
         }
     }
 
@@ -173,11 +190,9 @@ impl Engine {
             let desk = engine.desks.get_mut(&page.controller);
             let desk = desk
                 .ok_or_else(|| format!("controller {} has a queue and no rule", page.controller))?;
-            desk.queue.restore(
-                page,
-                |id| engine.graph.get(id).map(|object| object.collection()),
-                now,
-            )
+            let collection_of = |id| engine.graph.get(id).map(|object| object.collection());
+            let last_change = |it: &_| engine.collections.get(it)?.last_change();
+            desk.queue.restore(page, collection_of, last_change, now)
         })?;
         Ok(engine)
     }
@@ -240,8 +255,8 @@ fn collection_key(collection: &Collection) -> Vec<u8> {
     [collection.cluster.as_bytes(), &collection.kind.digest().to_be_bytes()].concat()
 }
 
-fn page_key(controller: &str, page: u32) -> Vec<u8> {
-    [controller.as_bytes(), b"/", &page.to_be_bytes()].concat()
+fn page_key(controller: &str, page: u32) -> SmallVec<[u8; 72]> {
+    controller.bytes().chain(*b"/").chain(page.to_be_bytes()).collect()
 }
 
 fn write<T: Serialize>(sink: &mut impl Sink, table: Table, key: &[u8], record: Option<T>) {

@@ -7,7 +7,7 @@ use wakegraph_protocol::{IngestReply, ObjectRef, Unreadable};
 use super::{Engine, Snapshot};
 use crate::Str;
 use crate::error::Error;
-use crate::event::{Event, Scope};
+use crate::event::{Event, Scope, Sent, WatchEvent};
 use crate::facts::Version;
 use crate::graph::Collection;
 use crate::identity::Kind;
@@ -68,7 +68,7 @@ enum Stage {
 }
 
 impl Standing {
-    fn note(&mut self, events: &[Event]) {
+    fn note<'e>(&mut self, events: impl IntoIterator<Item = &'e Event>) {
         for Event { identity, upsert, .. } in events {
             let (namespace, name) = (&identity.namespace, &identity.name);
             self.unreadable.retain(|it| (&it.0, &it.1) != (namespace, name));
@@ -102,21 +102,27 @@ impl Engine {
     }
 
     /// Applies a watch's events, and moves its position if they reach a new one.
+    ///
+    /// It stops with [`Error::Outdated`] at an event that the watch's [`Recall`](crate::Recall) cut
+    /// down, if something else has changed that object. Prepare all of them again, without it.
     pub fn ingest_watched(
         &mut self,
         scope: &Scope,
-        events: Vec<Event>,
+        events: Vec<WatchEvent>,
         reached: Option<Position>,
         now: Time,
     ) -> Result<IngestReply, Error> {
-        self.check_plans(&events)?;
         self.position(scope).ok_or_else(|| must_list(scope))?;
-        let standing = self.standing_mut(scope);
-        standing.note(&events);
+        self.standing_mut(scope).note(events.iter().filter_map(|event| match &event.0 {
+            Sent::Whole(event) => Some(event),
+            Sent::Amendment(_) => None,
+        }));
+        let mut reply = IngestReply::default();
+        events.into_iter().try_for_each(|event| self.apply_watched(event, &mut reply, now))?;
         if let Some(position) = reached {
-            standing.stage = Stage::At(position);
+            self.standing_mut(scope).stage = Stage::At(position);
         }
-        self.ingest(events, now)
+        Ok(reply)
     }
 
     /// Starts a watch's list. Until it is finished, the watch has no position.

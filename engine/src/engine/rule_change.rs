@@ -131,9 +131,8 @@ impl Engine {
     fn dismiss(&mut self, name: &Arc<str>) {
         self.drop_requests(name, |_| true);
         if let Some(mut desk) = self.desks.remove(name) {
-            self.unsaved
-                .dropped_pages
-                .extend(desk.queue.take_pages(name).map(|(page, _)| (name.clone(), page)));
+            let dropped = &mut self.unsaved.dropped_pages;
+            desk.queue.take_pages(name, |page, _| dropped.push((name.clone(), page)));
         }
         self.dismissed.push(name.clone());
     }

@@ -21,6 +21,19 @@ impl Reads {
         reads
     }
 
+    /// The keys that lead to each value that is read, or whose presence is.
+    pub(super) fn leaves(&self) -> Vec<Vec<&str>> {
+        let Self::Fields(fields) = self else { return vec![Vec::new()] };
+        let mut leaves = Vec::new();
+        for (key, reads) in fields {
+            let below = Some(reads.leaves()).filter(|below| !below.is_empty());
+            for rest in below.unwrap_or_else(|| vec![Vec::new()]) {
+                leaves.push([&[key.as_str()], &rest[..]].concat());
+            }
+        }
+        leaves
+    }
+
     fn gather(&mut self, node: &mut IdedExpr) {
         if let Expr::Select(select) = &node.expr
             && select.test

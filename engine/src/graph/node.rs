@@ -35,6 +35,8 @@ impl Collection {
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub(super) struct Home {
     pub(super) collection: Arc<Collection>,
+    /// The id of that in the graph's pool.
+    pub(super) pooled: u32,
     pub(super) namespace: Str,
     pub(super) place: Place,
 }

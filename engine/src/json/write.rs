@@ -32,18 +32,12 @@ impl Json<'_> {
         }
     }
 
-    /// Like `write`, and tells where in `out` the value under `key` went.
-    pub(crate) fn write_locating(&self, key: &str, out: &mut Vec<u8>) -> Option<Range<usize>> {
-        let mut found = None;
+    /// Like `write`, and tells `wrote` where in `out` the value under each of its own keys went.
+    pub(crate) fn write_locating(&self, out: &mut Vec<u8>, wrote: impl FnMut(&str, Range<usize>)) {
         match self {
-            Self::Map(entries) => write_map(entries, out, |name, place| {
-                if name == key {
-                    found = Some(place);
-                }
-            }),
+            Self::Map(entries) => write_map(entries, out, wrote),
             other => other.write(out),
         }
-        found
     }
 
     /// A stable hash of the canonical form.
@@ -69,16 +63,30 @@ fn write_map(entries: &[Entry], out: &mut Vec<u8>, mut wrote: impl FnMut(&str, R
     out.push(b'}');
 }
 
-fn write_text(text: &str, out: &mut Vec<u8>) {
-    // No early exit, so that the test is vectorised: almost no string needs an escape.
-    let escapes = text.bytes().fold(false, |any, b| any | (b < b' ') | (b == b'"') | (b == b'\\'));
-    if escapes {
+pub(super) fn write_text(text: &str, out: &mut Vec<u8>) {
+    if needs_escape(text.as_bytes()) {
         return write_scalar(text, out);
     }
     out.reserve(text.len() + 2);
     out.push(b'"');
     out.extend_from_slice(text.as_bytes());
     out.push(b'"');
+}
+
+/// Almost no string does, so this has no early exit.
+fn needs_escape(text: &[u8]) -> bool {
+    let words = text.as_chunks().0.iter();
+    match text.last_chunk() {
+        Some(last) => words.fold(specials(last), |any, word| any | specials(word)) != 0,
+        None => text.iter().fold(false, |any, &b| any | (b < b' ') | (b == b'"') | (b == b'\\')),
+    }
+}
+
+/// Zero if none of these bytes needs an escape. Otherwise its lowest bit is in the first that does.
+pub(super) fn specials(bytes: &[u8; 8]) -> u64 {
+    let (word, each) = (u64::from_le_bytes(*bytes), |byte| u64::from_le_bytes([byte; 8]));
+    let below = |word: u64, limit| word.wrapping_sub(each(limit)) & !word & each(0x80);
+    below(word, b' ') | below(word ^ each(b'"'), 1) | below(word ^ each(b'\\'), 1)
 }
 
 fn write_scalar(scalar: &(impl Serialize + ?Sized), out: &mut Vec<u8>) {

@@ -57,11 +57,11 @@ impl Preparer {
                 if identity.kind.is_core("Secret") {
                     encode_string_data(&mut document);
                 }
-                let object =
-                    Object::admit(identity.clone(), document, &self.digest_key, &mut scratch);
-                let mut document = object?.document.into_owned();
+                let (object, body, _) =
+                    Object::admit(identity.clone(), document, &self.digest_key, &mut scratch)?;
+                let mut document = object.document.into_owned();
                 document.get_mut("metadata").and_then(|it| it.remove("resourceVersion"));
-                (admitted, bytes) = (Some(document), bytes + scratch.len());
+                (admitted, bytes) = (Some(document), bytes + body.len());
             }
             if items.len() == MAX_OBJECTS || bytes > MAX_BYTES {
                 let limits = format!("{MAX_OBJECTS} objects or {} MiB", MAX_BYTES >> 20);

@@ -6,10 +6,12 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::{Batch, Preparer, check_item};
-use crate::event::{Event, Listing, Scope};
+use super::recall::{Recall, Shortcut, Skimmed};
+use super::{Batch, Preparer, check_item, deletion};
+use crate::body::HeadHash;
+use crate::event::{Event, Listing, Scope, Sent, WatchEvent};
 use crate::facts::{Digest, Version};
-use crate::identity::mix;
+use crate::identity::{Kind, mix};
 use crate::input::{InputError, documents, records};
 use crate::json::Json;
 use crate::object;
@@ -19,7 +21,7 @@ use crate::object;
 #[non_exhaustive]
 pub struct Excerpt {
     /// The events before any failure.
-    pub events: Vec<Event>,
+    pub events: Vec<WatchEvent>,
     /// The version of the last of them, or of a later bookmark.
     pub version: Version,
     /// The `ERROR` event that ended the watch.
@@ -83,36 +85,39 @@ struct OutlineMetadata {
 }
 
 impl Preparer {
-    /// Reads whole lines from the watch of `scope`, up to the first `ERROR` event.
-    pub fn watched_events(&self, scope: &Scope, lines: &[u8]) -> Result<Excerpt, InputError> {
+    /// Reads whole lines from the watch of `scope`, up to the first `ERROR` event. With a `recall`
+    /// of that watch's earlier objects, most events are read and stored only in part.
+    pub fn watched_events(
+        &self,
+        scope: &Scope,
+        lines: &[u8],
+        recall: Option<&mut Recall>,
+    ) -> Result<Excerpt, InputError> {
         let text = decode(lines);
-        let mut reader = Reader { batch: Batch::new(self, &text), scope, api_version: None };
+        let mut reader = Reader::new(Batch::new(self, &text), scope, recall, None);
         let mut excerpt = Excerpt::default();
-        for line in text.lines().filter(|line| !line.trim_start().is_empty()) {
-            // The common case takes one pass over the line.
-            let version = match reader.whole_event(line) {
-                Some(version) => version,
-                None => match serde_json::from_str(line).map_err(|_| not_a("watch event"))? {
-                    RawEvent { r#type: "ERROR", object } => {
-                        excerpt.failure = Some(read(object.get()).unwrap_or_default());
-                        break;
-                    }
-                    RawEvent { r#type: "ADDED" | "MODIFIED", object } => {
-                        reader.object(object.get(), true)?
-                    }
-                    RawEvent { r#type: "DELETED", object } => reader.object(object.get(), false)?,
-                    RawEvent { .. } => return Err(not_a("watch event")),
-                },
+        for line in split_lines(&text).filter(|line| !line.is_empty()) {
+            let sent = match reader.line(line)? {
+                Line::Event(sent) => sent,
+                Line::Bookmark(version) => {
+                    excerpt.reach(&version);
+                    continue;
+                }
+                Line::Error(failure) => return Ok(Excerpt { failure: Some(failure), ..excerpt }),
             };
-            if version != Version::Absent {
-                excerpt.version = version;
-            }
+            excerpt.reach(sent.version());
+            excerpt.events.push(WatchEvent(sent));
         }
-        Ok(Excerpt { events: reader.batch.events, ..excerpt })
+        Ok(excerpt)
     }
 
-    /// Reads one page of the list of `scope`.
-    pub fn watched_page(&self, scope: &Scope, body: &[u8]) -> Result<Listing, InputError> {
+    /// Reads one page of the list of `scope`, and adds its objects to `recall`.
+    pub fn watched_page(
+        &self,
+        scope: &Scope,
+        body: &[u8],
+        recall: &mut Recall,
+    ) -> Result<Listing, InputError> {
         let text = decode(body);
         let list: RawList = serde_json::from_str(&text).map_err(|_| not_a("List"))?;
         // Anything else that was taken for an empty List would delete every object.
@@ -121,76 +126,153 @@ impl Preparer {
             return Err(not_a(&format!("List of {}", scope.kind)));
         }
         let api_version = Some(list.api_version.as_str());
-        let mut reader = Reader { batch: Batch::new(self, &text), scope, api_version };
-        for item in list.items.unwrap_or_default() {
-            reader.object(item.get(), true)?;
-        }
+        let mut reader = Reader::new(Batch::new(self, &text), scope, Some(recall), api_version);
+        let events = list.items.unwrap_or_default().into_iter().map(|item| {
+            let skimmed = reader.shortcut.as_mut().and_then(|it| it.skim(item.get()));
+            let taken = reader.object(item.get(), true)?;
+            Ok(reader.note(taken, skimmed))
+        });
+        let events = events.collect::<Result<_, _>>()?;
         let ListMetadata { resource_version, r#continue: next } = list.metadata;
         let (version, next) = (Version::parse(&resource_version), Some(next));
-        Ok(Listing { events: reader.batch.events, version, next: next.filter(|it| !it.is_empty()) })
+        Ok(Listing { events, version, next: next.filter(|it| !it.is_empty()) })
     }
 }
+
+impl Excerpt {
+    fn reach(&mut self, version: &Version) {
+        if *version != Version::Absent {
+            self.version = version.clone();
+        }
+    }
+}
+
+enum Line<E> {
+    Event(E),
+    Bookmark(Version),
+    Error(WatchFailure),
+}
+
+/// An event, and the hash of its head if it is an upsert that was read whole.
+type Taken = (Event, Option<HeadHash>);
 
 struct Reader<'a> {
     batch: Batch<'a>,
     scope: &'a Scope,
+    shortcut: Option<Shortcut<'a>>,
     /// That of the List, whose items may have none.
     api_version: Option<&'a str>,
 }
 
-impl Reader<'_> {
-    /// Takes a bookmark, or an event that has no fault, and gives its version.
-    fn whole_event(&mut self, line: &str) -> Option<Version> {
+impl<'a> Reader<'a> {
+    fn new(
+        batch: Batch<'a>,
+        scope: &'a Scope,
+        recall: Option<&'a mut Recall>,
+        api_version: Option<&'a str>,
+    ) -> Self {
+        let (rules, place) = (&batch.preparer.rules, (&*scope.cluster, Kind::from(&scope.kind)));
+        let shortcut = recall.and_then(|recall| Shortcut::new(recall, rules, place, api_version));
+        Self { batch, scope, shortcut, api_version }
+    }
+
+    fn line(&mut self, line: &str) -> Result<Line<Sent>, InputError> {
+        let mut skimmed = self.shortcut.as_mut().and_then(|it| it.skim(upserted(line)?));
+        if let Some(amendment) = self.shortcut.as_mut().and_then(|it| it.amend(&mut skimmed)) {
+            return Ok(Line::Event(Sent::Amendment(amendment)));
+        }
+        let read = match self.sound_line(line) {
+            Some(read) => read,
+            None => self.any_line(line)?,
+        };
+        Ok(match read {
+            Line::Event(taken) => Line::Event(Sent::Whole(self.note(taken, skimmed))),
+            Line::Bookmark(version) => Line::Bookmark(version),
+            Line::Error(failure) => Line::Error(failure),
+        })
+    }
+
+    /// Takes a bookmark, or an event that has no fault, in one pass over the line.
+    fn sound_line(&mut self, line: &str) -> Option<Line<Taken>> {
         let mut event = documents::json(line).ok()?;
         let object = event.remove("object")?;
         match event.get("type")?.as_str()? {
-            "ADDED" | "MODIFIED" => self.take(object, true).ok(),
-            "DELETED" => self.take(object, false).ok(),
-            "BOOKMARK" => object::version(&object).ok(),
+            "ADDED" | "MODIFIED" => self.take(object, true).ok().map(Line::Event),
+            "DELETED" => self.take(object, false).ok().map(Line::Event),
+            "BOOKMARK" => object::version(&object).ok().map(Line::Bookmark),
             _ => None,
         }
     }
 
-    /// Takes an object whole, or else in outline, and gives its version.
-    fn object(&mut self, text: &str, exists: bool) -> Result<Version, InputError> {
+    fn any_line(&mut self, line: &str) -> Result<Line<Taken>, InputError> {
+        let RawEvent { r#type, object } =
+            serde_json::from_str(line).map_err(|_| not_a("watch event"))?;
+        match r#type {
+            "ADDED" | "MODIFIED" => self.object(object.get(), true).map(Line::Event),
+            "DELETED" => self.object(object.get(), false).map(Line::Event),
+            "ERROR" => Ok(Line::Error(read(object.get()).unwrap_or_default())),
+            _ => Err(not_a("watch event")),
+        }
+    }
+
+    /// Takes an object whole, or else in outline.
+    fn object(&mut self, text: &str, exists: bool) -> Result<Taken, InputError> {
         let cause = match documents::json(text).and_then(|object| self.take(object, exists)) {
-            Ok(version) => return Ok(version),
+            Ok(taken) => return Ok(taken),
             Err(cause) => cause,
         };
         let mut outline: Outline = read(text).ok_or_else(|| cause.clone())?;
-        let version = self.take_outline(&outline, exists).or_else(|_| {
+        let (mut event, _) = self.take_outline(&outline, exists).or_else(|_| {
             (outline.metadata.labels, outline.metadata.owner_references) = (None, None);
             self.take_outline(&outline, exists)
         })?;
-        if let Some(upsert) = self.batch.events.last_mut().and_then(|it| it.upsert.as_mut()) {
+        if let Some(upsert) = &mut event.upsert {
             // What changed is unknown, so each version is an update under every filter.
             let state = &mut upsert.facts.state;
-            state.content = mix(state.content, &version.to_string());
+            state.content = mix(state.content, &event.version.to_string());
             state.digests.iter_mut().for_each(|(_, digest)| *digest = Digest::FAILED);
             upsert.unreadable = Some(cause.cause().into());
         }
-        Ok(version)
+        Ok((event, None))
     }
 
-    fn take_outline(&mut self, outline: &Outline, exists: bool) -> Result<Version, InputError> {
+    fn take_outline(&mut self, outline: &Outline, exists: bool) -> Result<Taken, InputError> {
         let text = serde_json::to_string(outline).map_err(|_| not_a("Kubernetes object"))?;
         self.take(documents::json(&text)?, exists)
     }
 
-    fn take(&mut self, mut object: Json, exists: bool) -> Result<Version, InputError> {
+    fn take(&mut self, mut object: Json, exists: bool) -> Result<Taken, InputError> {
         if let Some(api_version) = self.api_version {
             records::inherit(&mut object, "apiVersion", Some(api_version));
             records::inherit(&mut object, "kind", Some(&self.scope.kind.kind));
         }
         let identity = object::identify(&self.scope.cluster, &object)?;
         check_item(self.scope, &identity)?;
-        let version = object::version(&object)?;
         match exists {
-            true => self.batch.upsert(identity, object)?,
-            false => self.batch.delete(identity, &object)?,
+            true => self.batch.upsert(identity, object).map(|(event, head)| (event, Some(head))),
+            false => Ok((deletion(identity, &object)?, None)),
         }
-        Ok(version)
     }
+
+    fn note(&mut self, (event, head): Taken, skimmed: Option<Skimmed>) -> Event {
+        if let Some(shortcut) = &mut self.shortcut {
+            shortcut.note(&event, skimmed.as_ref().zip(head));
+        }
+        event
+    }
+}
+
+/// The object in a line that is an upsert, written as an API server writes it.
+fn upserted(line: &str) -> Option<&str> {
+    let rest = line.strip_prefix(r#"{"type":""#)?;
+    let rest = rest.strip_prefix("MODIFIED").or_else(|| rest.strip_prefix("ADDED"))?;
+    rest.strip_prefix(r#"","object":"#)?.strip_suffix('}')
+}
+
+/// Each line, trimmed. `str::lines` is many times slower on long ones.
+fn split_lines(text: &str) -> impl Iterator<Item = &str> {
+    let ends = memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]);
+    ends.scan(0, |start, end| Some(text[std::mem::replace(start, end + 1)..end].trim()))
 }
 
 /// Checking is several times faster than `from_utf8_lossy` on text that needs no repair.

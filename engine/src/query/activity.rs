@@ -8,7 +8,7 @@ use wakegraph_protocol::{
 };
 
 use super::page::{self, Page, Pager};
-use crate::engine::{Desk, Engine, lease_id};
+use crate::engine::{Desk, Engine, LeaseId};
 use crate::error::Error;
 use crate::history::{Record, Waits};
 use crate::time::Time;
@@ -95,7 +95,7 @@ impl Engine {
             None => DeliveryOutcome::Dropped,
         };
         let mut delivery = Delivery::new(
-            lease_id(self.boot, record.serial, record.id),
+            LeaseId { boot: self.boot, serial: record.serial, object: record.id }.to_string(),
             record.object.to_ref(),
             record.attempt,
             record.ready.to_string(),

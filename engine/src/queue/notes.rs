@@ -68,7 +68,9 @@ impl Notes {
             self.raise(collection, *version);
         }
         for cause in &later.causes {
-            self.causes.retain(|it| it != cause);
+            // A version comes once, and looking at old causes is slow.
+            let may_recur = cause.change.as_ref().is_none_or(|it| it.1 == Version::Absent);
+            self.causes.retain(|it| !(Arc::ptr_eq(it, cause) || (may_recur && it == cause)));
             if self.causes.len() == MAX_CAUSES {
                 self.causes.remove(0);
             }

@@ -2,6 +2,8 @@ use super::*;
 use crate::identity::Kind;
 
 const A: ObjectId = ObjectId(1);
+/// The last change of every kind.
+const LAST: u64 = 99;
 const PACING: Pacing = Pacing {
     lease: Duration::from_secs(30),
     retry_min: Duration::from_secs(1),
@@ -52,9 +54,10 @@ impl Queue {
 
     fn restarted(&mut self, now: u64) -> Self {
         let (mut restored, home) = (Self::new(self.pacing), collection("a", "Pod"));
-        for (_, page) in self.take_pages(&"c".into()) {
-            restored.restore(page.unwrap(), |_| Some(&home), at(now)).unwrap();
-        }
+        self.take_pages(&"c".into(), |_, page| {
+            let page = serde_json::from_str(&serde_json::to_string(&page.unwrap()).unwrap());
+            restored.restore(page.unwrap(), |_| Some(&home), |_| Some(LAST), at(now)).unwrap();
+        });
         restored
     }
 }
@@ -197,7 +200,7 @@ fn after_lasts_through_retries_and_restarts_until_done() {
     queue.end(Ending::Retry(None), 0);
     assert_eq!(queue.take_after(), [("Secret".into(), 7)]);
     queue.poke_after("Node", 9);
-    assert_eq!(queue.restarted(0).take_after(), [("Secret".into(), 7), ("Node".into(), 9)]);
+    assert_eq!(queue.restarted(0).take_after(), [("Secret".into(), LAST), ("Node".into(), LAST)]);
     queue.end(Ending::Done(None), 0);
     assert_eq!(queue.take_after(), [("Node".into(), 9)]);
 }
@@ -208,4 +211,25 @@ fn a_timer_and_the_failure_count_survive_a_restart() {
     queue.end(Ending::Retry(seconds(60)), 0);
     let mut queue = queue.restarted(10);
     assert_eq!((queue.take(59), queue.take(60)), (None, Some((A, 2))));
+}
+
+#[test]
+fn a_wake_of_a_waiting_object_is_stored_only_if_it_brings_a_new_kind() {
+    let mut queue = Queue::new(PACING);
+    queue.poke_after("Secret", 1);
+    queue.restarted(0);
+    queue.poke_after("Secret", 2);
+    assert!(!queue.is_dirty());
+    queue.poke_after("Node", 3);
+    assert_eq!(queue.restarted(0).take_after(), [("Secret".into(), LAST), ("Node".into(), LAST)]);
+}
+
+#[test]
+fn a_timer_that_has_run_out_is_not_brought_back_by_a_clock_that_is_set_back() {
+    let mut queue = leased(PACING);
+    queue.end(Ending::Done(seconds(50)), 0);
+    queue.restarted(0);
+    queue.advance(at(50));
+    queue.poke(A, 50);
+    assert_eq!(queue.restarted(1).take(1), Some((A, 1)));
 }

@@ -9,7 +9,7 @@ use super::connect::Draft;
 use super::filter::{Looks, chain};
 use super::link::{Derivation, Linker};
 use super::probe::{Probe, admits};
-use super::{Controller, End, Marks};
+use super::{Controller, End, Marks, StatusReads};
 use crate::expression::Expression;
 use crate::facts::{Digest, Facts, ProbeId, Shape, State, Verdict};
 use crate::identity::{Kind, mix};
@@ -40,6 +40,8 @@ pub(super) struct Plan {
     marks: Option<Arc<Marks>>,
     /// A stable hash of the rest.
     pub(super) fingerprint: u64,
+    /// Of all the above.
+    pub(super) status_reads: StatusReads,
 }
 
 type Probes<T> = BTreeMap<ProbeId, Gated<T>>;
@@ -95,6 +97,7 @@ impl Plans {
         plans.edit(&End::default(), |plan| {
             plan.marks.clone_from(&marks);
             plan.fingerprint = plan.hash();
+            plan.status_reads = plan.survey();
         });
         plans
     }
@@ -143,6 +146,19 @@ impl Plan {
             .into_iter()
             .chain(self.marks.as_deref().map(Marks::fingerprint))
             .fold(DERIVATION_VERSION, chain)
+    }
+
+    fn survey(&self) -> StatusReads {
+        // No `..`, so that new work cannot be left out.
+        let Self { sources, joins, conditions, sieves, marks, fingerprint: _, status_reads: _ } =
+            self;
+        let mut reads = StatusReads::default();
+        sources.iter().for_each(|linker| reads.add_source(linker));
+        joins.iter().filter_map(|linker| linker.offered()).for_each(|it| reads.add_value(it));
+        conditions.values().for_each(|gated| reads.add_expression(gated.probe.test()));
+        sieves.values().for_each(|gated| reads.add_filter(gated.probe.test()));
+        marks.iter().for_each(|_| reads.add_all());
+        reads
     }
 
     pub(super) fn derive(&self, mut object: Object<'_>) -> Facts {

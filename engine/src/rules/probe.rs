@@ -29,6 +29,10 @@ impl<T> Probe<T> {
         Arc::new(Self { id: ProbeId(parts.into_iter().fold(0, mix)), rule: rule.clone(), test })
     }
 
+    pub(super) fn test(&self) -> &T {
+        &self.test
+    }
+
     fn failure(&self, field: &str, cause: &str) -> Failure {
         Failure { rule: self.rule.clone(), message: format!("{field}: {cause}") }
     }

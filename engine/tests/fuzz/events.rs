@@ -1,7 +1,7 @@
 //! The event stream and its splitter.
 
 use proptest::prelude::*;
-use wakegraph_engine::{Event, InputError, Piece, Rules, Scope, Splitter};
+use wakegraph_engine::{Event, InputError, Piece, Recall, Rules, Scope, Splitter};
 
 use crate::mutation::{Input, mutated};
 use crate::{assert_placed, check, preparer};
@@ -51,12 +51,12 @@ fn every_seed_is_valid() {
 fn a_body_is_refused_at_one_of_its_lines_or_gives_bodies_that_read_back_the_same() {
     check(mutated(STREAMS), |Input(bytes)| match read(bytes) {
         Err(error) => assert_placed(&error.to_string(), bytes),
-        Ok(mut events) => {
-            for body in events.iter_mut().filter_map(Event::body_mut) {
-                let mut again = read(body).unwrap();
+        Ok(events) => {
+            for body in events.iter().filter_map(Event::body) {
+                let again = read(&body).unwrap();
                 assert_eq!(again.len(), 1);
-                if again[0].kind() != ("", "Secret") {
-                    assert_eq!(again[0].body_mut(), Some(body));
+                if again[0].object().group_kind().to_string() != "Secret" {
+                    assert_eq!(again[0].body(), Some(body));
                 }
             }
         }
@@ -69,11 +69,14 @@ fn snapshots_and_watches_take_any_bytes() {
     check(mutated(&STREAMS[..2]), |Input(bytes)| {
         let preparer = preparer(&Rules::builtin());
         let listed = preparer.list(&scope, bytes).map(|it| it.events);
-        let paged = preparer.watched_page(&scope, bytes).map(|it| it.events);
-        let watched = preparer.watched_events(&scope, bytes).map(|it| it.events);
-        for event in [listed, paged, watched].into_iter().flatten().flatten() {
-            assert_eq!(event.kind(), ("", "Pod"));
+        let mut recall = Recall::default();
+        let paged = preparer.watched_page(&scope, bytes, &mut recall).map(|it| it.events);
+        for event in [listed, paged].into_iter().flatten().flatten() {
+            assert_eq!(event.object().group_kind(), scope.kind);
         }
+        let watch =
+            |recall| preparer.watched_events(&scope, bytes, recall).ok().map(|it| it.version);
+        assert_eq!(watch(Some(&mut recall)), watch(None));
     });
 }
 

@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use wakegraph_engine::{Engine, Rules, Sink, Source, Table, Take, Time};
+use wakegraph_engine::{Body, Engine, Rules, Sink, Source, Table, Take, Time};
 use wakegraph_storage::{self as storage, Batch};
 
 use crate::mutation::Edit;
@@ -46,7 +46,7 @@ impl Sink for Records {
 
     // There is one flush, so nothing to delete, and a restart reads no body.
     fn delete(&mut self, _: Table, _: &[u8]) {}
-    fn put_body(&mut self, _: u32, _: Vec<u8>) {}
+    fn put_body(&mut self, _: u32, _: Body) {}
     fn delete_body(&mut self, _: u32) {}
 }
 

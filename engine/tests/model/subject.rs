@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use wakegraph_engine::{
-    Engine, Event, Page, Preparer, Rules, Scope, Sink, Snapshot, Source, Table, Time,
+    Body, Engine, Event, Page, Preparer, Rules, Scope, Sink, Snapshot, Source, Table, Time,
 };
 use wakegraph_protocol::{Edge, GroupKind, IngestReply, List};
 
@@ -30,8 +30,8 @@ impl Sink for Memory {
         self.records.remove(&(format!("{table:?}"), key.to_vec()));
     }
 
-    fn put_body(&mut self, id: u32, body: Vec<u8>) {
-        self.bodies.insert(id, body);
+    fn put_body(&mut self, id: u32, body: Body) {
+        self.bodies.insert(id, [body.head().unwrap(), body.tail()].concat());
     }
 
     fn delete_body(&mut self, id: u32) {

@@ -1,6 +1,7 @@
-//! What the engine does for watched clusters: needs, positions and nudges.
+//! What the engine does for watched clusters: needs, positions, nudges and the recall.
 
 mod needs;
 mod nudges;
 mod positions;
+mod recall;
 mod rig;

@@ -92,7 +92,9 @@ fn an_object_past_a_limit_is_shown_and_wakes_its_dependents_at_each_change() {
 #[test]
 fn nothing_but_a_list_is_taken_for_one() {
     let preparer = Rig::new(RULES).preparer();
-    let read = |body: &str| preparer.watched_page(&scope("Secret"), body.as_bytes());
+    let read = |body: &str| {
+        preparer.watched_page(&scope("Secret"), body.as_bytes(), &mut Default::default())
+    };
     assert!(read(r#"{"apiVersion":"v1","kind":"SecretList","metadata":{},"items":null}"#).is_ok());
     for body in [
         "",

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use wakegraph_engine::{Engine, Excerpt, Position, Preparer, Scope, Snapshot, Take, Time};
+use wakegraph_engine::{Engine, Excerpt, Position, Preparer, Recall, Scope, Snapshot, Take, Time};
 use wakegraph_protocol::{Outcome, ReconcileResult};
 
 pub(crate) struct Rig {
@@ -51,7 +51,8 @@ impl Rig {
 
     pub(crate) fn begin(&mut self, kind: &str, items: &[Value]) -> Snapshot {
         let page = json!({"apiVersion": "v1", "kind": "L", "metadata": {}, "items": items});
-        let page = self.preparer().watched_page(&scope(kind), page.to_string().as_bytes());
+        let (page, mut recall) = (page.to_string(), Recall::default());
+        let page = self.preparer().watched_page(&scope(kind), page.as_bytes(), &mut recall);
         let mut snapshot = self.engine.begin_list(scope(kind));
         self.engine.continue_list(&mut snapshot, page.unwrap().events, self.now).unwrap();
         snapshot
@@ -63,7 +64,7 @@ impl Rig {
     }
 
     pub(crate) fn watch(&mut self, kind: &str, lines: &str) -> Excerpt {
-        let excerpt = self.preparer().watched_events(&scope(kind), lines.as_bytes()).unwrap();
+        let excerpt = self.preparer().watched_events(&scope(kind), lines.as_bytes(), None).unwrap();
         let reached = Some(Position::new(excerpt.version.to_string(), "one"));
         self.engine
             .ingest_watched(&scope(kind), excerpt.events.clone(), reached, self.now)

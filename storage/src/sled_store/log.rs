@@ -1,6 +1,6 @@
 //! One table, as a log of writes.
 //!
-//! Writes go on the tail. Once the log is mostly dead entries, each commit also *cleans* some of
+//! Writes go on the tail. Once the log has too many dead entries, each commit also *cleans* some of
 //! the head: it copies the entries that are still live to the tail and drops the rest. A deletion
 //! that reaches the head has no older entry left to hide, so it is dropped too.
 
@@ -131,11 +131,14 @@ impl Log {
         self.index.set(entry.key, entry.value.and(place))
     }
 
-    /// Moves the head on by about `budget` bytes, or until the log is at least half live.
+    /// Moves the head on by about `budget` bytes, or until the log is small enough.
     fn clean(&mut self, budget: u64, pages: &Pages, appended: &mut Vec<u8>) -> Result<(), Error> {
         let mut reader = Reader::new(self.table, pages, self.bounds());
         let stop = self.head + budget;
-        let allowed = 2 * self.index.live_bytes() + SLACK;
+        let live = self.index.live_bytes();
+        // These two are most of the store, and seldom written, so their cleaning costs little.
+        let is_cold = matches!(self.table, Table::Shapes | Table::Bodies);
+        let allowed = live + if is_cold { live / 2 } else { live } + SLACK;
         while self.head < stop && self.tail + appended.len() as u64 - self.head > allowed {
             let Some((offset, entry, size)) = reader.next()? else { break };
             if self.index.offset(entry.key) == Some(offset) {

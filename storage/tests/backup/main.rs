@@ -139,7 +139,7 @@ fn commits_go_on_during_a_copy_and_it_holds_each_of_them_whole() {
     let live =
         Hooked::new().live_with(|live, table| live.commit(step(table as u8 + 1, 9)).unwrap());
     live.commit(step(0, 9)).unwrap();
-    assert_eq!(restored(&copy(&live), &Hooked::new()), records_of(step(10, 9)));
+    assert_eq!(restored(&copy(&live), &Hooked::new()), records_of(step(Table::ALL.len() as u8, 9)));
 }
 
 #[test]

@@ -55,11 +55,6 @@ fn assert_read_or_damaged<T>(read: impl FnOnce() -> Result<T, Error>) {
     assert!(allocated.bytes_max <= MAX_ALLOCATED, "it held {} bytes", allocated.bytes_max);
 }
 
-fn fresh_bodies() -> Bodies {
-    let dir = tempfile::tempdir().unwrap();
-    Bodies::load(&SledStore::open(dir.path()).unwrap()).unwrap()
-}
-
 #[test]
 fn a_record_reads_back_and_a_damaged_one_is_read_or_refused() {
     let lists =
@@ -77,14 +72,22 @@ fn a_record_reads_back_and_a_damaged_one_is_read_or_refused() {
 
 #[test]
 fn a_body_reads_back_and_a_damaged_one_is_read_or_refused() {
-    let bodies = fresh_bodies();
+    let dir = tempfile::tempdir().unwrap();
+    let store = SledStore::open(dir.path()).unwrap();
+    let bodies = Bodies::load(&store).unwrap();
     // The first kind soon earns a dictionary.
     let kind = prop_oneof![Just("Pod".to_owned()), "[A-Z]{3}"];
     check(1, (kind, r#"(\{"name":"[a-c]{0,9}"\},){0,30}"#, damage()), |(kind, body, damage)| {
-        let mut stored = bodies.compress("", &kind, body.as_bytes());
-        assert_eq!(bodies.decompress(&stored).unwrap(), body.as_bytes());
+        let [mut sound, mut damaged] = [(); 2].map(|()| Batch::default());
+        bodies.delete(&mut sound, 0);
+        bodies.put(&mut sound, 0, ("", &kind), Some(body.as_bytes()), b"");
+        store.commit(sound).unwrap();
+        assert_eq!(bodies.get(&store, 0).unwrap().unwrap(), body.as_bytes());
+        let mut stored = store.get(Table::Bodies, &[0; 4]).unwrap().unwrap();
         inflict(&damage, &mut stored);
-        assert_read_or_damaged(|| bodies.decompress(&stored));
+        damaged.put_bytes(Table::Bodies, &[0; 4], stored);
+        store.commit(damaged).unwrap();
+        assert_read_or_damaged(|| bodies.get(&store, 0));
     });
 }
 
@@ -143,9 +146,14 @@ fn a_short_record_that_claims_a_long_string_allocates_little() {
 
 #[test]
 fn a_short_body_that_claims_to_be_long_allocates_little() {
-    let bodies = fresh_bodies();
+    let dir = tempfile::tempdir().unwrap();
+    let store = SledStore::open(dir.path()).unwrap();
+    let bodies = Bodies::load(&store).unwrap();
     let stored = [1, 0x28, 0xb5, 0x2f, 0xfd, 0xa0, 0, 0, 0, 0x30, 1, 0, 0];
-    assert_read_or_damaged(|| bodies.decompress(&stored));
+    let mut batch = Batch::default();
+    batch.put_bytes(Table::Bodies, &[0; 4], stored.into());
+    store.commit(batch).unwrap();
+    assert_read_or_damaged(|| bodies.get(&store, 0));
 }
 
 #[test]

@@ -1,125 +1,145 @@
-//! Body compression and its dictionaries.
-
-use std::sync::Mutex;
-use std::thread;
+//! Bodies, their compression and its dictionaries.
 
 use wakegraph_storage::{Batch, Bodies, Error, SledStore, Store, Table};
 
 use crate::conformance::records;
 
-/// Bodies that have much in common with each other, and little repetition within.
-fn body(number: usize) -> Vec<u8> {
+/// Parts that have much in common with each other, and little repetition within.
+fn part(number: u32) -> Vec<u8> {
     let field = |n: u64| format!(r#""{:x}":{n},"#, n.wrapping_mul(0x9e37_79b9_7f4a_7c15));
     format!(r#"{{{}"name":"web-{number}"}}"#, (0..60).map(field).collect::<String>()).into_bytes()
 }
 
-fn with_store(test: impl FnOnce(&SledStore, Bodies)) {
-    let dir = tempfile::tempdir().unwrap();
-    let store = SledStore::open(dir.path()).unwrap();
-    test(&store, Bodies::load(&store).unwrap());
+struct Rig {
+    bodies: Bodies,
+    store: SledStore,
+    _dir: tempfile::TempDir,
 }
 
-/// Compresses enough bodies for the kind to earn a dictionary, and returns the last.
-fn train(bodies: &Bodies, kind: &str) -> Vec<u8> {
-    for number in 0..100 {
-        bodies.compress("", kind, &body(number));
+impl Rig {
+    fn new() -> Self {
+        let dir = tempfile::tempdir().unwrap();
+        let store = SledStore::open(dir.path()).unwrap();
+        Self { bodies: Bodies::load(&store).unwrap(), store, _dir: dir }
     }
-    bodies.compress("", kind, &body(100))
+
+    /// Commits, and says which tables that wrote to.
+    fn commit(&self, fill: impl FnOnce(&mut Batch)) -> Vec<Table> {
+        let mut batch = Batch::default();
+        fill(&mut batch);
+        let tables = Table::ALL.into_iter().filter(|&it| batch.writes(it).any(|it| it.1.is_some()));
+        let tables = tables.collect();
+        self.store.commit(batch).unwrap();
+        tables
+    }
+
+    fn put(&self, head: Option<&[u8]>, tail: &[u8]) -> Vec<Table> {
+        self.commit(|batch| self.bodies.put(batch, 0, ("", "Pod"), head, tail))
+    }
+
+    /// Stores bodies 0 to 100, which is enough for the kind to earn a dictionary.
+    fn train(&self, kind: &str) {
+        self.commit(|batch| {
+            (0..=100).for_each(|id| self.bodies.put(batch, id, ("", kind), Some(&part(id)), b""));
+        });
+    }
+
+    /// Reads as the next start would.
+    fn get(&self, id: u32) -> Result<Option<Vec<u8>>, Error> {
+        Bodies::load(&self.store)?.get(&self.store, id)
+    }
+
+    fn stored(&self, id: u32) -> Vec<u8> {
+        self.store.get(Table::Bodies, &id.to_be_bytes()).unwrap().unwrap()
+    }
 }
 
-fn save(bodies: &Bodies, store: &SledStore) {
-    let mut batch = Batch::default();
-    bodies.save(&mut batch);
-    store.commit(batch).unwrap();
+#[test]
+fn a_head_is_written_only_when_it_changes() {
+    let (rig, both) = (Rig::new(), [Table::Bodies, Table::Statuses]);
+    let body = || rig.get(0).unwrap().map(|it| String::from_utf8(it).unwrap());
+    assert_eq!((rig.put(Some(b"a"), b"1"), body()), (both.into(), Some("a1".into())));
+    assert_eq!((rig.put(Some(b"a"), b"2"), body()), (vec![Table::Statuses], Some("a2".into())));
+    assert_eq!((rig.put(None, b"3"), body()), (vec![Table::Statuses], Some("a3".into())));
+    assert_eq!((rig.put(Some(b"b"), b""), body()), (vec![Table::Bodies], Some("b".into())));
+    rig.put(Some(b"b"), b"4");
+    rig.commit(|batch| rig.bodies.delete(batch, 0));
+    assert_eq!((records(&rig.store, Table::Statuses).len(), body()), (0, None));
+    assert_eq!((rig.put(Some(b"b"), b"4"), body()), (both.into(), Some("b4".into())));
 }
 
 #[test]
 fn a_dictionary_shrinks_later_bodies_and_is_saved_once() {
-    with_store(|store, bodies| {
-        let first = bodies.compress("", "Pod", &body(0));
-        let last = train(&bodies, "Pod");
-        assert!(last.len() * 10 < first.len(), "{} against {}", last.len(), first.len());
-        save(&bodies, store);
+    let mut rig = Rig::new();
+    rig.train("Pod");
+    let (first, last) = (rig.stored(0), rig.stored(100));
+    assert!(last.len() * 10 < first.len(), "{} against {}", last.len(), first.len());
 
-        let loaded = Bodies::load(store).unwrap();
-        assert_eq!(loaded.decompress(&first).unwrap(), body(0));
-        assert_eq!(loaded.decompress(&last).unwrap(), body(100));
-        assert_eq!(loaded.compress("", "Pod", &body(100)), last);
-        let mut batch = Batch::default();
-        bodies.save(&mut batch);
-        loaded.save(&mut batch);
-        assert!(batch.is_empty());
-    });
+    rig.bodies = Bodies::load(&rig.store).unwrap();
+    assert_eq!(rig.put(Some(&part(100)), b""), [Table::Bodies]);
+    assert_eq!(rig.stored(0), last);
 }
 
 #[test]
-fn a_body_is_readable_from_the_commit_that_saves_after_it_on_any_thread() {
-    with_store(|store, bodies| {
-        let committer = Mutex::new(());
-        let work = || {
-            for number in 0..200 {
-                let stored = bodies.compress("", ["Pod", "Node", "Job"][number % 3], &body(number));
-                let _turn = committer.lock().unwrap();
-                save(&bodies, store);
-                assert_eq!(Bodies::load(store).unwrap().decompress(&stored).unwrap(), body(number));
-            }
-        };
-        thread::scope(|scope| {
-            scope.spawn(work);
-            scope.spawn(work);
-        });
-        assert_eq!(records(store, Table::Dictionaries).len(), 3);
-    });
+fn a_body_is_readable_from_the_commit_that_holds_it() {
+    let rig = Rig::new();
+    for id in 0..200 {
+        let kind = ["Pod", "Node", "Job"][id as usize % 3];
+        rig.commit(|batch| rig.bodies.put(batch, id, ("", kind), Some(&part(id)), &part(!id)));
+        assert_eq!(rig.get(id).unwrap(), Some([part(id), part(!id)].concat()));
+    }
+    assert_eq!(records(&rig.store, Table::Dictionaries).len(), 6);
 }
 
 #[test]
 fn dictionaries_are_bounded_in_number_and_size() {
-    with_store(|store, bodies| {
-        let large = body(0).repeat(20);
-        for kind in (0..135).map(|number| format!("Kind{number}")) {
-            bodies.compress("", &kind, &large);
-            assert_eq!(bodies.decompress(&train(&bodies, &kind)).unwrap(), body(100));
-        }
-        save(&bodies, store);
-        let dictionaries = records(store, Table::Dictionaries);
-        assert_eq!(dictionaries.len(), 128);
-        assert!(dictionaries.values().all(|record| record.len() < 16 * 1024 + 32));
-    });
+    let (rig, large) = (Rig::new(), part(0).repeat(20));
+    let mut batch = Batch::default();
+    for kind in (0..255).map(|number| format!("Kind{number}")) {
+        rig.bodies.put(&mut batch, 0, ("", &kind), Some(b"{"), &large);
+        (0..70).for_each(|_| rig.bodies.put(&mut batch, 0, ("", &kind), None, &large[..200]));
+    }
+    rig.store.commit(batch).unwrap();
+    assert_eq!(rig.get(0).unwrap().unwrap()[1..], large[..200]);
+    let dictionaries = records(&rig.store, Table::Dictionaries);
+    assert_eq!(dictionaries.len(), 250);
+    assert!(dictionaries.values().all(|record| record.len() < 16 * 1024 + 32));
 }
 
 #[test]
 fn any_bytes_come_back_even_those_that_look_like_a_trained_dictionary() {
-    with_store(|_, bodies| {
-        let magic = [0x37, 0xa4, 0x30, 0xec].repeat(50);
-        for (kind, body) in [("Empty", &[][..]), ("Tiny", b"{}"), ("Magic", &magic)] {
-            for _ in 0..100 {
-                assert_eq!(bodies.decompress(&bodies.compress("", kind, body)).unwrap(), body);
-            }
-        }
-    });
+    let (rig, magic) = (Rig::new(), [0x37, 0xa4, 0x30, 0xec].repeat(50));
+    for (kind, part) in [("Empty", &[][..]), ("Tiny", b"{}"), ("Magic", &magic)] {
+        rig.commit(|batch| {
+            (0..100).for_each(|id| rig.bodies.put(batch, id, ("", kind), Some(part), part));
+        });
+        assert_eq!(
+            [0, 99].map(|id| rig.get(id).unwrap().unwrap()),
+            [part.repeat(2), part.repeat(2)]
+        );
+    }
 }
 
 #[test]
 fn a_cut_body_or_one_without_its_dictionary_is_damaged() {
-    with_store(|store, bodies| {
-        let stored = train(&bodies, "Pod");
-        for length in 0..stored.len() {
-            assert!(matches!(bodies.decompress(&stored[..length]), Err(Error::Damaged(_))));
-        }
-        let error = Bodies::load(store).unwrap().decompress(&stored).unwrap_err();
-        assert_eq!(error.to_string(), "the store is damaged: compression dictionary 2 is missing");
-    });
+    let rig = Rig::new();
+    rig.train("Pod");
+    let stored = rig.stored(100);
+    for length in 0..stored.len() {
+        rig.commit(|batch| batch.put_bytes(Table::Bodies, &[0; 4], stored[..length].into()));
+        assert!(matches!(rig.get(0), Err(Error::Damaged(_))));
+    }
+    rig.commit(|batch| batch.delete(Table::Dictionaries, &[2]));
+    let error = rig.get(100).unwrap_err();
+    assert_eq!(error.to_string(), "the store is damaged: compression dictionary 2 is missing");
 }
 
 #[test]
 fn a_gap_in_the_stored_dictionaries_is_damage() {
-    with_store(|store, bodies| {
-        train(&bodies, "Pod");
-        train(&bodies, "Node");
-        let mut batch = Batch::default();
-        bodies.save(&mut batch);
-        batch.delete(Table::Dictionaries, &[2]);
-        store.commit(batch).unwrap();
-        assert!(matches!(Bodies::load(store), Err(Error::Damaged(_))));
-    });
+    let rig = Rig::new();
+    rig.train("Pod");
+    rig.commit(|batch| (0..=100).for_each(|id| rig.bodies.delete(batch, id)));
+    rig.train("Node");
+    rig.commit(|batch| batch.delete(Table::Dictionaries, &[2]));
+    assert!(matches!(Bodies::load(&rig.store), Err(Error::Damaged(_))));
 }

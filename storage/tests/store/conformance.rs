@@ -93,7 +93,9 @@ fn step() -> impl Strategy<Value = Step> {
 
 fn key(table: Table, id: u32) -> Vec<u8> {
     match table {
-        Table::Shapes | Table::States | Table::Bodies => id.to_be_bytes().to_vec(),
+        Table::Shapes | Table::States | Table::Bodies | Table::Statuses => {
+            id.to_be_bytes().to_vec()
+        }
         // Each is a prefix of the next, and the first is empty.
         _ => vec![0; id.min(200) as usize],
     }

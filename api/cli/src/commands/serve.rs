@@ -107,7 +107,8 @@ impl AccessFlags {
 async fn give_back_memory() {
     loop {
         tokio::time::sleep(Duration::from_secs(1)).await;
-        mimalloc::collect(true);
+        // To force it would also give back what a busy service is about to use again.
+        mimalloc::collect(false);
     }
 }
 

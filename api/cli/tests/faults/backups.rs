@@ -231,6 +231,12 @@ fn an_interrupted_restore_is_not_served_and_can_be_run_again() {
         ) -> Result<(), wakegraph_storage::Error> {
             self.0.scan(table, visit)
         }
+        fn is_shared(&self) -> bool {
+            self.0.is_shared()
+        }
+        fn check(&self) -> Result<(), wakegraph_storage::Error> {
+            self.0.check()
+        }
     }
     let home = tempfile::tempdir().unwrap();
     let (file, new) = (home.path().join("backup"), home.path().join("new"));

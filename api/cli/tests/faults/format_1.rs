@@ -39,7 +39,8 @@ fn config_map(number: usize, size: &str) -> Value {
     let metadata =
         json!({"namespace": "shop", "name": format!("c{number}"), "resourceVersion": "70"});
     let data = json!({"size": size, "note": "Bodies of one kind are much alike. ".repeat(3)});
-    json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data})
+    let status = json!({"note": "A status is stored apart from the rest. ".repeat(3)});
+    json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data, "status": status})
 }
 
 fn secret(password: &str) -> String {
@@ -109,7 +110,8 @@ impl Running {
             Ok(())
         };
         self.store.scan(Table::Bodies, &mut note_tag).unwrap();
-        assert!(tags.contains(&2), "some body needs a dictionary");
+        self.store.scan(Table::Statuses, &mut note_tag).unwrap();
+        assert!(tags.contains(&2) && tags.contains(&3), "both parts need a dictionary");
         for number in 0..CONFIG_MAPS {
             let stored = api.get(&format!("/v1/objects/default/ConfigMap/shop/c{number}"));
             assert_eq!(stored["object"], config_map(number, "small"));

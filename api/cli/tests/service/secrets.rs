@@ -106,21 +106,23 @@ fn search_files(path: &Path) {
 fn search_records(data_dir: &Path) -> usize {
     let store = SledStore::open(data_dir).unwrap();
     let bodies = Bodies::load(&store).unwrap();
-    let mut secrets = 0;
+    let mut ids = Vec::new();
     for table in Table::ALL {
         let scanned = store.scan(table, &mut |key, value| {
             assert_clean(&format!("a record of {table:?}"), &[key, value].concat());
             if table == Table::Bodies {
-                let body = bodies.decompress(value)?;
-                assert_clean("a stored body", &body);
-                let body: Value = serde_json::from_slice(&body).unwrap();
-                secrets += usize::from(body["kind"] == "Secret");
+                ids.push(u32::from_be_bytes(key.try_into().unwrap()));
             }
             Ok(())
         });
         scanned.unwrap();
     }
-    secrets
+    let is_secret = |id: &u32| {
+        let body = bodies.get(&store, *id).unwrap().unwrap();
+        assert_clean("a stored body", &body);
+        serde_json::from_slice::<Value>(&body).unwrap()["kind"] == "Secret"
+    };
+    ids.into_iter().filter(is_secret).count()
 }
 
 fn secret(name: &str, suffix: &str) -> Value {

@@ -1,8 +1,9 @@
 //! Takes results and renewals to the service. What comes up during one call goes in the next.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::VecDeque;
 use std::time::Duration;
 
+use foldhash::HashSet;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 use wakegraph_protocol::{Outcome, ReconcileResult, duration};
@@ -34,7 +35,7 @@ pub(super) fn start(worker: &Worker) -> (Mailbox, impl Future<Output = ()> + use
         controller: worker.controller.clone(),
         messages,
         stale,
-        held: HashSet::new(),
+        held: HashSet::default(),
         answers: VecDeque::new(),
         suspects: 0,
         pace: SLOWEST_PACE,

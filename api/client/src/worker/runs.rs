@@ -1,10 +1,11 @@
 //! The requests that a worker holds: those that are running, and those that wait their turn.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 use std::fmt::Display;
 use std::pin::pin;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use futures_util::future::{BoxFuture, FutureExt};
 use tokio::task::{self, JoinError, JoinSet};
 use wakegraph_protocol::{ObjectRef, ReconcileRequest};
@@ -13,8 +14,9 @@ use super::Answer;
 use super::courier::Mailbox;
 
 /// The user's function. It is called only when its future is polled, so in the run's own task.
+/// The request comes with its object, for the log.
 pub(super) type Reconcile =
-    Arc<dyn Fn(ReconcileRequest) -> BoxFuture<'static, Answer> + Send + Sync>;
+    Arc<dyn Fn(ReconcileRequest, Arc<ObjectRef>) -> BoxFuture<'static, Answer> + Send + Sync>;
 
 pub(super) fn erase<F, R, E>(reconcile: F) -> Reconcile
 where
@@ -23,8 +25,8 @@ where
     E: Display,
 {
     let reconcile = Arc::new(reconcile);
-    Arc::new(move |request| {
-        let (reconcile, object) = (Arc::clone(&reconcile), request.object.clone());
+    Arc::new(move |request, object| {
+        let reconcile = Arc::clone(&reconcile);
         async move {
             reconcile(request).await.unwrap_or_else(|error| {
                 tracing::warn!("cannot reconcile {object}: {error:#}");
@@ -41,9 +43,9 @@ pub(super) struct Runs {
     mailbox: Mailbox,
     tasks: JoinSet<Answer>,
     /// Each task's object.
-    objects: HashMap<task::Id, ObjectRef>,
+    objects: HashMap<task::Id, Arc<ObjectRef>>,
     /// The lease under which each running object was started. It may have ended since.
-    running: HashMap<ObjectRef, String>,
+    running: HashMap<Arc<ObjectRef>, String>,
     /// At most one request for each object. They wait only after a lost lease or a reconnection.
     waiting: VecDeque<ReconcileRequest>,
 }
@@ -55,8 +57,8 @@ impl Runs {
             limit,
             mailbox,
             tasks: JoinSet::new(),
-            objects: HashMap::new(),
-            running: HashMap::new(),
+            objects: HashMap::default(),
+            running: HashMap::default(),
             waiting: VecDeque::new(),
         }
     }
@@ -80,9 +82,10 @@ impl Runs {
         while self.running.len() < self.limit
             && let Some(request) = self.take_startable()
         {
-            let object = request.object.clone();
+            let object = Arc::new(request.object.clone());
             self.running.insert(object.clone(), request.id.clone());
-            self.objects.insert(self.tasks.spawn((self.reconcile)(request)).id(), object);
+            let task = self.tasks.spawn((self.reconcile)(request, object.clone()));
+            self.objects.insert(task.id(), object);
         }
     }
 

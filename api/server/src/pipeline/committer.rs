@@ -5,17 +5,18 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use tokio::sync::watch;
-use wakegraph_storage::{Batch, Bodies, Store};
+use wakegraph_storage::{Bodies, Store};
 
 use super::engine_thread::Message;
 use crate::Error;
+use crate::records::Changes;
 
 /// How soon an idle service notices that its shared store is lost.
 const WATCHDOG: Duration = Duration::from_millis(100);
 
 pub(super) struct Commit {
     pub(super) number: u64,
-    pub(super) batch: Batch,
+    pub(super) changes: Changes,
 }
 
 pub(super) struct Committer {
@@ -31,8 +32,8 @@ impl Committer {
     /// Commits until the engine thread ends. A failed commit is final: the engine is then ahead
     /// of the store, and only a restart brings the two together again.
     pub(super) fn run(self) -> Result<(), Error> {
-        while let Some(Commit { number, mut batch }) = self.next()? {
-            self.bodies.save(&mut batch);
+        while let Some(Commit { number, changes }) = self.next()? {
+            let batch = changes.into_batch(&self.bodies);
             if !batch.is_empty() || self.store.is_shared() {
                 let (bytes, started) = (batch.size(), Instant::now());
                 self.store.commit(batch)?;

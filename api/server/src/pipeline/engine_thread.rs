@@ -12,10 +12,12 @@ use super::{Lane, Moment, Shared};
 use crate::clock::Clock;
 use crate::records::Changes;
 
-/// A commit of this many bytes shows that events are streaming in.
-const STREAMING: usize = 32 << 10;
+/// A commit of this many bodies shows that events are streaming in.
+const STREAMING: usize = 32;
 /// How long after it results wait for the next, so that they do not cost syncs of their own.
 const RIDE: Duration = Duration::from_millis(10);
+/// How long a commit that no request waits for leaves the cores to those requests.
+const LINGER: Duration = Duration::from_millis(2);
 
 pub(super) type Job = Box<dyn FnOnce(&mut EngineThread) + Send>;
 
@@ -43,7 +45,7 @@ pub(super) struct EngineThread {
     commits: Sender<Commit>,
     shared: Arc<Shared>,
     /// Indexed by `Lane`.
-    lanes: [VecDeque<Job>; 3],
+    lanes: [VecDeque<Job>; 4],
     phase: Phase,
     /// The number of the last commit that was handed to the committer.
     flushed: u64,
@@ -53,8 +55,10 @@ pub(super) struct EngineThread {
     promised: bool,
     /// As in `Moment`.
     ingested_by: u64,
-    /// Until when a commit is made only for the `Ingest` and `Query` lanes.
-    ride_until: Option<Instant>,
+    /// When the next commit is to start, if anything is known to need one.
+    due: Option<Instant>,
+    /// Until when events count as streaming in.
+    ride_until: Instant,
     /// The store is shared, so only a commit shows that the engine's state is still the newest.
     must_confirm: bool,
 }
@@ -80,7 +84,8 @@ impl EngineThread {
             committing: false,
             promised: false,
             ingested_by: 0,
-            ride_until: None,
+            due: None,
+            ride_until: Instant::now(),
             must_confirm,
         }
     }
@@ -92,8 +97,7 @@ impl EngineThread {
                 return;
             }
             self.turn();
-            self.ride_until.take_if(|until| *until <= Instant::now());
-            if !self.committing && self.ride_until.is_none() {
+            if !self.committing && self.due.is_none_or(|due| due <= Instant::now()) {
                 self.flush();
             }
         }
@@ -118,8 +122,10 @@ impl EngineThread {
         if !self.has_jobs() {
             let deadline = self.engine.next_deadline();
             let sleep = deadline.map_or(Duration::MAX, |time| self.clock.until(time));
-            let ride = self.ride_until.map(|until| until.saturating_duration_since(Instant::now()));
-            match self.messages.recv_timeout(ride.map_or(sleep, |ride| ride.min(sleep))) {
+            let due = self.due.filter(|_| !self.committing);
+            let due =
+                due.map_or(Duration::MAX, |due| due.saturating_duration_since(Instant::now()));
+            match self.messages.recv_timeout(sleep.min(due)) {
                 Ok(message) => self.accept(message),
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => self.phase = Phase::Aborted,
@@ -143,15 +149,14 @@ impl EngineThread {
 
     fn turn(&mut self) {
         self.engine.advance(self.clock.now());
-        for (lane, most) in [(Lane::Delivery, usize::MAX), (Lane::Ingest, 1), (Lane::Query, 1)] {
-            for _ in 0..most {
-                let Some(job) = self.lanes[lane as usize].pop_front() else { break };
+        for lane in [Lane::Delivery, Lane::Watch, Lane::Ingest, Lane::Query] {
+            while let Some(job) = self.lanes[lane as usize].pop_front() {
                 job(self);
-                if self.promised && lane != Lane::Delivery {
-                    self.ride_until = None;
+                if self.promised {
+                    self.schedule(lane);
                 }
-                if self.promised && lane == Lane::Ingest {
-                    self.ingested_by = self.flushed + 1;
+                if lane != Lane::Delivery {
+                    break;
                 }
             }
             self.shared.stirs.notify(&self.engine.take_stirred());
@@ -161,6 +166,22 @@ impl EngineThread {
         }
     }
 
+    /// Notes what a call in `lane` asks of the next commit.
+    fn schedule(&mut self, lane: Lane) {
+        let now = Instant::now();
+        let is_awaited = lane == Lane::Ingest || (lane == Lane::Watch && self.engine.is_reshaped());
+        if is_awaited {
+            self.ingested_by = self.flushed + 1;
+        }
+        let latest = match lane {
+            _ if is_awaited || self.must_confirm => now,
+            Lane::Delivery => self.due.unwrap_or(self.ride_until),
+            Lane::Watch => now + LINGER,
+            Lane::Query | Lane::Ingest => now,
+        };
+        self.due = Some(self.due.map_or(latest, |due| due.min(latest)));
+    }
+
     fn flush(&mut self) {
         if !self.promised && !self.engine.is_dirty() {
             return;
@@ -168,14 +189,13 @@ impl EngineThread {
         let mut changes = Changes::default();
         self.engine.flush(&mut changes);
         self.flushed += 1;
-        self.promised = false;
-        self.committing = true;
-        if changes.batch.size() >= STREAMING && !changes.bodies.is_empty() && !self.must_confirm {
-            self.ride_until = Some(Instant::now() + RIDE);
+        (self.promised, self.due, self.committing) = (false, None, true);
+        if changes.bodies.len() >= STREAMING {
+            self.ride_until = Instant::now() + RIDE;
         }
-        self.shared.rewrites.note(self.flushed, &changes.bodies);
+        self.shared.rewrites.note(self.flushed, changes.bodies.iter().map(|(id, _)| *id));
         // If the committer has gone, an `Abort` is on its way.
-        self.commits.send(Commit { number: self.flushed, batch: changes.batch }).ok();
+        self.commits.send(Commit { number: self.flushed, changes }).ok();
     }
 }
 

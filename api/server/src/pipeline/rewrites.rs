@@ -13,9 +13,9 @@ pub(super) struct Rewrites {
 }
 
 impl Rewrites {
-    pub(super) fn note(&self, commit: u64, ids: &[u32]) {
+    pub(super) fn note(&self, commit: u64, ids: impl Iterator<Item = u32>) {
         let mut last = self.last.lock();
-        for id in ids.iter().map(|&id| id as usize) {
+        for id in ids.map(|id| id as usize) {
             if id >= last.len() {
                 last.resize(id + 1, 0);
             }

@@ -6,8 +6,8 @@ use wakegraph_engine::served_body;
 use wakegraph_protocol::{ObjectRef, StoredObject};
 
 use super::Service;
+use crate::Error;
 use crate::pipeline::{Lane, Moment};
-use crate::{Error, records};
 
 /// How often a read may lose the race with a writer before it pauses ingest.
 const TRIES: usize = 4;
@@ -52,9 +52,11 @@ impl Service {
 
     /// The body that is stored under `id`, which need not be durable yet. Blocks.
     pub(super) fn latest_body(&self, id: u32) -> Result<Vec<u8>, Error> {
-        let stored =
-            records::body(&*self.0.store, id)?.ok_or_else(|| damaged(id, "it is absent"))?;
-        self.0.bodies.decompress(&stored).map_err(|error| damaged(id, error))
+        let body = self.0.bodies.get(&*self.0.store, id).map_err(|error| match error {
+            wakegraph_storage::Error::Damaged(_) => damaged(id, error),
+            _ => error.into(),
+        });
+        body?.ok_or_else(|| damaged(id, "it is absent"))
     }
 }
 

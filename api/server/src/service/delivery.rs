@@ -7,7 +7,7 @@ use std::time::Duration;
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep, sleep_until};
 use tokio_util::sync::CancellationToken;
-use wakegraph_engine::Take;
+use wakegraph_engine::{Grant, Take};
 use wakegraph_protocol::{
     ClusterKind, DependencyReport, Frame, ReconcileRequest, ReconcileResult, ResultsReply,
     WakeRequest,
@@ -41,6 +41,7 @@ impl Service {
             let requests = self.lease(controller.into(), Take::new(cluster, max)).await?;
             // Only now, so that polls of a controller that does not exist leave nothing behind.
             presence.get_or_insert_with(|| self.0.roster.enter(controller, cluster, Manner::Poll));
+            let requests = Vec::from_iter(requests.into_iter().map(Into::into));
             if !requests.is_empty() || wait.is_zero() {
                 return Ok(requests);
             }
@@ -104,7 +105,7 @@ impl Service {
         pipeline.call(Lane::Ingest, move |engine, now| engine.wake(&controller, &wake, now)).await
     }
 
-    async fn lease(&self, name: Arc<str>, take: Take) -> Result<Vec<ReconcileRequest>, Error> {
+    async fn lease(&self, name: Arc<str>, take: Take) -> Result<Vec<Grant>, Error> {
         let pipeline = &self.0.pipeline;
         let leased =
             pipeline.submit(Lane::Delivery, move |engine, now| engine.grant(&name, &take, now));
@@ -113,8 +114,14 @@ impl Service {
         if leased.peek().as_ref().is_ok_and(Vec::is_empty) {
             return Ok(Vec::new());
         }
-        Ok(leased.caused().await??.into_iter().map(Into::into).collect())
+        Ok(leased.caused().await??)
     }
+}
+
+/// What a subscription sends at once.
+pub(crate) enum Frames {
+    Requests(Vec<Grant>),
+    Other(Frame),
 }
 
 /// One worker's stream of frames. It leases only when asked for more, so a worker that stops
@@ -140,7 +147,7 @@ impl Subscription {
     /// Waits for the next frames: all the requests that fit the window, or a heartbeat. One also
     /// comes whenever `blind` changes, since a busy worker would otherwise never learn of it.
     /// Fails once the controller is deleted or the service stops.
-    pub(crate) async fn next(&mut self) -> Result<Vec<Frame>, Error> {
+    pub(crate) async fn next(&mut self) -> Result<Frames, Error> {
         let heartbeat = Instant::now() + HEARTBEAT;
         loop {
             let changed = self.changes.iter().any(|it| it.has_changed().unwrap_or(false));
@@ -153,7 +160,7 @@ impl Subscription {
             let requests = self.service.lease(self.controller.clone(), take).await?;
             if !requests.is_empty() {
                 self.opened = self.window.min(self.opened.saturating_add(requests.len()));
-                return Ok(requests.into_iter().map(Frame::Reconcile).collect());
+                return Ok(Frames::Requests(requests));
             }
             let [mut sources, mut needs] = self.changes.clone();
             tokio::select! {
@@ -164,7 +171,7 @@ impl Subscription {
                 stirred = self.stirs.changed() => stirred.map_err(|_| Error::Stopped)?,
             }
         }
-        Ok(vec![Frame::Heartbeat { blind: self.blind.clone() }])
+        Ok(Frames::Other(Frame::Heartbeat { blind: self.blind.clone() }))
     }
 
     /// Says whether it differs from what the worker was told.

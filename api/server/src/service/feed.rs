@@ -4,15 +4,20 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use bytes::Bytes;
-use wakegraph_engine::{Excerpt, Listing, Position, Scope, Snapshot, Version, WatchFailure};
+use futures_util::future::OptionFuture;
+use parking_lot::Mutex;
+use wakegraph_engine::{
+    Excerpt, Listing, Position, Preparer, Recall, Scope, Snapshot, Version, WatchEvent,
+    WatchFailure,
+};
 use wakegraph_protocol::SourceState;
 
-use super::ingest::{compressed, hold_until_durable, slices};
+use super::ingest::{hold_until_durable, slices};
 use super::{Service, Watched};
 use crate::metrics::Origin;
 use crate::pipeline::Lane;
 use crate::sources::Turn;
-use crate::{Admitted, Error};
+use crate::{Admitted, Error, Pending};
 
 /// The watch of one kind in one cluster, which shows in the status until this is dropped.
 ///
@@ -53,6 +58,7 @@ struct Writer {
     service: Service,
     scope: Arc<Scope>,
     turn: Arc<Turn>,
+    recall: Arc<Mutex<Recall>>,
 }
 
 impl Feed {
@@ -60,7 +66,8 @@ impl Feed {
         let service = cluster.service().clone();
         let id = service.0.next_id.fetch_add(1, Ordering::Relaxed);
         let turn = service.0.sources.add_watch(&scope, id);
-        Self { writer: Writer { service, scope: Arc::new(scope), turn }, id, _cluster: cluster }
+        let writer = Writer { service, scope: Arc::new(scope), turn, recall: Arc::default() };
+        Self { writer, id, _cluster: cluster }
     }
 
     /// Says how the watch fares. A fault is logged when it starts and when it ends.
@@ -70,7 +77,7 @@ impl Feed {
 
     /// Where the watch may resume; `None` if it must list.
     pub async fn position(&self) -> Result<Option<Position>, Error> {
-        let Writer { service, scope, turn } = self.writer.clone();
+        let Writer { service, scope, turn, .. } = self.writer.clone();
         let _turn = turn.lock().await;
         let asked =
             move |engine: &mut wakegraph_engine::Engine, _| engine.position(&scope).cloned();
@@ -83,43 +90,29 @@ impl Feed {
     pub async fn events(&self, lines: Bytes, cluster_id: &str) -> Result<Progress, Error> {
         let Admitted { bytes, share } = self.writer.service.admit(lines).await;
         let cluster_id = cluster_id.to_owned();
-        let write = |service: Service, scope: Arc<Scope>| async move {
-            let gate = service.0.gate.read().await;
-            let (preparer, bodies, watched) =
-                (gate.clone(), service.0.bodies.clone(), scope.clone());
-            let prepare = move || {
-                let mut excerpt = preparer.watched_events(&watched, &bytes)?;
-                excerpt.events = compressed(excerpt.events, &bodies);
-                Ok(excerpt)
-            };
-            let Excerpt { events, version, failure, .. } = service.compute(prepare).await?;
-            let version = (version != Version::Absent).then(|| version.to_string());
-            let mut position = version.as_ref().map(|version| Position::new(version, cluster_id));
-            let mut share = Some(share);
-            for (slice, is_last) in slices(events) {
-                let (scope, reached) = (scope.clone(), position.take_if(|_| is_last));
-                let fed = service.0.pipeline.submit(Lane::Ingest, move |engine, now| {
-                    engine.ingest_watched(&scope, slice, reached, now)
-                });
-                let (counts, pending) = fed.await?.split();
-                service.0.metrics.count_events(Origin::Watch, &counts?);
-                if let Some(share) = share.take_if(|_| is_last) {
-                    drop(hold_until_durable(share, pending));
+        let write = |writer: Writer| async move {
+            let gate = writer.service.0.gate.read().await;
+            for recalling in [true, false] {
+                let lines = (bytes.clone(), &*cluster_id);
+                if let Some(fed) = writer.apply(&gate, lines, recalling).await? {
+                    return Ok(hold_until_durable(share, fed).split().0);
                 }
+                *writer.recall.lock() = Recall::default();
             }
-            Ok(Progress { version, failure })
+            Err(Error::Internal("the engine refused whole events".into()))
         };
         self.writer.write(write).await
     }
 
     /// Starts a list, which overrides what is stored.
     pub fn relist(&self) -> Relist {
+        *self.writer.recall.lock() = Recall::default();
         Relist { writer: self.writer.clone(), stage: Stage::Unstarted }
     }
 
     /// Says that the cluster surely has no such kind. If it had, its objects are deleted.
     pub async fn not_served(&self) -> Result<(), Error> {
-        let write = |service: Service, scope: Arc<Scope>| async move {
+        let write = |Writer { service, scope, .. }| async move {
             let _gate = service.0.gate.read().await;
             let marked = service.0.pipeline.submit(Lane::Ingest, move |engine, now| {
                 engine.mark_not_served(Scope::clone(&scope), now)
@@ -149,15 +142,10 @@ impl Relist {
             Stage::Complete(..) | Stage::Broken => return Err(incomplete()),
         };
         let Admitted { bytes, share } = self.writer.service.admit(body).await;
-        let write = |service: Service, scope: Arc<Scope>| async move {
+        let write = |Writer { service, scope, recall, .. }| async move {
             let gate = service.0.gate.read().await;
-            let (preparer, bodies, listed) =
-                (gate.clone(), service.0.bodies.clone(), scope.clone());
-            let prepare = move || {
-                let mut listing = preparer.watched_page(&listed, &bytes)?;
-                listing.events = compressed(listing.events, &bodies);
-                Ok(listing)
-            };
+            let (preparer, listed) = (gate.clone(), scope.clone());
+            let prepare = move || Ok(preparer.watched_page(&listed, &bytes, &mut recall.lock())?);
             let Listing { events, version, next, .. } = service.compute(prepare).await?;
             for (slice, is_last) in slices(events) {
                 let scope = Scope::clone(&scope);
@@ -186,7 +174,7 @@ impl Relist {
     pub async fn finish(self, cluster_id: &str) -> Result<String, Error> {
         let Stage::Complete(snapshot, version) = self.stage else { return Err(incomplete()) };
         let position = Position::new(version.to_string(), cluster_id);
-        let write = |service: Service, _| async move {
+        let write = |Writer { service, .. }| async move {
             let _gate = service.0.gate.read().await;
             let finished = service
                 .0
@@ -201,15 +189,69 @@ impl Relist {
 }
 
 impl Writer {
+    /// Applies lines of the watch, preparing each piece of them while the engine takes the last.
+    /// `None` if the engine does not hold what the recall took it to, which leaves some applied.
+    async fn apply(
+        &self,
+        preparer: &Preparer,
+        (mut lines, cluster_id): (Bytes, &str),
+        recalling: bool,
+    ) -> Result<Option<Pending<Progress>>, Error> {
+        let prepare = |piece: Bytes| {
+            let (writer, preparer) = (self.clone(), preparer.clone());
+            self.service.compute(move || {
+                let mut recall = recalling.then(|| writer.recall.lock());
+                Ok(preparer.watched_events(&writer.scope, &piece, recall.as_deref_mut())?)
+            })
+        };
+        let (mut excerpt, mut reached) = (prepare(take_piece(&mut lines)).await?, None);
+        loop {
+            let Excerpt { events, version, failure, .. } = excerpt;
+            let version = (version != Version::Absent).then(|| version.to_string());
+            let position = version.as_ref().map(|version| Position::new(version, cluster_id));
+            reached = version.or(reached);
+            let has_more = failure.is_none() && !lines.is_empty();
+            let next = OptionFuture::from(has_more.then(|| prepare(take_piece(&mut lines))));
+            let (fed, next) = tokio::join!(self.feed(events, position), next);
+            let Some(fed) = fed? else { return Ok(None) };
+            match next {
+                Some(next) => excerpt = next?,
+                None => return Ok(Some(fed.with(Progress { version: reached, failure }))),
+            }
+        }
+    }
+
+    /// `None` as for `apply`.
+    async fn feed(
+        &self,
+        events: Vec<WatchEvent>,
+        mut position: Option<Position>,
+    ) -> Result<Option<Pending<()>>, Error> {
+        let mut last = None;
+        for (slice, is_last) in slices(events) {
+            let (scope, reached) = (self.scope.clone(), position.take_if(|_| is_last));
+            let fed = self.service.0.pipeline.submit(Lane::Watch, move |engine, now| {
+                engine.ingest_watched(&scope, slice, reached, now)
+            });
+            let (counts, pending) = fed.await?.split();
+            if matches!(counts, Err(wakegraph_engine::Error::Outdated)) {
+                return Ok(None);
+            }
+            self.service.0.metrics.count_events(Origin::Watch, &counts?);
+            last = Some(pending);
+        }
+        Ok(last)
+    }
+
     /// Runs a write to its end, after any earlier one of the same scope.
-    async fn write<T, F>(&self, write: impl FnOnce(Service, Arc<Scope>) -> F) -> Result<T, Error>
+    async fn write<T, F>(&self, write: impl FnOnce(Self) -> F) -> Result<T, Error>
     where
         T: Send + 'static,
         F: Future<Output = Result<T, Error>> + Send + 'static,
     {
         let turn = self.turn.clone().lock_owned().await;
-        let in_turn = |service| {
-            let write = write(service, self.scope.clone());
+        let in_turn = |_| {
+            let write = write(self.clone());
             async move {
                 let _turn = turn;
                 write.await
@@ -217,6 +259,13 @@ impl Writer {
         };
         self.service.detach(in_turn).await
     }
+}
+
+/// Takes the first lines off, enough to be worth a turn of the engine.
+fn take_piece(lines: &mut Bytes) -> Bytes {
+    const PIECE: usize = 384 << 10;
+    let newline = lines.iter().skip(PIECE).position(|&byte| byte == b'\n');
+    lines.split_to(newline.map_or(lines.len(), |at| PIECE + at + 1))
 }
 
 fn incomplete() -> Error {

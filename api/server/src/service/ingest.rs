@@ -1,11 +1,8 @@
 //! Events, snapshots, and forgetting a cluster.
 
-use std::sync::Arc;
-
 use bytes::Bytes;
 use wakegraph_engine::{Event, Listing, Scope, Snapshot};
 use wakegraph_protocol::IngestReply;
-use wakegraph_storage::Bodies;
 
 use super::{Service, check_cluster};
 use crate::admission::{Admission, Share};
@@ -41,16 +38,15 @@ impl Service {
         let (cluster, Admitted { bytes, share }) = (cluster.to_owned(), body);
         self.detach(|service| async move {
             let gate = service.0.gate.read().await;
-            let (preparer, bodies) = (gate.clone(), Arc::clone(&service.0.bodies));
-            let prepare = move || Ok(compressed(preparer.events(&cluster, &bytes)?, &bodies));
-            let events = service.compute(prepare).await?;
+            let preparer = gate.clone();
+            let events = service.compute(move || Ok(preparer.events(&cluster, &bytes)?)).await?;
             Ok(hold_until_durable(share, service.feed_events(events).await?))
         })
         .await
     }
 
     /// Applies the complete List in `body`, and deletes what else is stored in `scope`.
-    pub async fn submit_snapshot(
+    pub(crate) async fn submit_snapshot(
         &self,
         scope: Scope,
         body: Admitted,
@@ -59,13 +55,9 @@ impl Service {
         let Admitted { bytes, share } = body;
         self.detach(|service| async move {
             let gate = service.0.gate.read().await;
-            let (preparer, bodies) = (gate.clone(), Arc::clone(&service.0.bodies));
-            let prepare = move || {
-                let mut listing = complete(preparer.list(&scope, &bytes)?)?;
-                listing.events = compressed(listing.events, &bodies);
-                Ok((scope, listing))
-            };
-            let (scope, listing) = service.compute(prepare).await?;
+            let preparer = gate.clone();
+            let prepare = move || Ok((complete(preparer.list(&scope, &bytes)?)?, scope));
+            let (listing, scope) = service.compute(prepare).await?;
             Ok(hold_until_durable(share, service.feed_snapshot(scope, listing).await?))
         })
         .await
@@ -111,9 +103,8 @@ impl Service {
 
     async fn feed_events(&self, events: Vec<Event>) -> Result<Pending<IngestReply>, Error> {
         let mut total = IngestReply::default();
-        let mut events = events.into_iter();
-        loop {
-            let slice = events.by_ref().take(SLICE).collect();
+        let mut last = None;
+        for (slice, _) in slices(events) {
             let fed = self.0.pipeline.submit(Lane::Ingest, |engine, now| engine.ingest(slice, now));
             let (counts, pending) = fed.await?.split();
             let counts = counts.map_err(refused_when_prepared)?;
@@ -121,10 +112,9 @@ impl Service {
             total.applied += counts.applied;
             total.unchanged += counts.unchanged;
             total.stale += counts.stale;
-            if events.len() == 0 {
-                return Ok(pending.with(total));
-            }
+            last = Some(pending);
         }
+        Ok(last.expect("there is a slice").with(total))
     }
 
     async fn feed_snapshot(
@@ -151,22 +141,10 @@ impl Service {
 }
 
 /// Cuts events into the engine's turns, at least one, and marks the last.
-pub(super) fn slices(events: Vec<Event>) -> impl Iterator<Item = (Vec<Event>, bool)> {
+pub(super) fn slices<T>(events: Vec<T>) -> impl Iterator<Item = (Vec<T>, bool)> {
     let count = events.len().div_ceil(SLICE).max(1);
     let mut events = events.into_iter();
     (1..=count).map(move |number| (events.by_ref().take(SLICE).collect(), number == count))
-}
-
-pub(super) fn compressed(mut events: Vec<Event>, bodies: &Bodies) -> Vec<Event> {
-    for event in &mut events {
-        let Some(plain) = event.body_mut().map(std::mem::take) else { continue };
-        let (group, kind) = event.kind();
-        let packed = bodies.compress(group, kind, &plain);
-        if let Some(body) = event.body_mut() {
-            *body = packed;
-        }
-    }
-    events
 }
 
 fn complete(listing: Listing) -> Result<Listing, Error> {

@@ -13,4 +13,5 @@ mod openapi;
 mod refusals;
 mod rules;
 mod tap;
+mod watches;
 mod why;

@@ -91,4 +91,12 @@ impl Store for Tap {
     fn scan(&self, table: Table, visit: &mut Visitor<'_>) -> Result<(), Error> {
         self.store.scan(table, visit)
     }
+
+    fn is_shared(&self) -> bool {
+        self.store.is_shared()
+    }
+
+    fn check(&self) -> Result<(), Error> {
+        self.store.check()
+    }
 }

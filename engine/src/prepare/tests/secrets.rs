@@ -21,7 +21,7 @@ fn values_of_any_shape_become_digests_that_show_changes() {
         "$S  annotations: {packed: H4sI$V}",
     ] {
         let with = |value| template.replace("$S", SECRET).replace("$V", value);
-        let body = String::from_utf8(only(&with("hunter2")).1.body).unwrap();
+        let body = String::from_utf8(only(&with("hunter2")).1.body.to_vec()).unwrap();
         assert!(!body.contains("hunter2") && body.contains("blake3:"), "{body}");
         assert_eq!(content(&with("hunter2")), content(&with("hunter2")));
         assert_ne!(content(&with("hunter2")), content(&with("hunter3")));
@@ -31,9 +31,8 @@ fn values_of_any_shape_become_digests_that_show_changes() {
 #[test]
 fn digests_depend_on_the_key() {
     let secret = format!("{SECRET}data: {{a: b}}");
-    let mut other =
-        Preparer::new(Rules::builtin(), [8; 32]).events("c", secret.as_bytes()).unwrap();
-    assert_ne!(*other[0].body_mut().unwrap(), only(&secret).1.body);
+    let other = Preparer::new(Rules::builtin(), [8; 32]).events("c", secret.as_bytes()).unwrap();
+    assert_ne!(other[0].body(), only(&secret).0.body());
 }
 
 #[test]

@@ -42,7 +42,7 @@ fn format_1_is_these_bytes() {
     store.commit(deletion).unwrap();
     drop(store);
 
-    let root = [&[2, 10][..], &[0; 27], &[0, 0, 213]].concat();
+    let root = [&[2, 11][..], &[0; 27], &[0, 0, 213], &[0; 3]].concat();
     let log = [&[4, 0xc9, 1, 0, 0, 0, 7][..], &[b'x'; 200], &[4, 0, 0, 0, 0, 7]].concat();
     assert_eq!(pages(&dir), [checksummed(&[0], &root), checksummed(&FIRST_BODIES_PAGE, &log)]);
     let read = |name| fs::read_to_string(dir.path().join(name)).unwrap();
@@ -51,7 +51,7 @@ fn format_1_is_these_bytes() {
     assert_eq!(
         format!("{:?}", Table::ALL.map(|table| (table as u8, table))),
         "[(0, Meta), (1, Positions), (2, Collections), (3, Queues), (4, Reports), (5, Rules), \
-         (6, Dictionaries), (7, Shapes), (8, States), (9, Bodies)]"
+         (6, Dictionaries), (7, Shapes), (8, States), (9, Bodies), (10, Statuses)]"
     );
 }
 

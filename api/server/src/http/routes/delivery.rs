@@ -6,6 +6,7 @@ use axum::extract::State;
 use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
 use futures_util::{Stream, StreamExt, stream};
+use serde::Serialize;
 use serde_json::{Map, Value};
 use wakegraph_protocol::{
     DEFAULT_CLUSTER, DependencyReport, Frame, List, ReconcileRequest, ReconcileResult,
@@ -18,7 +19,7 @@ use crate::http::Api;
 use crate::http::body::Parsed;
 use crate::http::params::{Params, Segments};
 use crate::http::problem::{Refusal, Reply};
-use crate::service::Subscription;
+use crate::service::{Frames, Subscription};
 
 /// The most requests in one reply, whatever `max` asks for.
 const MOST_LEASED: usize = 10_000;
@@ -54,7 +55,10 @@ pub(super) async fn subscribe(
     let (hello, subscription) = api.service.subscribe(&name, cluster, window).await?;
     tracing::info!(controller = name, cluster = cluster.unwrap_or("*"), window, "subscribed");
     let frames = batches(subscription).take_until(api.stop.cancelled_owned());
-    let chunks = stream::iter([vec![hello]]).chain(frames).map(|frames| lines(&frames));
+    let chunks = stream::iter([Frames::Other(hello)]).chain(frames).map(|frames| match frames {
+        Frames::Requests(requests) => lines(&requests),
+        Frames::Other(frame) => lines(&[frame]),
+    });
     let headers = [(CONTENT_TYPE, "application/x-ndjson"), (CACHE_CONTROL, "no-store")];
     // Without this, nginx holds frames back until its buffer is full.
     let unbuffered = [("x-accel-buffering", "no")];
@@ -62,14 +66,15 @@ pub(super) async fn subscribe(
 }
 
 /// Ends quietly on an error: the worker connects again, and is told the reason then.
-fn batches(subscription: Subscription) -> impl Stream<Item = Vec<Frame>> {
+fn batches(subscription: Subscription) -> impl Stream<Item = Frames> {
     stream::unfold(subscription, |mut subscription| async {
         Some((subscription.next().await.ok()?, subscription))
     })
 }
 
-fn lines(frames: &[Frame]) -> serde_json::Result<Vec<u8>> {
-    let mut chunk = Vec::new();
+fn lines(frames: &[impl Serialize]) -> serde_json::Result<Vec<u8>> {
+    const USUAL_FRAME: usize = 512;
+    let mut chunk = Vec::with_capacity(frames.len() * USUAL_FRAME);
     for frame in frames {
         serde_json::to_writer(&mut chunk, frame)?;
         chunk.push(b'\n');

@@ -69,8 +69,8 @@ fn prepare(preparer: &Preparer, cluster: &str, manifest: &Manifest) -> Result<Ev
 /// Puts objects in, and gives the edges out of them that dangle.
 fn ingest(engine: &mut Engine, round: Vec<(usize, Event)>) -> Result<Vec<Dangling>> {
     let (mut sources, mut events) = (HashMap::new(), Vec::new());
-    for (index, mut event) in round {
-        sources.insert(event.object(), (index, event.body_mut().cloned()));
+    for (index, event) in round {
+        sources.insert(event.object(), (index, event.body()));
         events.push(event);
     }
     engine.ingest(events, Time::default())?;

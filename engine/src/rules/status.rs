@@ -1,0 +1,101 @@
+//! How much the rules for a kind read of the two things that most events change: `status` and
+//! `metadata.resourceVersion`.
+
+use std::collections::BTreeSet;
+
+use super::filter::Looks;
+use super::link::{Linker, Picks, Targets};
+use crate::Str;
+use crate::body::STATUS;
+use crate::expression::Expression;
+use crate::path::{Path, Segment};
+use crate::value::{Entry, Term, Value};
+
+/// In doubt it says more than is read. To say less would lose wakes.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct StatusReads {
+    /// Any of `status`, or the version.
+    all: bool,
+    /// Otherwise only these fields of `status`, and that it is a map.
+    fields: BTreeSet<Str>,
+}
+
+impl StatusReads {
+    /// Whether any change of `status` or of the version may matter.
+    pub(crate) fn is_all(&self) -> bool {
+        self.all
+    }
+
+    /// If not, whether this field of `status` does.
+    pub(crate) fn has(&self, key: &[u8]) -> bool {
+        self.fields.iter().any(|field| field.as_bytes() == key)
+    }
+
+    pub(super) fn add_all(&mut self) {
+        self.all = true;
+    }
+
+    /// Adds what an edge type reads of a source.
+    pub(super) fn add_source(&mut self, linker: &Linker) {
+        linker.from_condition.iter().for_each(|it| self.add_expression(it.test()));
+        let values = match &linker.targets {
+            Targets::Named(reference) => [Some(&reference.names), reference.namespace.as_ref()],
+            Targets::Searched(search) => match &search.picks {
+                Picks::Selector(value) | Picks::Join { from: value, .. } => {
+                    [Some(value), search.namespace_selector.as_ref()]
+                }
+                Picks::All => [None, search.namespace_selector.as_ref()],
+            },
+        };
+        values.into_iter().flatten().for_each(|value| self.add_value(value));
+    }
+
+    pub(super) fn add_filter(&mut self, looks: &Looks) {
+        match looks {
+            Looks::At(value) => self.add_value(value),
+            Looks::Outside(ignored) => self.all |= !ignored.contains(&Path::of_keys(&[STATUS])),
+        }
+    }
+
+    pub(super) fn add_value(&mut self, value: &Value) {
+        for term in &value.0 {
+            match term {
+                Term::Path(path) => self.add_path(path.segments()),
+                // A map that is not mapped further is not read, but any other result counts.
+                Term::Mapped(path, entries) if path.segments().len() < 2 => {
+                    self.all |= !matches!(path.segments(), [] | [Segment::Key(_)]);
+                    for (_, entry) in entries {
+                        if let Entry::Path(rest) = entry {
+                            self.add_path(&[path.segments(), rest.segments()].concat());
+                        }
+                    }
+                }
+                Term::Mapped(path, _) => self.add_path(path.segments()),
+                Term::Expression(expression, guard) => {
+                    self.add_expression(expression);
+                    guard.iter().for_each(|path| self.add_path(path.segments()));
+                }
+                Term::Literal(_) => {}
+            }
+        }
+    }
+
+    pub(super) fn add_expression(&mut self, expression: &Expression) {
+        expression.paths().iter().for_each(|path| self.add_path(path.segments()));
+    }
+
+    /// Adds all that is at or below a path.
+    fn add_path(&mut self, path: &[Segment]) {
+        let key = |index| match path.get(index) {
+            Some(Segment::Key(key)) => Some(key.as_str()),
+            _ => None,
+        };
+        match (key(0), key(1)) {
+            (Some(STATUS), Some(field)) => drop(self.fields.insert(field.into())),
+            (None | Some(STATUS), _) | (Some("metadata"), None | Some("resourceVersion")) => {
+                self.all = true;
+            }
+            _ => {}
+        }
+    }
+}
