@@ -16,12 +16,16 @@ use crate::token::Token;
 use crate::{ClientBuilder, Error};
 
 const PAGE_SIZE: usize = 2000;
+/// How long a call waits before its server is probed, and between probes.
+const DOUBT: Duration = Duration::from_secs(3);
+const PROBE_PATIENCE: Duration = Duration::from_secs(2);
 
 /// A client for one service. Clones share their connections.
 ///
 /// Given several addresses, it keeps to the one that last worked. A call that cannot connect there,
 /// or gets 502, 503 or 504, goes on to the others in turn. A call whose connection breaks fails,
-/// because it may have been carried out, and the next call starts at the next address.
+/// because it may have been carried out, and the next call starts at the next address. So does a
+/// call whose server has stopped answering its probe while another is ready.
 #[derive(Clone)]
 pub struct Client(Arc<Shared>);
 
@@ -74,7 +78,8 @@ impl Client {
         let first = current.load(Relaxed);
         let mut failure = None;
         for index in (first..servers.len()).chain(0..first) {
-            let error = match servers[index].send(call, authorization.clone()).await {
+            let sent = servers[index].send(call, authorization.clone());
+            let error = match self.unless_replaced(index, sent).await {
                 Ok(response) => {
                     current.store(index, Relaxed);
                     let (client, patience) = (self.clone(), call.patience);
@@ -97,6 +102,39 @@ impl Client {
             }
         }
         Err(failure.expect("there is a server"))
+    }
+
+    /// Waits for one step of an exchange with a server. A frozen leader keeps its connections open,
+    /// so only the others can show that the wait is in vain.
+    async fn unless_replaced<T>(
+        &self,
+        index: usize,
+        step: impl Future<Output = Result<T, Error>>,
+    ) -> Result<T, Error> {
+        let servers = &self.0.servers;
+        let probe = async |server: &Server, path| {
+            server.send(&Call::probe(path).patience(PROBE_PATIENCE), None).await.map(drop)
+        };
+        let replaced = async {
+            loop {
+                tokio::time::sleep(DOUBT).await;
+                // Two addresses may lead to one leader, which is only slow.
+                if let Err(Error::Interrupted { .. }) = probe(&servers[index], "/healthz").await {
+                    for (_, other) in servers.iter().enumerate().filter(|it| it.0 != index) {
+                        if probe(other, "/readyz").await.is_ok() {
+                            return format!("it is silent, and {} is ready", other.name);
+                        }
+                    }
+                }
+            }
+        };
+        tokio::select! {
+            biased;
+            ended = step => ended,
+            cause = Box::pin(replaced), if servers.len() > 1 => {
+                Err(Error::interrupted(&servers[index].name, cause))
+            }
+        }
     }
 
     /// Moves on from a server whose connection broke, unless another call has done so.
@@ -153,7 +191,8 @@ pub(crate) struct Body {
 impl Body {
     pub(crate) async fn chunk(&mut self) -> Result<Option<Bytes>, Error> {
         let server = &self.client.0.servers[self.index];
-        let chunk = server.within(self.patience, self.response.chunk()).await;
+        let chunk = server.within(self.patience, self.response.chunk());
+        let chunk = self.client.unless_replaced(self.index, chunk).await;
         chunk.inspect_err(|_| self.client.leave(self.index))
     }
 
@@ -167,6 +206,8 @@ impl Body {
 
     pub(crate) fn parse<T: DeserializeOwned>(&self, json: &[u8]) -> Result<T, Error> {
         let server = &self.client.0.servers[self.index];
-        serde_json::from_slice(json).map_err(|error| Error::malformed(&server.name, error))
+        // One check of the whole is faster than serde_json's of each string.
+        let json = str::from_utf8(json).map_err(|error| Error::malformed(&server.name, error))?;
+        serde_json::from_str(json).map_err(|error| Error::malformed(&server.name, error))
     }
 }

@@ -64,6 +64,21 @@ async fn a_call_whose_connection_breaks_fails_and_the_next_goes_elsewhere() {
 }
 
 #[tokio::test]
+async fn a_call_to_a_frozen_leader_fails_once_another_is_ready_and_the_next_goes_there() {
+    let frozen = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let other = Mock::start(|asked| match (&*asked.route, asked.number) {
+        ("readyz", 0) => refusal(503, "standing by"),
+        _ => status(2),
+    });
+    let other = other.await;
+    let client = Client::new(&format!("{},{}", frozen.local_addr().unwrap(), other.url)).unwrap();
+    let error = client.status().await.unwrap_err();
+    assert!(error.is_transient() && error.to_string().ends_with("is ready"), "{error}");
+    assert_eq!((other.asked("readyz").len(), other.asked("status").len()), (2, 0));
+    assert_eq!(client.status().await.unwrap().objects, 2);
+}
+
+#[tokio::test]
 async fn a_token_file_is_read_again_and_its_last_good_token_is_kept() {
     let (mock, dir) = (Mock::start(|_| status(0)).await, tempfile::tempdir().unwrap());
     let path = dir.path().join("token");
