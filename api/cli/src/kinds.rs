@@ -70,7 +70,8 @@ fn stands_for(word: &str, kind: &GroupKind) -> bool {
     is_called(name, kind) && (is_group(group) || is_version && is_group(rest))
 }
 
-fn is_called(name: &str, kind: &GroupKind) -> bool {
+/// Whether `name` is the singular, the plural or a short name of `kind`, in lower case.
+pub(crate) fn is_called(name: &str, kind: &GroupKind) -> bool {
     let singular = kind.kind.to_lowercase();
     let mut tables = KUBERNETES.iter().chain(ADD_ONS);
     name == singular

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use wakegraph_protocol::{GroupKind, ObjectRef};
 
-use super::manifests::known;
+use crate::kinds::is_called;
 
 /// `KIND[/[NAMESPACE/]NAME]`. What is left out matches anything.
 #[derive(Clone)]
@@ -42,15 +42,7 @@ impl Display for Pattern {
 /// Whether `pattern` is the singular, the plural or a short name of `kind`, with its group or not.
 fn is_kind(pattern: &str, kind: &GroupKind) -> bool {
     let (name, group) = pattern.split_once('.').unwrap_or((pattern, "*"));
-    let singular = kind.kind.to_lowercase();
-    let is_plural = || match known(kind) {
-        Some(known) => name == known.plural || known.short_names.contains(&name),
-        None => {
-            matches!(name.strip_prefix(&singular), Some("s" | "es"))
-                || name.strip_suffix("ies").is_some_and(|stem| format!("{stem}y") == singular)
-        }
-    };
-    glob(group, &kind.group) && (glob(name, &singular) || is_plural())
+    glob(group, &kind.group) && (glob(name, &kind.kind.to_lowercase()) || is_called(name, kind))
 }
 
 /// Whether `text` is `pattern`, with any text in place of each `*`.
