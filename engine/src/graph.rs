@@ -77,6 +77,12 @@ impl Graph {
         self.keys.get(id)
     }
 
+    /// Makes room for this many nodes.
+    pub(crate) fn reserve(&mut self, nodes: usize) {
+        self.nodes.reserve(nodes);
+        self.index.reserve(nodes);
+    }
+
     /// Makes a node for an absent object that has none, under `id` if that was stored.
     pub(crate) fn add(&mut self, identity: &Identity, id: Option<ObjectId>) -> ObjectId {
         let place = Place::new(&identity.cluster, &identity.namespace);

@@ -226,6 +226,7 @@ impl Engine {
             states.push(Some(state));
             Ok(())
         })?;
+        self.graph.reserve(states.len());
         read(source, Table::Shapes, |ShapeRecord { id, identity, shape }| {
             let state = places.remove(&id).and_then(|place| states[place].take());
             if state.is_some() != shape.is_some() || self.graph.get(id).is_some() {

@@ -70,6 +70,10 @@ impl Place {
 pub(super) struct Index(HashMap<Token, Set<(Place, u32)>>);
 
 impl Index {
+    pub(super) fn reserve(&mut self, tokens: usize) {
+        self.0.reserve(tokens);
+    }
+
     pub(super) fn insert(&mut self, token: Token, place: Place, id: u32) {
         self.0.entry(token).or_default().insert((place, id));
     }

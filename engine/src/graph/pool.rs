@@ -23,6 +23,11 @@ impl<T> Default for Slab<T> {
 }
 
 impl<T> Slab<T> {
+    /// Takes the room that growing to this size would, with no copies on the way.
+    pub(super) fn reserve(&mut self, len: usize) {
+        self.slots.reserve(len.next_power_of_two());
+    }
+
     pub(super) fn insert(&mut self, value: T) -> u32 {
         let free =
             std::iter::from_fn(|| self.free.pop()).find(|&id| self.slots[id as usize].is_none());

@@ -9,17 +9,22 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::{Error, Table};
 
-/// The most content in a page, which with its checksum is 4 KiB.
+/// The most content in a page. With its checksum and sled's count of references, it is an
+/// allocation of 4 KiB.
 ///
 /// sled puts up to 17 neighbouring values in a leaf, and moves a leaf of over 128 KiB to a file of
 /// its own that it never syncs.
-pub(super) const PAGE_SIZE: usize = 4096 - CHECKSUM_SIZE;
+pub(super) const PAGE_SIZE: usize = 4096 - CHECKSUM_SIZE - size_of::<u64>();
 
 const CHECKSUM_SIZE: usize = 8;
 const ROOT_KEY: &[u8] = &[0];
 
 /// Logs are read and written in order, and the kernel caches the file, so this can be small.
 const CACHE_BYTES: u64 = 1 << 20;
+
+/// sled evicts from each of its cache's 256 shards only at every 64th access to it, so pages that
+/// are read once pile up: some 80 MiB of them. This many more lookups of each keep that to a third.
+const LOOKUPS_TO_EVICT: usize = 3;
 
 /// Two keep the file as small as six do.
 const TURNS_A_PAGE: usize = 3;
@@ -65,7 +70,12 @@ impl Pages {
 
     /// Reads the page that starts at `start` in a table's log.
     pub(super) fn page(&self, table: Table, start: u64) -> Result<Page, Error> {
-        self.read(&page_key(table, start), || format!("page {start} of table {table:?}"))
+        let key = page_key(table, start);
+        let page = self.read(&key, || format!("page {start} of table {table:?}"))?;
+        for _ in 0..LOOKUPS_TO_EVICT {
+            self.db.contains_key(key).map_err(|error| translate(error, "read", &self.path))?;
+        }
+        Ok(page)
     }
 
     pub(super) fn root(&self) -> Result<Page, Error> {

@@ -105,6 +105,9 @@ impl AccessFlags {
 /// The allocator returns freed memory to the system only while it is allocating, so an idle
 /// service would stay as large as its last burst made it.
 async fn give_back_memory() {
+    // With the default of a second, a burst's large buffers are reused for small things that stay.
+    const PURGE_DELAY_MS: std::ffi::c_long = 10;
+    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, PURGE_DELAY_MS);
     loop {
         tokio::time::sleep(Duration::from_secs(1)).await;
         // To force it would also give back what a busy service is about to use again.

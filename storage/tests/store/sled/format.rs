@@ -88,7 +88,7 @@ fn churn_leaves_pages_in_proportion_to_the_live_records_and_no_blob_files() {
 
     assert_eq!(fs::read_dir(dir.path().join("sled/blobs")).unwrap().count(), 0);
     let sizes: Vec<_> = pages(&dir).iter().map(|(_, page)| page.len()).collect();
-    assert_eq!(sizes.iter().max(), Some(&4096));
+    assert_eq!(sizes.iter().max(), Some(&4088));
     assert!(sizes.iter().sum::<usize>() < LIVE_BYTES * 5 / 2);
 }
 
