@@ -19,6 +19,11 @@ pub(crate) fn mix(seed: u64, text: &str) -> u64 {
     xxh3_64_with_seed(text.as_bytes(), seed)
 }
 
+/// A hash of an object's namespace and name, which tells it from the others of its collection.
+pub(crate) fn name_hash(namespace: &str, name: &str) -> u64 {
+    mix(mix(0, namespace), name)
+}
+
 /// A group and kind. Cheap to clone, hash and compare.
 #[derive(Clone)]
 pub(crate) struct Kind(Shared);

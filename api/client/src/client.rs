@@ -112,6 +112,9 @@ impl Client {
         step: impl Future<Output = Result<T, Error>>,
     ) -> Result<T, Error> {
         let servers = &self.0.servers;
+        if servers.len() == 1 {
+            return step.await;
+        }
         let probe = async |server: &Server, path| {
             server.send(&Call::probe(path).patience(PROBE_PATIENCE), None).await.map(drop)
         };
@@ -131,9 +134,7 @@ impl Client {
         tokio::select! {
             biased;
             ended = step => ended,
-            cause = Box::pin(replaced), if servers.len() > 1 => {
-                Err(Error::interrupted(&servers[index].name, cause))
-            }
+            cause = Box::pin(replaced) => Err(Error::interrupted(&servers[index].name, cause)),
         }
     }
 

@@ -12,7 +12,7 @@ use crate::error::Error;
 use crate::event::{Amendment, Event, Scope, Sent, Upsert, WatchEvent};
 use crate::facts::{Facts, State, Version};
 use crate::graph::{Collection, ObjectId};
-use crate::identity::{Identity, Kind, mix};
+use crate::identity::{Identity, Kind, name_hash};
 use crate::propagate::{self, Change, Effect, Woken};
 use crate::queue::{Cause, Notes, Priority};
 use crate::rules::Controller;
@@ -104,10 +104,6 @@ fn is_older(version: &Version, than: &Version) -> bool {
     matches!((version.number(), than.number()), (Some(version), Some(than)) if version < than)
 }
 
-fn listing_hash(namespace: &str, name: &str) -> u64 {
-    mix(mix(0, namespace), name)
-}
-
 impl Engine {
     /// Applies events in order and queues their wakes.
     pub fn ingest(&mut self, events: Vec<Event>, now: Time) -> Result<IngestReply, Error> {
@@ -129,7 +125,7 @@ impl Engine {
         self.check_plans(&events)?;
         let origin = if snapshot.first { Origin::FirstList } else { Origin::List };
         for event in events {
-            snapshot.listed.insert(listing_hash(&event.identity.namespace, &event.identity.name));
+            snapshot.listed.insert(name_hash(&event.identity.namespace, &event.identity.name));
             snapshot.newest = snapshot.newest.max(event.version.number().unwrap_or(0));
             self.apply(event, origin, now).count(&mut snapshot.reply);
         }
@@ -148,9 +144,8 @@ impl Engine {
             Collection { cluster: scope.cluster.as_str().into(), kind: Kind::from(&scope.kind) };
         let stored =
             self.graph.of_kind(&collection.kind, Some(&scope.cluster), scope.namespace.as_deref());
-        let unlisted = stored
-            .into_iter()
-            .filter(|it| !listed.contains(&listing_hash(it.namespace(), it.name())));
+        let unlisted =
+            stored.into_iter().filter(|it| !listed.contains(&name_hash(it.namespace(), it.name())));
         let unlisted: Vec<_> = unlisted.map(|object| object.identity()).collect();
         reply.deleted = Some(unlisted.len() as u64);
         for identity in unlisted {

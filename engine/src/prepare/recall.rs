@@ -11,7 +11,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use crate::body::{Body, HeadHash, STATUS};
 use crate::event::{Amendment, Event};
 use crate::facts::Version;
-use crate::identity::{Identity, Kind, mix};
+use crate::identity::{Identity, Kind, mix, name_hash};
 use crate::json::{Rewriter, Skimmer};
 use crate::rules::{Rules, StatusReads};
 
@@ -125,7 +125,7 @@ impl<'a> Shortcut<'a> {
 }
 
 fn key(object: &Identity) -> u64 {
-    mix(mix(0, &object.namespace), &object.name)
+    name_hash(&object.namespace, &object.name)
 }
 
 impl<'t> Parts<'t> {

@@ -23,7 +23,7 @@ const ROOT_KEY: &[u8] = &[0];
 const CACHE_BYTES: u64 = 1 << 20;
 
 /// sled evicts from each of its cache's 256 shards only at every 64th access to it, so pages that
-/// are read once pile up: some 80 MiB of them. This many more lookups of each keep that to a third.
+/// are read once pile up: some 80 MiB of them. This many more lookups of each make it evict sooner.
 const LOOKUPS_TO_EVICT: usize = 3;
 
 /// Two keep the file as small as six do.
