@@ -4,13 +4,14 @@
 //! compressed nor written again.
 
 mod compression;
+mod method;
 
 use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use self::compression::{Compressor, Dictionaries, Sort};
+use self::compression::{Compressor, Dictionaries};
 use crate::{Batch, Error, Store, Table};
 
 /// Writes and reads the bodies of one store.
@@ -41,7 +42,7 @@ impl Bodies {
         &self,
         batch: &mut Batch,
         id: u32,
-        (group, kind): (&str, &str),
+        kind: (&str, &str),
         head: Option<&[u8]>,
         tail: &[u8],
     ) {
@@ -51,11 +52,7 @@ impl Bodies {
             match part {
                 None => {}
                 Some([]) if table == Table::Statuses => batch.delete(table, &id.to_be_bytes()),
-                Some(part) => {
-                    let sort = Sort { table: table as u8, group, kind };
-                    let stored = writer.compressor.compress(sort, part, batch);
-                    batch.put_bytes(table, &id.to_be_bytes(), stored);
-                }
+                Some(part) => writer.compressor.put(batch, (table, &id.to_be_bytes()), kind, part),
             }
         }
     }
@@ -70,9 +67,9 @@ impl Bodies {
     /// Reads a whole body. If a commit writes it meanwhile, the parts may be of different versions.
     pub fn get(&self, store: &dyn Store, id: u32) -> Result<Option<Vec<u8>>, Error> {
         let Some(head) = store.get(Table::Bodies, &id.to_be_bytes())? else { return Ok(None) };
-        let mut body = self.dictionaries.decompress(&head)?;
+        let mut body = self.dictionaries.decompress(Table::Bodies, &head)?;
         if let Some(tail) = store.get(Table::Statuses, &id.to_be_bytes())? {
-            body.extend(self.dictionaries.decompress(&tail)?);
+            body.extend(self.dictionaries.decompress(Table::Statuses, &tail)?);
         }
         Ok(Some(body))
     }

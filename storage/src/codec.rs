@@ -24,13 +24,20 @@ fn config<const LIMIT: usize>() -> impl Config {
 }
 
 pub(crate) fn encode<T: Serialize + ?Sized>(record: &T) -> Result<Vec<u8>, String> {
-    let mut bytes = Vec::with_capacity(128);
-    bincode::serde::encode_into_std_write(record, &mut bytes, config::<DECODE_LIMIT>())
-        .map_err(|error| error.to_string())?;
-    if bytes.len() > ENCODE_LIMIT {
-        return Err(format!("it has {} bytes, and the limit is {ENCODE_LIMIT}", bytes.len()));
+    let mut bytes = Vec::new();
+    encode_into(record, &mut bytes).map(|_| bytes)
+}
+
+/// Appends a record to `bytes`, and gives its size.
+pub(crate) fn encode_into<T: Serialize + ?Sized>(
+    record: &T,
+    bytes: &mut Vec<u8>,
+) -> Result<usize, String> {
+    match bincode::serde::encode_into_std_write(record, bytes, config::<DECODE_LIMIT>()) {
+        Ok(size @ ..=ENCODE_LIMIT) => Ok(size),
+        Ok(size) => Err(format!("it has {size} bytes, and the limit is {ENCODE_LIMIT}")),
+        Err(error) => Err(error.to_string()),
     }
-    Ok(bytes)
 }
 
 /// Reads a record that [`Batch::put`](crate::Batch::put) wrote.

@@ -2,14 +2,17 @@
 //!
 //! sled is slow at scattered keys and quick at consecutive ones, so no record has a sled key of
 //! its own. Each table is a [`Log`] of writes, cut into pages, with an index in memory. A commit
-//! is one sled batch: new pages, the removal of cleaned ones, and the [`Root`].
+//! is one sled batch: new pages, the removal of cleaned ones, and the [`Root`]. The busy
+//! logs move on from pages into [`Blocks`] in files.
 
+mod blocks;
 mod directory;
 mod entry;
 mod index;
 mod log;
 mod pages;
 mod panics;
+mod reader;
 mod spare;
 mod witness;
 
@@ -22,18 +25,20 @@ use std::thread::{self, ScopedJoinHandle};
 
 use serde::{Deserialize, Serialize};
 
+use self::blocks::{Blocks, FileId};
 use self::directory::Directory;
-use self::log::{Bounds, Log};
+use self::log::Log;
 use self::pages::{Changes, Pages};
+use self::reader::{Bounds, Disk};
 use self::spare::Spare;
 use self::witness::Witness;
 use crate::{Batch, Error, Store, Table, Visitor, codec};
 
 /// A [`Store`] in a directory, which it keeps other processes out of until it is dropped.
 pub struct SledStore {
-    pages: Pages,
-    /// By table number. Write-locked while a commit changes them and the pages, but not while it
-    /// waits for the disk.
+    disk: Disk,
+    /// By table number. Write-locked while a commit changes them, the blocks and the pages, but not
+    /// while it waits for sled's sync.
     logs: RwLock<Vec<Log>>,
     /// Locked for the whole of a commit.
     witness: Mutex<Witness>,
@@ -54,7 +59,7 @@ struct Root {
 impl SledStore {
     /// Opens the store in `dir`, or creates one if `dir` is absent or empty.
     ///
-    /// Checks every page. Waits a few seconds for a process that is still letting go of `dir`.
+    /// Checks every page and block. Waits a few seconds for a process that is still letting go of `dir`.
     pub fn open(dir: &Path) -> Result<Self, Error> {
         match Self::try_open(dir, true) {
             // The spare copy may have taken the last of the room.
@@ -73,10 +78,10 @@ impl SledStore {
         if with_spare && !directory.is_new() {
             spare.make(&directory.sled_path());
         }
-        let (pages, logs, witness) =
+        let (disk, logs, witness) =
             spare.settle(panics::as_damage(dir, || Self::load(&directory)))?;
         Ok(Self {
-            pages,
+            disk,
             logs: RwLock::new(logs),
             witness: Mutex::new(witness),
             failure: OnceLock::new(),
@@ -84,7 +89,7 @@ impl SledStore {
         })
     }
 
-    fn load(directory: &Directory) -> Result<(Pages, Vec<Log>, Witness), Error> {
+    fn load(directory: &Directory) -> Result<(Disk, Vec<Log>, Witness), Error> {
         directory.begin_opening()?;
         let pages = Pages::open(&directory.sled_path())?;
         if directory.is_new() {
@@ -95,25 +100,30 @@ impl SledStore {
         pages.sync()?;
         directory.finish_opening()?;
 
-        let root = Root::read(&pages)?;
+        let disk = Disk { pages, blocks: Blocks::open(directory.blocks_path())? };
+        let root = Root::read(&disk.pages)?;
         let witness = Witness::open(&directory.witness_path(), root.commits)?;
-        let logs = open_logs(root.bounds, &pages)?;
+        let logs = open_logs(root.bounds, &disk)?;
+        disk.blocks.sweep(logs.iter().flat_map(Log::files))?;
         tracing::debug!(dir = %directory.path().display(), commits = root.commits, "opened the store");
-        Ok((pages, logs, witness))
+        Ok((disk, logs, witness))
     }
 
-    /// Makes the batch visible, as commit number `commits`.
-    fn apply(&self, batch: &Batch, commits: u64) -> Result<(), Error> {
+    /// Makes the batch visible, as commit number `commits`. Gives the files that it frees.
+    fn apply(&self, batch: &Batch, commits: u64) -> Result<Vec<FileId>, Error> {
         let mut logs = self.logs.write().map_err(|_| panicked())?;
-        let mut changes = Changes::default();
+        let (mut changes, mut freed) = (Changes::default(), Vec::new());
         Table::ALL
             .into_iter()
             .zip(logs.iter_mut())
-            .try_for_each(|(table, log)| log.write(batch.writes(table), &self.pages, &mut changes))
+            .try_for_each(|(table, log)| {
+                log.write(batch.writes(table), &self.disk, &mut changes, &mut freed)
+            })
             .and_then(|()| {
                 let bounds = logs.iter().map(Log::bounds).collect();
-                Root { commits, bounds }.apply_with(changes, &self.pages)
+                Root { commits, bounds }.apply_with(changes, &self.disk.pages)
             })
+            .map(|()| freed)
             // Before the lock is released, so that no reader follows a half-changed index.
             .inspect_err(|error| self.stop(error))
     }
@@ -143,22 +153,24 @@ impl Store for SledStore {
         #[cfg(debug_assertions)]
         panics::if_a_test_asks(&batch);
         let commits = witness.commits() + 1;
-        batch
-            .check()
-            .and_then(|()| self.apply(&batch, commits))
-            .and_then(|()| self.pages.sync())
-            .and_then(|()| witness.record(commits))
-            .inspect_err(|error| self.stop(error))
+        let mut commit = || {
+            batch.check()?;
+            let freed = self.apply(&batch, commits)?;
+            self.disk.pages.sync()?;
+            freed.into_iter().for_each(|file| self.disk.blocks.remove(file));
+            witness.record(commits)
+        };
+        commit().inspect_err(|error| self.stop(error))
     }
 
     fn get(&self, table: Table, key: &[u8]) -> Result<Option<Vec<u8>>, Error> {
-        self.logs()?[table as usize].get(key, &self.pages)
+        self.logs()?[table as usize].get(key, &self.disk)
     }
 
     fn scan(&self, table: Table, visit: &mut Visitor<'_>) -> Result<(), Error> {
         // Not under the lock, so that a backup holds up no commit.
-        let frozen = self.logs()?[table as usize].freeze();
-        frozen.scan(&self.pages, visit)
+        let frozen = self.logs()?[table as usize].freeze(&self.disk)?;
+        frozen.scan(&self.disk, visit)
     }
 
     fn is_shared(&self) -> bool {
@@ -192,9 +204,9 @@ impl Root {
 }
 
 /// Reads each table's log on a thread of its own.
-fn open_logs(bounds: Vec<Bounds>, pages: &Pages) -> Result<Vec<Log>, Error> {
+fn open_logs(bounds: Vec<Bounds>, disk: &Disk) -> Result<Vec<Log>, Error> {
     thread::scope(|scope| {
-        let open = |(table, bounds)| scope.spawn(move || Log::open(table, bounds, pages));
+        let open = |(table, bounds)| scope.spawn(move || Log::open(table, bounds, disk));
         let opening: Vec<_> = Table::ALL.into_iter().zip(bounds).map(open).collect();
         let opened = Vec::from_iter(opening.into_iter().map(ScopedJoinHandle::join));
         opened.into_iter().map(|log| log.unwrap_or_else(|panic| resume_unwind(panic))).collect()

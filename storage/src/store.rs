@@ -52,6 +52,11 @@ impl Table {
     pub(crate) fn is_keyed_by_id(self) -> bool {
         matches!(self, Self::Shapes | Self::States | Self::Bodies | Self::Statuses)
     }
+
+    /// Whether it is one of those that take nearly all the bytes written.
+    pub(crate) fn is_busy(self) -> bool {
+        matches!(self, Self::Queues | Self::Bodies | Self::Statuses)
+    }
 }
 
 /// Takes the key and the value of each record in a [`Store::scan`].

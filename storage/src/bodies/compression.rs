@@ -1,19 +1,16 @@
 //! Compression of the parts of bodies.
 //!
-//! Objects of one kind are much alike, so their early heads become the zstd dictionary for the later
+//! Objects of one kind are much alike, so their early heads become the dictionary for the later
 //! ones, and so do their tails. A dictionary never changes and is never deleted.
 
-use std::cell::RefCell;
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};
 
 use serde::{Deserialize, Serialize};
-use zstd::zstd_safe::{self, CCtx, CDict, DCtx};
 
-use crate::batch::RECORD_LIMIT;
+use super::method::{Method, Primer};
 use crate::{Batch, Error, Store, Table, decode};
 
 const MAX_DICTIONARIES: usize = 250;
-const MAX_DICTIONARY_SIZE: usize = 16 * 1024;
 
 /// A sort earns a dictionary with this many parts, so that rare kinds do not use them up.
 const PARTS_BEFORE_DICTIONARY: usize = 64;
@@ -21,35 +18,32 @@ const PARTS_BEFORE_DICTIONARY: usize = 64;
 const SAMPLE_EVERY: usize = 8;
 const MAX_SAMPLED_SORTS: usize = 512;
 
-/// A zstd block of four bytes stands for at most 128 KiB.
-const MAX_RATIO: usize = (128 << 10) / 4;
+/// The room for a compressed part that is kept between parts.
+const ROOM_KEPT: usize = 64 << 10;
 
 // The first byte of a stored part says what follows it.
 const UNCOMPRESSED: u8 = 0;
 const NO_DICTIONARY: u8 = 1;
 const FIRST_DICTIONARY: u8 = 2;
 
-thread_local! {
-    static DECOMPRESSOR: RefCell<DCtx<'static>> = RefCell::new(DCtx::create());
-}
-
 /// The parts that share a dictionary.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub(super) struct Sort<T> {
-    pub(super) table: u8,
-    pub(super) kind: T,
-    pub(super) group: T,
+struct Sort<T> {
+    table: u8,
+    kind: T,
+    group: T,
 }
 
 /// Only grows. A dictionary is here before any part is compressed with it.
 pub(super) struct Dictionaries(RwLock<Vec<Dictionary>>);
 
 struct Dictionary {
-    record: DictionaryRecord,
-    prepared: CDict<'static>,
+    tag: u8,
+    sort: Sort<String>,
+    primer: Primer,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 struct DictionaryRecord {
     /// The first byte of the parts that need it.
     tag: u8,
@@ -59,8 +53,7 @@ struct DictionaryRecord {
 
 pub(super) struct Compressor {
     dictionaries: Arc<Dictionaries>,
-    context: CCtx<'static>,
-    frame: Vec<u8>,
+    room: Vec<u8>,
     samples: foldhash::HashMap<Sort<String>, Sample>,
 }
 
@@ -79,22 +72,23 @@ impl Dictionaries {
             dictionaries.push(dictionary);
             Ok(())
         })?;
-        dictionaries.sort_by_key(|dictionary| dictionary.record.tag);
+        dictionaries.sort_by_key(|dictionary| dictionary.tag);
         // A gap would be filled by a new dictionary, which old bodies would then be read with.
         let mut tags = (FIRST_DICTIONARY..=u8::MAX).zip(&dictionaries);
-        if let Some((tag, _)) = tags.find(|(tag, dictionary)| dictionary.record.tag != *tag) {
+        if let Some((tag, _)) = tags.find(|(tag, dictionary)| dictionary.tag != *tag) {
             return Err(missing_dictionary(tag));
         }
         Ok(Self(RwLock::new(dictionaries)))
     }
 
-    pub(super) fn decompress(&self, stored: &[u8]) -> Result<Vec<u8>, Error> {
+    pub(super) fn decompress(&self, table: Table, stored: &[u8]) -> Result<Vec<u8>, Error> {
+        let method = Method::of(table as u8);
         match stored {
             [] => Err(Error::Damaged("a stored body is empty".into())),
             [UNCOMPRESSED, part @ ..] => Ok(part.to_vec()),
-            [NO_DICTIONARY, frame @ ..] => decompress_frame(frame, &[]),
-            [tag, frame @ ..] => match self.all().get(usize::from(tag - FIRST_DICTIONARY)) {
-                Some(dictionary) => decompress_frame(frame, &dictionary.record.content),
+            [NO_DICTIONARY, part @ ..] => method.decompress(part, &[]),
+            [tag, part @ ..] => match self.all().get(usize::from(tag - FIRST_DICTIONARY)) {
+                Some(dictionary) => method.decompress(part, &dictionary.primer.content),
                 None => Err(missing_dictionary(*tag)),
             },
         }
@@ -107,29 +101,31 @@ impl Dictionaries {
 
 impl Compressor {
     pub(super) fn new(dictionaries: Arc<Dictionaries>) -> Self {
-        let (context, samples) = (CCtx::create(), Default::default());
-        Self { dictionaries, context, frame: Vec::new(), samples }
+        Self { dictionaries, room: Vec::new(), samples: Default::default() }
     }
 
-    /// If this completes a dictionary, that goes into `batch`.
-    pub(super) fn compress(&mut self, sort: Sort<&str>, part: &[u8], batch: &mut Batch) -> Vec<u8> {
-        let Self { dictionaries, context, frame, .. } = self;
-        let bound = zstd_safe::compress_bound(part.len());
-        frame.clear();
-        frame.shrink_to(bound.max(MAX_DICTIONARY_SIZE));
-        frame.reserve(bound);
-        let tag = match dictionaries.all().iter().find(|it| it.record.sort.borrowed() == sort) {
-            Some(Dictionary { record, prepared }) => {
-                context.compress_using_cdict(frame, part, prepared).map(|_| record.tag)
-            }
-            None => context.compress(frame, part, sort.level()).map(|_| NO_DICTIONARY),
-        };
-        if tag == Ok(NO_DICTIONARY) {
-            self.learn(sort, part, batch);
+    /// Writes a part under `key`. If it completes a dictionary, that goes into `batch` too.
+    pub(super) fn put(
+        &mut self,
+        batch: &mut Batch,
+        (table, key): (Table, &[u8]),
+        (group, kind): (&str, &str),
+        part: &[u8],
+    ) {
+        let (sort, method) = (Sort { table: table as u8, kind, group }, Method::of(table as u8));
+        self.room.resize(ROOM_KEPT.max(1 + method.bound(part.len())), 0);
+        self.room.shrink_to_fit();
+        let dictionaries = self.dictionaries.all();
+        let dictionary = dictionaries.iter().find(|it| it.sort.borrowed() == sort);
+        let tag = dictionary.map_or(NO_DICTIONARY, |it| it.tag);
+        self.room[0] = tag;
+        match method.compress(part, dictionary.map(|it| &it.primer), &mut self.room[1..]) {
+            Some(size) if size < part.len() => batch.put_bytes(table, key, &self.room[..1 + size]),
+            _ => batch.put_bytes(table, key, [&[UNCOMPRESSED], part].concat()),
         }
-        match tag {
-            Ok(tag) if self.frame.len() < part.len() => [&[tag], self.frame.as_slice()].concat(),
-            _ => [&[UNCOMPRESSED], part].concat(),
+        drop(dictionaries);
+        if tag == NO_DICTIONARY {
+            self.learn(sort, part, batch);
         }
     }
 
@@ -141,7 +137,7 @@ impl Compressor {
         }
         let sort = Sort { table, kind: kind.to_owned(), group: group.to_owned() };
         let mut sample = self.samples.remove(&sort).unwrap_or_else(Sample::new);
-        sample.add(part);
+        sample.add(part, Method::of(table).dictionary_size());
         if sample.parts_seen < PARTS_BEFORE_DICTIONARY {
             if self.samples.len() >= MAX_SAMPLED_SORTS {
                 // The kinds that matter soon catch up.
@@ -151,19 +147,11 @@ impl Compressor {
             return;
         }
         let tag = FIRST_DICTIONARY + count as u8;
-        if let Some(made) =
-            Dictionary::prepare(DictionaryRecord { tag, sort, content: sample.content })
-        {
-            batch.put(Table::Dictionaries, &[tag], &made.record);
+        let record = DictionaryRecord { tag, sort, content: sample.content };
+        if let Some(made) = Dictionary::prepare(record.clone()) {
+            batch.put(Table::Dictionaries, &[tag], &record);
             self.dictionaries.0.write().unwrap_or_else(PoisonError::into_inner).push(made);
         }
-    }
-}
-
-impl<T> Sort<T> {
-    /// Below 1, zstd builds no Huffman table, which is a third of the time for a small part.
-    fn level(&self) -> i32 {
-        if self.table == Table::Statuses as u8 { -1 } else { 1 }
     }
 }
 
@@ -174,9 +162,8 @@ impl Sort<String> {
 }
 
 impl Dictionary {
-    fn prepare(record: DictionaryRecord) -> Option<Self> {
-        let prepared = CDict::try_create(&record.content, record.sort.level())?;
-        Some(Self { record, prepared })
+    fn prepare(DictionaryRecord { tag, sort, content }: DictionaryRecord) -> Option<Self> {
+        Some(Self { tag, primer: Method::of(sort.table).prime(content)?, sort })
     }
 }
 
@@ -186,27 +173,13 @@ impl Sample {
         Self { parts_seen: 0, content: vec![0] }
     }
 
-    fn add(&mut self, part: &[u8]) {
+    fn add(&mut self, part: &[u8], size: usize) {
         if self.parts_seen.is_multiple_of(SAMPLE_EVERY) {
-            let room = MAX_DICTIONARY_SIZE - self.content.len();
+            let room = size - self.content.len();
             self.content.extend_from_slice(&part[..part.len().min(room)]);
         }
         self.parts_seen += 1;
     }
-}
-
-fn decompress_frame(frame: &[u8], dictionary: &[u8]) -> Result<Vec<u8>, Error> {
-    let damaged = |cause| Error::Damaged(format!("cannot decompress a body: {cause}"));
-    let largest = frame.len().saturating_mul(MAX_RATIO).min(RECORD_LIMIT);
-    let size = match zstd_safe::get_frame_content_size(frame) {
-        Ok(Some(size)) if size <= largest as u64 => size as usize,
-        _ => return Err(damaged("its header is invalid")),
-    };
-    let mut part = Vec::with_capacity(size);
-    DECOMPRESSOR
-        .with_borrow_mut(|context| context.decompress_using_dict(&mut part, frame, dictionary))
-        .map_err(|code| damaged(zstd_safe::get_error_name(code)))?;
-    Ok(part)
 }
 
 fn missing_dictionary(tag: u8) -> Error {

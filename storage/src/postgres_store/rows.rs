@@ -23,11 +23,13 @@ pub(super) struct Chunk {
     pub(super) records: Vec<Vec<u8>>,
 }
 
-/// All of a batch, in the order of the index. No chunk is empty.
+/// The last write to each key, in the order of the index. No chunk is empty.
 pub(super) fn chunks(batch: &Batch) -> impl Iterator<Item = Chunk> {
     let mut writes = Table::ALL.into_iter().flat_map(|table| {
         let mut writes: Vec<_> = batch.writes(table).collect();
-        writes.sort_unstable_by_key(|&(key, _)| key);
+        writes.reverse();
+        writes.sort_by_key(|&(key, _)| key);
+        writes.dedup_by_key(|&mut (key, _)| key);
         writes.into_iter().map(move |(key, value)| (table, key, value))
     });
     std::iter::from_fn(move || {

@@ -14,6 +14,7 @@ const FORMAT: &str = "format";
 /// The name of the format file until the store is complete. Nothing is committed before then.
 const UNFINISHED: &str = "format.unfinished";
 const FORMAT_PREFIX: &str = "wakegraph store, format ";
+const BLOCKS: &str = "blocks";
 const SLED: &str = "sled";
 const WITNESS: &str = "commits";
 
@@ -53,6 +54,10 @@ impl Directory {
 
     pub(super) fn sled_path(&self) -> PathBuf {
         self.path.join(SLED)
+    }
+
+    pub(super) fn blocks_path(&self) -> PathBuf {
+        self.path.join(BLOCKS)
     }
 
     pub(super) fn witness_path(&self) -> PathBuf {
@@ -116,7 +121,7 @@ impl Directory {
         match names.iter().map(String::as_str).collect::<Vec<_>>()[..] {
             [] | [UNFINISHED] => {}
             [UNFINISHED, SLED] => fs::remove_dir_all(&sled).map_err(Error::io("remove", &sled))?,
-            [WITNESS, SLED, ..] => return Err(self.damaged(FORMAT, "is missing")),
+            [BLOCKS, WITNESS, SLED, ..] => return Err(self.damaged(FORMAT, "is missing")),
             [name, ..] => return Err(self.foreign(name)),
         }
         let unfinished = self.path.join(UNFINISHED);
@@ -143,7 +148,7 @@ fn write_format(path: &Path) -> io::Result<()> {
 }
 
 /// Durably creates a directory and any missing parents, for their owner alone.
-fn create_private(path: &Path) -> Result<(), Error> {
+pub(super) fn create_private(path: &Path) -> Result<(), Error> {
     let path = &std::path::absolute(path).map_err(Error::io("create the directory", path))?;
     let missing = path.ancestors().take_while(|ancestor| !ancestor.exists()).count();
     let created = DirBuilder::new().recursive(true).mode(0o700).create(path);
@@ -181,7 +186,7 @@ fn lock(path: &Path, directory: &Path) -> Result<File, Error> {
 }
 
 /// The names in a directory, sorted.
-fn names(path: &Path) -> Result<Vec<String>, Error> {
+pub(super) fn names(path: &Path) -> Result<Vec<String>, Error> {
     let name = |entry: io::Result<fs::DirEntry>| Ok(entry?.file_name().to_string_lossy().into());
     let mut names: Vec<String> = fs::read_dir(path)
         .and_then(|entries| entries.map(name).collect())
@@ -190,6 +195,6 @@ fn names(path: &Path) -> Result<Vec<String>, Error> {
     Ok(names)
 }
 
-fn sync(path: &Path) -> Result<(), Error> {
+pub(super) fn sync(path: &Path) -> Result<(), Error> {
     File::open(path).and_then(|file| file.sync_all()).map_err(Error::io("sync", path))
 }

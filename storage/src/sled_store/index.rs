@@ -2,8 +2,12 @@
 
 use std::num::NonZeroU32;
 
+use smallvec::SmallVec;
+
 use crate::Table;
-use crate::batch::Key;
+
+/// Most keys are short enough to need no allocation.
+type Key = SmallVec<[u8; 16]>;
 
 const IDS_PER_BLOCK: u32 = 1024;
 
@@ -60,7 +64,7 @@ impl Index {
                 let empty = || vec![None; IDS_PER_BLOCK as usize].into();
                 std::mem::replace(&mut self.by_id.entry(block).or_insert_with(empty)[slot], place)
             }
-            (None, Some(place)) => self.by_key.insert(key.into(), place),
+            (None, Some(place)) => self.by_key.insert(Key::from_slice(key), place),
             (None, None) => self.by_key.remove(key),
         };
         let dead = old.map_or(0, Place::size);

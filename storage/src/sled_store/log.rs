@@ -3,15 +3,17 @@
 //! Writes go on the tail. Once the log has too many dead entries, each commit also *cleans* some of
 //! the head: it copies the entries that are still live to the tail and drops the rest. A deletion
 //! that reaches the head has no older entry left to hide, so it is dropped too.
+//!
+//! A log is in sled's pages, but of a busy one only the last of it is: see `blocks`.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
+use super::blocks::{self, BLOCK_SIZE, FileId};
 use super::entry::Entry;
 use super::index::{Index, Place};
-use super::pages::{Changes, PAGE_SIZE, Pages};
+use super::pages::{Changes, PAGE_SIZE};
+use super::reader::{Bounds, Disk, Reader, bad_entry};
 use crate::{Error, Table, Visitor};
 
 /// Dead bytes that are never worth cleaning.
@@ -25,16 +27,9 @@ const CLEANING_PACE: u64 = 3;
 /// leave a page each nor write a full one.
 const SMALL_PAGE: usize = 1024;
 
-/// The extent of a log. Offsets count from its first byte ever, and are never reused.
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
-pub(super) struct Bounds {
-    /// The start of the page that `head` is in.
-    first_page: u64,
-    /// The start of the oldest entry.
-    head: u64,
-    /// The end of the newest entry, and of the last page.
-    tail: u64,
-}
+/// Once the pages of a busy log would hold this much, it goes into blocks. That takes a sync
+/// of its own, which smaller commits are spared.
+const MOST_IN_PAGES: u64 = 32 * 1024;
 
 pub(super) struct Log {
     table: Table,
@@ -49,30 +44,36 @@ pub(super) struct Log {
     holds: Arc<()>,
 }
 
-/// A log as it was at one commit. The log is not cleaned while this lives, so its pages stay.
+/// A log as it was at one commit. The log is not cleaned while this lives, so all of it stays.
 pub(super) struct Frozen {
     table: Table,
     bounds: Bounds,
     index: Index,
+    /// Of a busy log, whose pages do not stay.
+    copied_pages: Vec<u8>,
     _hold: Arc<()>,
 }
 
 impl Log {
     /// Reads the whole log to build its index.
-    pub(super) fn open(table: Table, bounds: Bounds, pages: &Pages) -> Result<Self, Error> {
+    pub(super) fn open(table: Table, bounds: Bounds, disk: &Disk) -> Result<Self, Error> {
         let Bounds { first_page, head, tail } = bounds;
         let misfit =
             || Error::Damaged(format!("the bounds of table {table:?} do not fit its pages"));
-        if first_page > head || head > tail {
+        let starts_well = match table.is_busy() {
+            true => first_page <= tail && first_page.is_multiple_of(BLOCK_SIZE),
+            false => first_page <= head,
+        };
+        if !starts_well || head > tail {
             return Err(misfit());
         }
         let mut index = Index::new(table);
-        let mut reader = Reader::new(table, pages, bounds);
+        let mut reader = Reader::new(table, disk, bounds);
         while let Some((offset, entry, size)) = reader.next()? {
             index.set(entry.key, entry.value.and(Place::new(offset, size)));
         }
         // New pages go at the tail, so the last one must end there.
-        if !reader.starts.is_empty() && reader.fetched() != tail {
+        if reader.fetched() != tail {
             return Err(misfit());
         }
         let starts = reader.starts.into();
@@ -80,12 +81,12 @@ impl Log {
     }
 
     pub(super) fn bounds(&self) -> Bounds {
-        self.bounds_from(self.head)
+        Bounds { first_page: self.first_page(), head: self.head, tail: self.tail }
     }
 
-    pub(super) fn get(&self, key: &[u8], pages: &Pages) -> Result<Option<Vec<u8>>, Error> {
+    pub(super) fn get(&self, key: &[u8], disk: &Disk) -> Result<Option<Vec<u8>>, Error> {
         let Some(offset) = self.index.offset(key) else { return Ok(None) };
-        match Reader::new(self.table, pages, self.bounds_from(offset)).next()? {
+        match Reader::new(self.table, disk, self.bounds_from(offset)).next()? {
             Some((_, Entry { key: found, value: Some(value) }, _)) if found == key => {
                 Ok(Some(value.to_vec()))
             }
@@ -93,19 +94,28 @@ impl Log {
         }
     }
 
-    pub(super) fn freeze(&self) -> Frozen {
-        let (table, bounds, index) = (self.table, self.bounds(), self.index.clone());
-        Frozen { table, bounds, index, _hold: self.holds.clone() }
+    /// The files that it has, or may come to write first.
+    pub(super) fn files(&self) -> impl Iterator<Item = FileId> {
+        let stretch = self.table.is_busy().then(|| self.blocks_start()..self.first_page());
+        stretch.into_iter().flat_map(|stretch| blocks::files(self.table, stretch))
     }
 
-    /// Appends writes and cleans in proportion. The log is unreadable until `changes` are applied.
+    pub(super) fn freeze(&self, disk: &Disk) -> Result<Frozen, Error> {
+        let (table, bounds, index) = (self.table, self.bounds(), self.index.clone());
+        let copied_pages = if table.is_busy() { self.read_pages(disk)? } else { Vec::new() };
+        Ok(Frozen { table, bounds, index, copied_pages, _hold: self.holds.clone() })
+    }
+
+    /// Appends writes and cleans in proportion. The log is unreadable until `changes` are applied,
+    /// and needs the files that this adds to `freed` until they are on disk.
     pub(super) fn write<'a>(
         &mut self,
         writes: impl Iterator<Item = (&'a [u8], Option<&'a [u8]>)>,
-        pages: &Pages,
+        disk: &Disk,
         changes: &mut Changes,
+        freed: &mut Vec<FileId>,
     ) -> Result<(), Error> {
-        let mut appended = Vec::new();
+        let (mut appended, blocks_start) = (Vec::new(), self.blocks_start());
         let mut dead = 0;
         for (key, value) in writes {
             if value.is_some() || self.index.offset(key).is_some() {
@@ -116,10 +126,16 @@ impl Log {
             return Ok(());
         }
         if Arc::get_mut(&mut self.holds).is_some() {
-            self.clean(CLEANING_PACE * dead.max(appended.len() as u64), pages, &mut appended)?;
+            self.clean(CLEANING_PACE * dead.max(appended.len() as u64), disk, &mut appended)?;
         }
-        self.put_pages(&appended, changes);
-        self.remove_cleaned_pages(changes);
+        if self.table.is_busy() {
+            self.put_blocks(&mut appended, disk, changes)?;
+            self.put_pages(&appended, changes);
+            freed.extend(blocks::passed(self.table, blocks_start..self.blocks_start()));
+        } else {
+            self.put_pages(&appended, changes);
+            self.remove_pages(self.page_number(self.head), changes);
+        }
         Ok(())
     }
 
@@ -132,8 +148,8 @@ impl Log {
     }
 
     /// Moves the head on by about `budget` bytes, or until the log is small enough.
-    fn clean(&mut self, budget: u64, pages: &Pages, appended: &mut Vec<u8>) -> Result<(), Error> {
-        let mut reader = Reader::new(self.table, pages, self.bounds());
+    fn clean(&mut self, budget: u64, disk: &Disk, appended: &mut Vec<u8>) -> Result<(), Error> {
+        let mut reader = Reader::new(self.table, disk, self.bounds());
         let stop = self.head + budget;
         let live = self.index.live_bytes();
         // These two are most of the store, and seldom written, so their cleaning costs little.
@@ -147,6 +163,35 @@ impl Log {
             self.head = offset + size as u64;
         }
         Ok(())
+    }
+
+    /// If it is time to, moves the pages and `appended` into blocks, and leaves there what is over.
+    fn put_blocks(
+        &mut self,
+        appended: &mut Vec<u8>,
+        disk: &Disk,
+        changes: &mut Changes,
+    ) -> Result<(), Error> {
+        let start = self.first_page();
+        let size = self.tail + appended.len() as u64 - start;
+        if size >= MOST_IN_PAGES {
+            appended.splice(..0, self.read_pages(disk)?);
+            let whole = size - size % BLOCK_SIZE;
+            disk.blocks.write(self.table, start, &appended[..whole as usize])?;
+            appended.drain(..whole as usize);
+            self.remove_pages(self.starts.len(), changes);
+            self.small_page.clear();
+            self.tail = start + whole;
+        }
+        Ok(())
+    }
+
+    fn read_pages(&self, disk: &Disk) -> Result<Vec<u8>, Error> {
+        let mut content = Vec::new();
+        for &start in &self.starts {
+            content.extend_from_slice(&disk.pages.page(self.table, start)?);
+        }
+        Ok(content)
     }
 
     fn put_pages(&mut self, appended: &[u8], changes: &mut Changes) {
@@ -168,10 +213,17 @@ impl Log {
         }
     }
 
-    fn remove_cleaned_pages(&mut self, changes: &mut Changes) {
-        for start in self.starts.drain(..self.page_number(self.head)) {
-            changes.remove_page(self.table, start);
-        }
+    fn remove_pages(&mut self, count: usize, changes: &mut Changes) {
+        self.starts.drain(..count).for_each(|start| changes.remove_page(self.table, start));
+    }
+
+    fn first_page(&self) -> u64 {
+        self.starts.front().copied().unwrap_or(self.tail)
+    }
+
+    /// No block before this is needed.
+    fn blocks_start(&self) -> u64 {
+        self.head.min(self.first_page())
     }
 
     /// The part of the log from the entry at `head` on.
@@ -180,15 +232,15 @@ impl Log {
         Bounds { first_page, head, tail: self.tail }
     }
 
-    /// The position in `starts` of the page that holds `offset`.
+    /// The position in `starts` of the page that holds `offset`, or else of the first.
     fn page_number(&self, offset: u64) -> usize {
         self.starts.partition_point(|&start| start <= offset).saturating_sub(1)
     }
 }
 
 impl Frozen {
-    pub(super) fn scan(&self, pages: &Pages, visit: &mut Visitor<'_>) -> Result<(), Error> {
-        let mut reader = Reader::new(self.table, pages, self.bounds);
+    pub(super) fn scan(&self, disk: &Disk, visit: &mut Visitor<'_>) -> Result<(), Error> {
+        let mut reader = Reader::new(self.table, disk, self.bounds).with_pages(&self.copied_pages);
         while let Some((offset, Entry { key, value }, _)) = reader.next()? {
             if let Some(value) = value
                 && self.index.offset(key) == Some(offset)
@@ -198,67 +250,4 @@ impl Frozen {
         }
         Ok(())
     }
-}
-
-/// Reads entries in order, fetching pages as it needs them.
-struct Reader<'a> {
-    table: Table,
-    pages: &'a Pages,
-    /// The start of the next entry.
-    offset: u64,
-    tail: u64,
-    /// The bytes of the log from `buffer_start` to the end of the last page fetched.
-    buffer: Vec<u8>,
-    buffer_start: u64,
-    /// The start of each page fetched.
-    starts: Vec<u64>,
-}
-
-impl<'a> Reader<'a> {
-    fn new(table: Table, pages: &'a Pages, bounds: Bounds) -> Self {
-        let Bounds { first_page: buffer_start, head: offset, tail } = bounds;
-        Self { table, pages, offset, tail, buffer: Vec::new(), buffer_start, starts: Vec::new() }
-    }
-
-    /// The next entry, between its offset and its size.
-    fn next(&mut self) -> Result<Option<(u64, Entry<'_>, usize)>, Error> {
-        let offset = self.offset;
-        if offset >= self.tail {
-            return Ok(None);
-        }
-        let size = loop {
-            match Entry::read(self.buffered_from(offset)) {
-                Some((_, size)) => break size,
-                None => self.fetch_page()?,
-            }
-        };
-        self.offset += size as u64;
-        Ok(Entry::read(self.buffered_from(offset)).map(|(entry, size)| (offset, entry, size)))
-    }
-
-    fn buffered_from(&self, offset: u64) -> &[u8] {
-        self.buffer.get((offset - self.buffer_start) as usize..).unwrap_or_default()
-    }
-
-    /// The end of the last page fetched.
-    fn fetched(&self) -> u64 {
-        self.buffer_start + self.buffer.len() as u64
-    }
-
-    fn fetch_page(&mut self) -> Result<(), Error> {
-        let start = self.fetched();
-        if start >= self.tail {
-            return Err(bad_entry(self.table, self.offset));
-        }
-        let consumed = self.buffer.len() - self.buffered_from(self.offset).len();
-        self.buffer.drain(..consumed);
-        self.buffer_start += consumed as u64;
-        self.buffer.extend_from_slice(&self.pages.page(self.table, start)?);
-        self.starts.push(start);
-        Ok(())
-    }
-}
-
-fn bad_entry(table: Table, offset: u64) -> Error {
-    Error::Damaged(format!("the entry at offset {offset} of table {table:?} is malformed"))
 }

@@ -16,7 +16,7 @@ use crate::{Error, Table};
 /// its own that it never syncs.
 pub(super) const PAGE_SIZE: usize = 4096 - CHECKSUM_SIZE - size_of::<u64>();
 
-const CHECKSUM_SIZE: usize = 8;
+pub(super) const CHECKSUM_SIZE: usize = 8;
 const ROOT_KEY: &[u8] = &[0];
 
 /// Logs are read and written in order, and the kernel caches the file, so this can be small.
@@ -146,14 +146,14 @@ impl Changes {
     }
 }
 
-fn page_key(table: Table, start: u64) -> [u8; 9] {
+pub(super) fn page_key(table: Table, start: u64) -> [u8; 9] {
     let mut key = [table as u8; 9];
     key[1..].copy_from_slice(&start.to_be_bytes());
     key
 }
 
 /// Covers the key, so that a sound page in the wrong place fails too.
-fn checksum(key: &[u8], content: &[u8]) -> [u8; CHECKSUM_SIZE] {
+pub(super) fn checksum(key: &[u8], content: &[u8]) -> [u8; CHECKSUM_SIZE] {
     xxh3_64_with_seed(content, xxh3_64(key)).to_le_bytes()
 }
 

@@ -122,7 +122,7 @@ fn restored(bytes: &[u8], store: &dyn Store) -> Records {
 #[test]
 fn format_1_is_these_bytes() {
     let mut batch = Batch::default();
-    batch.put_bytes(Table::Rules, b"key", b"value".into());
+    batch.put_bytes(Table::Rules, b"key", b"value");
     let content = b"wakegraph backup, format 1\n\x05\x03\0\0\0\x06\0\0\0keyvalue\xff";
     assert_eq!(backup_of(batch), [&content[..], &xxh3_128(content).to_le_bytes()].concat());
 }

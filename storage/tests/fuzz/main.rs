@@ -77,15 +77,17 @@ fn a_body_reads_back_and_a_damaged_one_is_read_or_refused() {
     let bodies = Bodies::load(&store).unwrap();
     // The first kind soon earns a dictionary.
     let kind = prop_oneof![Just("Pod".to_owned()), "[A-Z]{3}"];
-    check(1, (kind, r#"(\{"name":"[a-c]{0,9}"\},){0,30}"#, damage()), |(kind, body, damage)| {
+    let part = r#"(\{"name":"[a-c]{0,9}"\},){1,30}"#;
+    let table = prop_oneof![Just(Table::Bodies), Just(Table::Statuses)];
+    check(1, (kind, part, table, damage()), |(kind, part, table, damage)| {
         let [mut sound, mut damaged] = [(); 2].map(|()| Batch::default());
         bodies.delete(&mut sound, 0);
-        bodies.put(&mut sound, 0, ("", &kind), Some(body.as_bytes()), b"");
+        bodies.put(&mut sound, 0, ("", &kind), Some(part.as_bytes()), part.as_bytes());
         store.commit(sound).unwrap();
-        assert_eq!(bodies.get(&store, 0).unwrap().unwrap(), body.as_bytes());
-        let mut stored = store.get(Table::Bodies, &[0; 4]).unwrap().unwrap();
+        assert_eq!(bodies.get(&store, 0).unwrap().unwrap(), part.repeat(2).as_bytes());
+        let mut stored = store.get(table, &[0; 4]).unwrap().unwrap();
         inflict(&damage, &mut stored);
-        damaged.put_bytes(Table::Bodies, &[0; 4], stored);
+        damaged.put_bytes(table, &[0; 4], stored);
         store.commit(damaged).unwrap();
         assert_read_or_damaged(|| bodies.get(&store, 0));
     });
@@ -149,18 +151,23 @@ fn a_short_body_that_claims_to_be_long_allocates_little() {
     let dir = tempfile::tempdir().unwrap();
     let store = SledStore::open(dir.path()).unwrap();
     let bodies = Bodies::load(&store).unwrap();
-    let stored = [1, 0x28, 0xb5, 0x2f, 0xfd, 0xa0, 0, 0, 0, 0x30, 1, 0, 0];
-    let mut batch = Batch::default();
-    batch.put_bytes(Table::Bodies, &[0; 4], stored.into());
-    store.commit(batch).unwrap();
-    assert_read_or_damaged(|| bodies.get(&store, 0));
+    let zstd: &[u8] = &[1, 0x28, 0xb5, 0x2f, 0xfd, 0xa0, 0, 0, 0, 0x30, 1, 0, 0];
+    let (lz4, sound): (&[u8], &[u8]) = (&[1, 0, 0, 0, 0x30, 0x10, b'a'], &[0]);
+    for (head, tail) in [(zstd, sound), (sound, lz4)] {
+        let mut batch = Batch::default();
+        batch.put_bytes(Table::Bodies, &[0; 4], head);
+        batch.put_bytes(Table::Statuses, &[0; 4], tail);
+        store.commit(batch).unwrap();
+        assert_read_or_damaged(|| bodies.get(&store, 0));
+    }
 }
 
 #[test]
 fn a_root_whose_bounds_do_not_fit_the_pages_is_refused() {
     // After the two counts, each table has its first page, its head and its tail.
     let rules = 2 + 3 * Table::Rules as usize;
-    for (at, byte) in [(2, 9), (3, 9), (rules, 1), (rules + 1, 99), (rules + 2, 5)] {
+    let bodies = 2 + 3 * Table::Bodies as usize;
+    for (at, byte) in [(2, 9), (3, 9), (bodies, 9), (rules, 1), (rules + 1, 99), (rules + 2, 5)] {
         let dir = small_store();
         forge(dir.path(), 0, |root| root[at] = byte);
         let error = SledStore::open(dir.path()).unwrap_err().to_string();

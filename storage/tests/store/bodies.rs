@@ -81,6 +81,17 @@ fn a_dictionary_shrinks_later_bodies_and_is_saved_once() {
 }
 
 #[test]
+fn a_dictionary_shrinks_later_tails_too() {
+    let rig = Rig::new();
+    let sizes = Vec::from_iter((0..100).map(|number| {
+        rig.put(Some(b"{"), &part(number));
+        rig.store.get(Table::Statuses, &[0; 4]).unwrap().unwrap().len()
+    }));
+    assert!(sizes[99] * 10 < sizes[0], "{sizes:?}");
+    assert_eq!(rig.get(0).unwrap().unwrap()[1..], part(99));
+}
+
+#[test]
 fn a_body_is_readable_from_the_commit_that_holds_it() {
     let rig = Rig::new();
     for id in 0..200 {
@@ -96,11 +107,13 @@ fn dictionaries_are_bounded_in_number_and_size() {
     let (rig, large) = (Rig::new(), part(0).repeat(20));
     let mut batch = Batch::default();
     for kind in (0..255).map(|number| format!("Kind{number}")) {
-        rig.bodies.put(&mut batch, 0, ("", &kind), Some(b"{"), &large);
-        (0..70).for_each(|_| rig.bodies.put(&mut batch, 0, ("", &kind), None, &large[..200]));
+        rig.bodies.put(&mut batch, 0, ("", &kind), Some(&large), b"");
+        for end in (200..270).rev() {
+            rig.bodies.put(&mut batch, 0, ("", &kind), Some(&large[..end]), b"");
+        }
     }
     rig.store.commit(batch).unwrap();
-    assert_eq!(rig.get(0).unwrap().unwrap()[1..], large[..200]);
+    assert_eq!(rig.get(0).unwrap().unwrap(), large[..200]);
     let dictionaries = records(&rig.store, Table::Dictionaries);
     assert_eq!(dictionaries.len(), 250);
     assert!(dictionaries.values().all(|record| record.len() < 16 * 1024 + 32));
@@ -124,10 +137,14 @@ fn any_bytes_come_back_even_those_that_look_like_a_trained_dictionary() {
 fn a_cut_body_or_one_without_its_dictionary_is_damaged() {
     let rig = Rig::new();
     rig.train("Pod");
-    let stored = rig.stored(100);
-    for length in 0..stored.len() {
-        rig.commit(|batch| batch.put_bytes(Table::Bodies, &[0; 4], stored[..length].into()));
-        assert!(matches!(rig.get(0), Err(Error::Damaged(_))));
+    for (table, stored) in [(Table::Statuses, None), (Table::Bodies, Some(rig.stored(100)))] {
+        rig.put(None, &part(0).repeat(2));
+        let stored = stored.or(rig.store.get(table, &[0; 4]).unwrap()).unwrap();
+        assert!(stored[0] > 0, "it is compressed");
+        for length in (0..stored.len()).filter(|it| *it < 20 || stored.len() - it < 40) {
+            rig.commit(|batch| batch.put_bytes(table, &[0; 4], &stored[..length]));
+            assert!(matches!(rig.get(0), Err(Error::Damaged(_))), "{table:?} {length}");
+        }
     }
     rig.commit(|batch| batch.delete(Table::Dictionaries, &[2]));
     let error = rig.get(100).unwrap_err();

@@ -63,7 +63,7 @@ pub(crate) fn records(store: &dyn Store, table: Table) -> Records {
 
 pub(crate) fn put(table: Table, key: &[u8], value: &[u8]) -> Batch {
     let mut batch = Batch::default();
-    batch.put_bytes(table, key, value.to_vec());
+    batch.put_bytes(table, key, value);
     batch
 }
 
@@ -75,10 +75,11 @@ enum Step {
 }
 
 fn step() -> impl Strategy<Value = Step> {
-    // Most writes go to a few records of two tables, so that space has to be reclaimed.
+    // Most writes go to a few records of three tables, so that space has to be reclaimed.
     let table = prop_oneof![
         4 => Just(Table::Bodies),
-        4 => Just(Table::Queues),
+        2 => Just(Table::Queues),
+        2 => Just(Table::Reports),
         1 => prop::sample::select(&Table::ALL[..]),
     ];
     let id = prop_oneof![16 => 0..3u32, 3 => 0..24u32, 1 => Just(u32::MAX)];
@@ -248,10 +249,8 @@ pub(crate) fn a_failed_commit_stores_nothing_and_fails_every_later_one<F: Fixtur
     let store = fixture.open();
     store.commit(put(Table::Meta, b"before", b"1")).unwrap();
 
-    let mut unstorable = Batch::default();
-    unstorable.put(Table::Queues, b"key", &Unstorable);
     let mut batch = put(Table::Meta, b"during", b"2");
-    batch.merge(unstorable);
+    batch.put(Table::Queues, b"key", &Unstorable);
     assert!(matches!(store.commit(batch), Err(Error::Unstorable(_))));
     for later in [put(Table::Meta, b"after", b"3"), Batch::default()] {
         let error = store.commit(later).unwrap_err();

@@ -5,20 +5,16 @@ use wakegraph_storage::{Batch, Error, Table, decode};
 use crate::conformance::put;
 
 #[test]
-fn the_later_of_two_merged_batches_wins_and_is_counted_once() {
+fn a_batch_keeps_its_writes_in_order() {
     let mut batch = put(Table::Rules, b"a", b"first");
     batch.delete(Table::Rules, b"b");
-    batch.put_bytes(Table::Rules, b"c", b"kept".to_vec());
-    let mut later = put(Table::Rules, b"b", b"second");
-    later.delete(Table::Rules, b"a");
-    batch.merge(later);
+    batch.put_bytes(Table::Meta, b"c", b"apart");
+    batch.put_bytes(Table::Rules, b"a", b"");
 
-    let mut writes: Vec<_> = batch.writes(Table::Rules).collect();
-    writes.sort();
     let expected: [(&[u8], Option<&[u8]>); 3] =
-        [(b"a", None), (b"b", Some(b"second")), (b"c", Some(b"kept"))];
-    assert_eq!(writes, expected);
-    assert_eq!(batch.size(), "a".len() + "bsecond".len() + "ckept".len());
+        [(b"a", Some(b"first")), (b"b", None), (b"a", Some(b""))];
+    assert_eq!(Vec::from_iter(batch.writes(Table::Rules)), expected);
+    assert_eq!(batch.size(), "afirst".len() + "b".len() + "capart".len() + "a".len());
 }
 
 #[test]

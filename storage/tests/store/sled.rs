@@ -1,5 +1,6 @@
 //! The store in a local directory.
 
+mod blocks;
 mod crash;
 mod directory;
 mod format;

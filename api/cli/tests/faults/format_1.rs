@@ -38,7 +38,11 @@ fn samples() -> PathBuf {
 fn config_map(number: usize, size: &str) -> Value {
     let metadata =
         json!({"namespace": "shop", "name": format!("c{number}"), "resourceVersion": "70"});
-    let data = json!({"size": size, "note": "Bodies of one kind are much alike. ".repeat(3)});
+    // Enough for their log to go on in a file.
+    let word = |n| format!("{:016x}", (n as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15));
+    let noise = String::from_iter((number * 80..(number + 1) * 80).map(word));
+    let note = "Bodies of one kind are much alike. ".repeat(3);
+    let data = json!({"size": size, "note": note, "noise": noise});
     let status = json!({"note": "A status is stored apart from the rest. ".repeat(3)});
     json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data, "status": status})
 }
@@ -136,6 +140,7 @@ fn a_store_of_format_1_opens_with_all_that_it_held() {
         let copy = home.path().join(path.strip_prefix(&sample).unwrap());
         content.map_or_else(|| fs::create_dir_all(&copy), |it| fs::write(&copy, it)).unwrap();
     }
+    assert!(sample.join("blocks/09-000000000000").exists());
     let running = Running::start(home.path());
     running.check_graph();
     assert_eq!(running.position(), Some(Position::new("70", "the-cluster")));

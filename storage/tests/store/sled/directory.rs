@@ -88,7 +88,7 @@ fn a_start_that_was_cut_short_while_it_copied_sleds_files_leaves_nothing_behind(
         fs::create_dir(dir.path().join(name)).unwrap();
         fs::write(dir.path().join(name).join("db"), "some of it").unwrap();
         assert_eq!(dir.open().get(Table::Meta, b"key").unwrap().unwrap(), b"value");
-        assert_eq!(fs::read_dir(dir.path()).unwrap().count(), 3);
+        assert_eq!(fs::read_dir(dir.path()).unwrap().count(), 4);
     }
 }
 
@@ -165,11 +165,11 @@ fn a_flipped_bit_anywhere_is_harmless_or_reported_as_damage() {
     for round in 0..40u32 {
         let mut batch = Batch::default();
         for id in round * 10..round * 10 + 20 {
-            batch.put_bytes(Table::Bodies, &id.to_be_bytes(), vec![round as u8; 1000]);
+            batch.put_bytes(Table::Shapes, &id.to_be_bytes(), vec![round as u8; 1000]);
         }
         store.commit(batch).unwrap();
     }
-    let expected = records(&store, Table::Bodies);
+    let expected = records(&store, Table::Shapes);
     drop(store);
 
     let mut refusals = 0;
@@ -185,7 +185,7 @@ fn a_flipped_bit_anywhere_is_harmless_or_reported_as_damage() {
             fs::write(copy.path().join(name), bytes).unwrap();
         }
         match SledStore::open(copy.path()) {
-            Ok(store) => assert!(records(&store, Table::Bodies) == expected),
+            Ok(store) => assert!(records(&store, Table::Shapes) == expected),
             Err(Error::Damaged(_)) => refusals += 1,
             Err(error) => panic!("{error}"),
         }

@@ -20,12 +20,12 @@ fn with_sled<T>(dir: &Dir, action: impl FnOnce(&sled::Db) -> T) -> T {
     outcome
 }
 
-fn checksummed(key: &[u8], content: &[u8]) -> (Vec<u8>, Vec<u8>) {
+pub(super) fn checksummed(key: &[u8], content: &[u8]) -> (Vec<u8>, Vec<u8>) {
     let checksum = xxh3_64_with_seed(content, xxh3_64(key)).to_le_bytes();
     (key.to_vec(), [&checksum, content].concat())
 }
 
-fn pages(dir: &Dir) -> Vec<(Vec<u8>, Vec<u8>)> {
+pub(super) fn pages(dir: &Dir) -> Vec<(Vec<u8>, Vec<u8>)> {
     with_sled(dir, |db| {
         db.iter().map(Result::unwrap).map(|(key, page)| (key.to_vec(), page.to_vec())).collect()
     })
@@ -78,12 +78,12 @@ fn churn_leaves_pages_in_proportion_to_the_live_records_and_no_blob_files() {
     let store = dir.open();
     let commit = |ids: std::ops::Range<u32>| {
         let mut batch = Batch::default();
-        ids.for_each(|id| batch.put_bytes(Table::Bodies, &id.to_be_bytes(), vec![id as u8; 1000]));
+        ids.for_each(|id| batch.put_bytes(Table::States, &id.to_be_bytes(), vec![id as u8; 1000]));
         store.commit(batch).unwrap();
     };
     commit(0..500);
     (0..200).for_each(|_| commit(0..50));
-    assert_eq!(records(&store, Table::Bodies).len(), 500);
+    assert_eq!(records(&store, Table::States).len(), 500);
     drop(store);
 
     assert_eq!(fs::read_dir(dir.path().join("sled/blobs")).unwrap().count(), 0);
@@ -99,7 +99,7 @@ fn a_scan_holds_up_no_commit_and_sees_none_of_them() {
     let fill = |byte: u8| {
         let mut batch = Batch::default();
         (0..100u32)
-            .for_each(|id| batch.put_bytes(Table::Bodies, &id.to_be_bytes(), vec![byte; 999]));
+            .for_each(|id| batch.put_bytes(Table::States, &id.to_be_bytes(), vec![byte; 999]));
         store.commit(batch).unwrap();
     };
     fill(0);
@@ -112,7 +112,7 @@ fn a_scan_holds_up_no_commit_and_sees_none_of_them() {
         }
         Ok(())
     };
-    store.scan(Table::Bodies, &mut overwrite_all).unwrap();
+    store.scan(Table::States, &mut overwrite_all).unwrap();
     assert_eq!(seen, 100);
 
     // Cleaning waited for the scan, and now catches up.
