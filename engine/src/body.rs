@@ -37,9 +37,8 @@ impl Body {
     }
 
     /// A new `status`, in canonical form, for an object with no key that sorts after that.
-    pub(crate) fn of_status(kind: Kind, mut status: Vec<u8>) -> Self {
-        status.push(b'}');
-        Self { kind, head: None, tail: status }
+    pub(crate) fn of_status(kind: Kind, status: &[u8]) -> Self {
+        Self { kind, head: None, tail: [status, b"}"].concat() }
     }
 
     /// The object's group and kind.

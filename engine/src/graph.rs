@@ -90,8 +90,12 @@ impl Graph {
         let collection = self.collections[pooled].value.clone();
         let home = Home { collection, pooled, namespace: identity.namespace.clone(), place };
         let (home, _) = self.homes.acquire(home, |_| ());
-        let node =
-            Node { home, name: identity.name.clone(), state: None, shape: PooledShape::default() };
+        let node = Node {
+            home,
+            name: identity.name.as_str().into(),
+            state: None,
+            shape: PooledShape::default(),
+        };
         let id = match id {
             Some(ObjectId(id)) => {
                 self.nodes.insert_at(id, node);

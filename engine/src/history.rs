@@ -14,7 +14,7 @@ use crate::time::Time;
 
 /// What all controllers keep together, in equal shares.
 const MAX_RECORDS: usize = 10_000;
-const MAX_BYTES: usize = 4 << 20;
+const MAX_BYTES: usize = 5 << 20;
 /// How much of a worker's error is kept, in bytes.
 const MAX_ERROR: usize = 1024;
 

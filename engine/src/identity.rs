@@ -8,6 +8,7 @@ use std::sync::{Arc, LazyLock};
 
 use foldhash::HashMap;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use smallstr::SmallString;
 use wakegraph_protocol::{GroupKind, ObjectRef, kinds};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -173,6 +174,10 @@ impl<'de> Deserialize<'de> for Kind {
     }
 }
 
+/// Most generated names are too long for a `Str` to hold inline, and a name is copied for each
+/// event, cause and request.
+pub(crate) type Name = SmallString<[u8; 48]>;
+
 /// Which object.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Identity {
@@ -180,7 +185,7 @@ pub(crate) struct Identity {
     pub(crate) kind: Kind,
     /// Empty where there is none.
     pub(crate) namespace: Str,
-    pub(crate) name: Str,
+    pub(crate) name: Name,
 }
 
 impl Identity {

@@ -144,7 +144,7 @@ pub(crate) fn text_at<'j>(
 fn clean(metadata: &mut Json, identity: &Identity) -> Result<(), InputError> {
     metadata.remove("managedFields");
     metadata.remove("resourceVersion");
-    for (field, text) in [("name", &identity.name), ("namespace", &identity.namespace)] {
+    for (field, text) in [("name", &*identity.name), ("namespace", &*identity.namespace)] {
         if text.is_empty() {
             metadata.remove(field);
         } else if metadata.get(field).and_then(Json::as_str) != Some(text) {

@@ -42,7 +42,7 @@ impl Preparer {
     /// List or array of those. One fault refuses them all. A bookmark gives no event.
     pub fn events(&self, cluster: &str, body: &[u8]) -> Result<Vec<Event>, InputError> {
         let text = text::decode(body)?;
-        let (mut batch, mut events) = (Batch::new(self, &text), Vec::new());
+        let (mut batch, mut events) = (Batch::new(self, text.len()), Vec::new());
         documents::each(&text, |document| {
             records::each(document, &mut |record| match record {
                 Record::Upsert(it) => {
@@ -61,7 +61,7 @@ impl Preparer {
     /// A List with a [`next`](Listing::next) is only a page, and must not be taken for a snapshot.
     pub fn list(&self, scope: &Scope, body: &[u8]) -> Result<Listing, InputError> {
         let text = text::decode(body)?;
-        let (mut batch, mut events) = (Batch::new(self, &text), Vec::new());
+        let (mut batch, mut events) = (Batch::new(self, text.len()), Vec::new());
         let mut header = None;
         documents::each(&text, |document| {
             if header.is_some() {
@@ -124,11 +124,12 @@ struct Batch<'p> {
 }
 
 impl<'p> Batch<'p> {
-    fn new(preparer: &'p Preparer, text: &str) -> Self {
+    /// `size` is that of the request's text.
+    fn new(preparer: &'p Preparer, size: usize) -> Self {
         /// More than quotes, digests and inherited fields add to real objects.
         const MAX_GROWTH: usize = 8;
-        let room = text.len().saturating_mul(MAX_GROWTH).saturating_add(yaml::MAX_ALIASED_BYTES);
-        let scratch = Vec::with_capacity(text.len().min(16 << 10));
+        let room = size.saturating_mul(MAX_GROWTH).saturating_add(yaml::MAX_ALIASED_BYTES);
+        let scratch = Vec::with_capacity(size.min(16 << 10));
         Self { preparer, scratch, room }
     }
 

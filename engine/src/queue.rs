@@ -14,7 +14,7 @@ mod tests;
 mod throttle;
 mod view;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -32,10 +32,14 @@ use crate::graph::{Collection, ObjectId};
 use crate::rules::Pacing;
 use crate::time::Time;
 
+/// For how many entries a queue that has drained keeps room.
+const ROOM_KEPT: usize = 1024;
+
 #[derive(Debug)]
 pub(crate) struct Queue {
     pub(crate) pacing: Pacing,
-    entries: BTreeMap<ObjectId, Entry>,
+    /// Boxed, so that a long queue's table stays in the processor's cache and is quick to grow.
+    entries: HashMap<ObjectId, Box<Entry>>,
     /// Holds exactly the ready entries.
     lanes: Lanes,
     /// Holds exactly the delayed and the leased entries.
@@ -116,7 +120,7 @@ impl Queue {
     pub(crate) fn new(pacing: Pacing) -> Self {
         Self {
             pacing,
-            entries: BTreeMap::new(),
+            entries: HashMap::default(),
             lanes: Lanes::default(),
             deadlines: BTreeSet::new(),
             held: HashMap::default(),
@@ -138,17 +142,15 @@ impl Queue {
         let Some(entry) = self.entries.get_mut(&id) else {
             self.pages.touch(id);
             let (collection, notes) = (collection.clone(), notes.clone());
-            self.entries.insert(
-                id,
-                Entry {
-                    collection,
-                    stage: Stage::Moving,
-                    since: now,
-                    priority,
-                    notes,
-                    failures: 0,
-                },
-            );
+            let entry = Entry {
+                collection,
+                stage: Stage::Moving,
+                since: now,
+                priority,
+                notes,
+                failures: 0,
+            };
+            self.entries.insert(id, entry.into());
             return self.schedule(id, debounced, Delay::Pacing, now);
         };
         if !entry.covers(priority, notes) {
@@ -198,7 +200,7 @@ impl Queue {
     }
 
     pub(crate) fn renew(&mut self, id: ObjectId, now: Time) {
-        if let Some(Entry { stage: Stage::Leased(lease), .. }) = self.entries.get_mut(&id) {
+        if let Some(Stage::Leased(lease)) = self.entries.get_mut(&id).map(|it| &mut it.stage) {
             self.deadlines.remove(&(lease.expires, id));
             lease.expires = now + self.pacing.lease;
             self.deadlines.insert((lease.expires, id));
@@ -224,7 +226,7 @@ impl Queue {
                 self.schedule(id, now, Delay::Pacing, now);
             }
             (None, Some((wait, delay))) => self.schedule(id, now + wait, delay, now),
-            (None, None) => drop(self.entries.remove(&id)),
+            (None, None) => self.remove(id),
         }
     }
 
@@ -261,7 +263,7 @@ impl Queue {
         self.throttle.forget(id);
         if self.holds(id) {
             self.detach(id);
-            self.entries.remove(&id);
+            self.remove(id);
             self.pages.touch(id);
             self.stirred = true;
         }
@@ -277,6 +279,10 @@ impl Queue {
 
     pub(crate) fn held_by(&self, worker: Worker) -> usize {
         self.held.get(&worker).copied().unwrap_or(0)
+    }
+
+    pub(crate) fn ready(&self) -> usize {
+        self.lanes.len()
     }
 
     pub(crate) fn depth(&self) -> QueueDepth {
@@ -297,6 +303,14 @@ impl Queue {
             ("workers", self.held.len()),
             ("token buckets", self.throttle.len()),
         ]
+    }
+
+    /// Drops a detached entry, and the room of a queue that has drained.
+    fn remove(&mut self, id: ObjectId) {
+        self.entries.remove(&id);
+        if self.entries.capacity() > 8 * self.entries.len().max(ROOM_KEPT) {
+            self.entries.shrink_to(ROOM_KEPT);
+        }
     }
 
     /// Takes an entry out of its stage, and returns it with the wakes that came during its lease.

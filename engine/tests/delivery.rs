@@ -222,10 +222,15 @@ fn a_grant_is_written_as_the_frame_of_its_request() {
     let (mut rig, first) = Rig::new("[{via: uses}]");
     rig.answer(json!([{"id": first.id, "outcome": "retry"}])).unwrap();
     rig.send(object("Secret", "s", 7));
+    let mut odd = object("Secret", "s", 8);
+    odd["metadata"]["resourceVersion"] = "a\"b\\é".into();
+    rig.send(odd);
     rig.send(json!({"type": "DELETED", "object": {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "p"}}}));
     let grant = rig.engine.grant("c", &Take::new(None, 1), rig.now).unwrap().remove(0);
-    let written = serde_json::to_string(&grant).unwrap();
+    let mut written = Vec::new();
+    grant.write_frame(&mut written);
     let request = ReconcileRequest::from(grant);
-    assert_eq!((request.causes.len(), request.after.len(), request.deleted), (4, 2, true));
-    assert_eq!(written, serde_json::to_string(&Frame::Reconcile(request)).unwrap());
+    assert_eq!((request.causes.len(), request.after.len(), request.deleted), (5, 2, true));
+    let frame = serde_json::to_string(&Frame::Reconcile(request)).unwrap();
+    assert_eq!(String::from_utf8(written).unwrap(), frame + "\n");
 }

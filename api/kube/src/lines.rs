@@ -1,5 +1,6 @@
 //! Cuts a watch's stream into batches of whole lines.
 
+use std::mem::take;
 use std::pin::pin;
 use std::time::Duration;
 
@@ -22,7 +23,7 @@ const GRACE: Duration = Duration::from_secs(10);
 pub(crate) struct Lines {
     body: Body,
     expiry: Instant,
-    /// Whole lines, in the pieces in which they came. They are copied once, into a batch.
+    /// Runs of whole lines. Only a line that came in several chunks has been copied.
     whole: Vec<Bytes>,
     whole_bytes: usize,
     /// The start of the next line. If the stream ends here, the next watch brings it again.
@@ -37,7 +38,7 @@ impl Lines {
 
     /// All the whole lines that have come, as soon as there is one; `None` after a clean end.
     /// Cancelling this loses nothing.
-    pub(crate) async fn next(&mut self) -> Result<Option<Bytes>, Fault> {
+    pub(crate) async fn next(&mut self) -> Result<Option<Vec<Bytes>>, Fault> {
         while self.whole.is_empty() {
             match &self.end {
                 Some(end) => return end.clone().map(|()| None),
@@ -46,12 +47,7 @@ impl Lines {
         }
         while self.has_room() && self.read().now_or_never().is_some() {}
         self.whole_bytes = 0;
-        let batch = match self.whole.as_slice() {
-            [only] => only.clone(),
-            pieces => pieces.concat().into(),
-        };
-        self.whole.clear();
-        Ok(Some(batch))
+        Ok(Some(take(&mut self.whole)))
     }
 
     /// Reads ahead while `work` runs, so that the next batch is as large as the work was slow.
@@ -80,17 +76,25 @@ impl Lines {
     }
 
     fn push(&mut self, mut chunk: Bytes) {
+        if !self.partial.is_empty()
+            && let Some(newline) = memchr::memchr(b'\n', &chunk)
+        {
+            self.partial.extend_from_slice(&chunk.split_to(newline + 1));
+            let line = take(&mut self.partial);
+            self.add(line.into());
+        }
         if let Some(newline) = memchr::memrchr(b'\n', &chunk) {
-            let start = Bytes::from(std::mem::take(&mut self.partial));
-            for piece in [start, chunk.split_to(newline + 1)] {
-                self.whole_bytes += piece.len();
-                self.whole.extend(Some(piece).filter(|piece| !piece.is_empty()));
-            }
+            self.add(chunk.split_to(newline + 1));
         }
         self.partial.extend_from_slice(&chunk);
         if self.partial.len() > LONGEST_LINE {
             self.end = Some(Err(Fault::TooLarge(LONGEST_LINE)));
         }
+    }
+
+    fn add(&mut self, run: Bytes) {
+        self.whole_bytes += run.len();
+        self.whole.push(run);
     }
 }
 
@@ -110,7 +114,9 @@ mod tests {
         for first in 0..stream.len() {
             for second in first..stream.len() {
                 let mut lines = fed(&[&stream[..first], &stream[first..second], &stream[second..]]);
-                assert_eq!(lines.next().await, Ok(Some("one\ntwo\nthree\n".into())));
+                let runs = lines.next().await.unwrap().unwrap();
+                assert!(runs.iter().all(|run| run.ends_with(b"\n")));
+                assert_eq!(runs.concat(), b"one\ntwo\nthree\n");
                 assert_eq!(lines.next().await, Ok(None));
             }
         }
@@ -119,7 +125,7 @@ mod tests {
     #[tokio::test]
     async fn an_endless_line_is_a_fault_after_the_lines_before_it() {
         let mut lines = fed(&[b"one\n", &vec![b' '; LONGEST_LINE + 1]]);
-        assert_eq!(lines.next().await, Ok(Some("one\n".into())));
+        assert_eq!(lines.next().await, Ok(Some(vec!["one\n".into()])));
         assert_eq!(lines.next().await, Err(Fault::TooLarge(LONGEST_LINE)));
     }
 }

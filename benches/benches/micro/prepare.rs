@@ -76,9 +76,8 @@ pub(crate) fn rules(criterion: &mut Criterion) {
 pub(crate) fn watching(criterion: &mut Criterion) {
     let ((_, preparer), pods) = (preparer(POD_RULES), stream(Kind::Pod));
     let scope = Scope::new(DEFAULT_CLUSTER, "Pod".parse().unwrap(), None);
-    let prepare = |recall: &mut Recall| {
-        preparer.watched_events(&scope, pods.as_bytes(), Some(recall)).unwrap()
-    };
+    let prepare =
+        |recall: &mut Recall| preparer.watched_events(&scope, &[&pods], Some(recall)).unwrap();
     let mut recall = Recall::default();
     assert_eq!(prepare(&mut recall).events.len(), count());
     let mut group = criterion.benchmark_group("watching");

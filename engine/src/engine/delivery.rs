@@ -64,7 +64,7 @@ impl Engine {
         desk.advance(now);
         let Desk { queue, history, .. } = desk;
         let held = if take.worker.is_some() { queue.held_by(take.worker) } else { 0 };
-        let mut grants = Vec::new();
+        let mut grants = Vec::with_capacity(take.max.saturating_sub(held).min(queue.ready()));
         while held + grants.len() < take.max
             && let Some(delivery) =
                 queue.lease(take.cluster.as_deref(), take.worker, self.leases, now)

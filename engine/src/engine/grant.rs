@@ -1,13 +1,14 @@
 //! A leased request on its way out of the engine.
 
 use std::fmt::{self, Display};
+use std::io::Write;
 
-use serde::{Serialize, Serializer};
-use wakegraph_protocol::{After, Reason, ReconcileRequest};
+use wakegraph_protocol::{After, ReconcileRequest};
 
 use crate::facts::Version;
 use crate::graph::ObjectId;
-use crate::identity::Identity;
+use crate::identity::{Identity, Kind};
+use crate::json::write_text;
 use crate::queue::{Cause, Notes};
 
 /// Names a lease, and is never reused.
@@ -34,8 +35,7 @@ impl Display for LeaseId {
     }
 }
 
-/// A leased request. It serializes as the frame of its [`ReconcileRequest`] does, without first
-/// making the dozens of strings in one.
+/// A leased request, which has yet to be spelled out.
 #[derive(Debug)]
 pub struct Grant {
     pub(super) lease: LeaseId,
@@ -58,98 +58,80 @@ impl From<Grant> for ReconcileRequest {
     }
 }
 
-impl Serialize for Grant {
-    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        let after = self.notes.after.iter().map(|(collection, version)| AfterView {
-            cluster: &collection.cluster,
-            group: collection.kind.group(),
-            kind: collection.kind.name(),
-            resource_version: Text(*version),
+impl Grant {
+    /// Appends the line of its frame to `out`: the bytes that serializing its [`ReconcileRequest`]
+    /// would give, without first making the dozens of strings in one.
+    pub fn write_frame(&self, out: &mut Vec<u8>) {
+        let mut out = Out(out);
+        out.raw(r#"{"type":"reconcile","id":""#).display(self.lease);
+        out.raw(r#"","object":"#).object(&self.object);
+        out.raw(r#","attempt":"#).number(self.attempt.into());
+        out.raw(if self.deleted { r#","deleted":true"# } else { r#","deleted":false"# });
+        out.raw(r#","after":"#).list(&self.notes.after, |out, (collection, version)| {
+            out.collection(&collection.cluster, &collection.kind);
+            out.raw(r#","resourceVersion":""#).number(*version).raw(r#""}"#);
         });
-        let frame = FrameView {
-            r#type: "reconcile",
-            id: Text(self.lease),
-            object: RefView::of(&self.object),
-            attempt: self.attempt,
-            deleted: self.deleted,
-            after: Items(after),
-            causes: Items(self.notes.causes.iter().map(|cause| CauseView::of(cause))),
-        };
-        frame.serialize(to)
+        out.raw(r#","causes":"#).list(&self.notes.causes, |out, cause| out.cause(cause));
+        out.raw("}\n");
     }
 }
 
-#[derive(Serialize)]
-struct FrameView<'a, A, C> {
-    r#type: &'static str,
-    id: Text<LeaseId>,
-    object: RefView<'a>,
-    attempt: u32,
-    deleted: bool,
-    after: A,
-    causes: C,
-}
+struct Out<'a>(&'a mut Vec<u8>);
 
-#[derive(Serialize)]
-struct RefView<'a> {
-    cluster: &'a str,
-    group: &'a str,
-    kind: &'a str,
-    namespace: &'a str,
-    name: &'a str,
-}
-
-impl<'a> RefView<'a> {
-    fn of(Identity { cluster, kind, namespace, name }: &'a Identity) -> Self {
-        Self { cluster, group: kind.group(), kind: kind.name(), namespace, name }
+impl Out<'_> {
+    #[inline(always)]
+    fn raw(&mut self, json: &str) -> &mut Self {
+        self.0.extend_from_slice(json.as_bytes());
+        self
     }
-}
 
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct AfterView<'a> {
-    cluster: &'a str,
-    group: &'a str,
-    kind: &'a str,
-    resource_version: Text<u64>,
-}
+    fn text(&mut self, text: &str) -> &mut Self {
+        write_text(text, self.0);
+        self
+    }
 
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct CauseView<'a> {
-    reason: Reason,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    watch: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    object: Option<RefView<'a>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    resource_version: Option<Text<&'a Version>>,
-}
+    fn number(&mut self, number: u64) -> &mut Self {
+        self.raw(itoa::Buffer::new().format(number))
+    }
 
-impl<'a> CauseView<'a> {
-    fn of(Cause { reason, watch, change }: &'a Cause) -> Self {
-        let version = change.as_ref().map(|it| &it.1).filter(|it| **it != Version::Absent);
-        Self {
-            reason: *reason,
-            watch: watch.as_deref(),
-            object: change.as_ref().map(|it| RefView::of(&it.0)),
-            resource_version: version.map(Text),
+    fn display(&mut self, plain: impl Display) {
+        write!(self.0, "{plain}").expect("a Vec takes any bytes");
+    }
+
+    fn list<T>(&mut self, items: &[T], write: impl Fn(&mut Self, &T)) {
+        self.raw("[");
+        for (index, item) in items.iter().enumerate() {
+            write(if index > 0 { self.raw(",") } else { self }, item);
         }
+        self.raw("]");
     }
-}
 
-struct Text<T>(T);
-
-impl<T: Display> Serialize for Text<T> {
-    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        to.collect_str(&self.0)
+    /// Leaves its map open.
+    fn collection(&mut self, cluster: &str, kind: &Kind) {
+        self.raw(r#"{"cluster":"#).text(cluster);
+        self.raw(r#","group":"#).text(kind.group()).raw(r#","kind":"#).text(kind.name());
     }
-}
 
-struct Items<I>(I);
+    fn object(&mut self, Identity { cluster, kind, namespace, name }: &Identity) {
+        self.collection(cluster, kind);
+        self.raw(r#","namespace":"#).text(namespace).raw(r#","name":"#).text(name).raw("}");
+    }
 
-impl<I: Clone + Iterator<Item: Serialize>> Serialize for Items<I> {
-    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        to.collect_seq(self.0.clone())
+    fn cause(&mut self, Cause { reason, watch, change }: &Cause) {
+        self.raw(r#"{"reason":""#).raw(reason.as_str()).raw(r#"""#);
+        if let Some(watch) = watch {
+            self.raw(r#","watch":"#).text(watch);
+        }
+        if let Some((object, version)) = change {
+            self.raw(r#","object":"#).object(object);
+            match version {
+                Version::Absent => {}
+                Version::Number(it) => {
+                    _ = self.raw(r#","resourceVersion":""#).number(*it).raw("\"")
+                }
+                Version::Text(it) => _ = self.raw(r#","resourceVersion":"#).text(it),
+            }
+        }
+        self.raw("}");
     }
 }

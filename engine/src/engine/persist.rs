@@ -82,7 +82,10 @@ impl Engine {
         for name in unsaved.rules {
             write(sink, Table::Rules, &rule_key(&name), self.rule_record(&name));
         }
-        for id in unsaved.shapes {
+        // Neighbours share labels and keys, so a start loads them faster in this order.
+        let mut shapes = Vec::from_iter(unsaved.shapes);
+        shapes.sort_unstable();
+        for id in shapes {
             let record = self.graph.get(id).map(|object| ShapeRecord {
                 id,
                 identity: object.identity(),

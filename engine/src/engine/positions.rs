@@ -70,12 +70,12 @@ enum Stage {
 impl Standing {
     fn note<'e>(&mut self, events: impl IntoIterator<Item = &'e Event>) {
         for Event { identity, upsert, .. } in events {
-            let (namespace, name) = (&identity.namespace, &identity.name);
-            self.unreadable.retain(|it| (&it.0, &it.1) != (namespace, name));
+            let (namespace, name) = (&*identity.namespace, &*identity.name);
+            self.unreadable.retain(|it| (&*it.0, &*it.1) != (namespace, name));
             if let Some(cause) = upsert.as_ref().and_then(|it| it.unreadable.as_deref())
                 && self.unreadable.len() < MAX_UNREADABLE
             {
-                self.unreadable.push((namespace.clone(), name.clone(), cause.to_owned()));
+                self.unreadable.push((namespace.into(), name.into(), cause.to_owned()));
             }
         }
     }

@@ -139,7 +139,10 @@ impl Engine {
 
     fn drop_requests(&mut self, controller: &str, unwanted: impl Fn(View<'_>) -> bool) {
         let held = self.desks[controller].queue.objects();
-        for id in held.filter(|&id| unwanted(self.graph.view(id))).collect::<Vec<_>>() {
+        let mut dropped = Vec::from_iter(held.filter(|&id| unwanted(self.graph.view(id))));
+        // So that their ids are reused in the same order in every process.
+        dropped.sort_unstable();
+        for id in dropped {
             desk_mut(&mut self.desks, controller).queue.forget(id);
             self.reap(id);
         }

@@ -97,7 +97,7 @@ impl<'g> View<'g> {
     }
 
     pub(crate) fn is(self, identity: &Identity) -> bool {
-        self.name() == identity.name
+        identity.name == self.name()
             && *self.kind() == identity.kind
             && self.namespace() == identity.namespace
             && self.cluster() == identity.cluster

@@ -83,8 +83,19 @@ impl<T> IndexMut<u32> for Slab<T> {
 #[derive(Debug)]
 pub(super) struct Pool<T, D = ()> {
     entries: Slab<Entry<T, D>>,
-    ids: HashTable<u32>,
+    /// Each id with its value's hash, so that growing the table reads no value.
+    ids: HashTable<(u32, ShortHash)>,
     hasher: RandomState,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct ShortHash(u32);
+
+impl ShortHash {
+    /// The table uses both the lowest bits and the highest.
+    fn spread(self) -> u64 {
+        u64::from(self.0) << 32 | u64::from(self.0)
+    }
 }
 
 #[derive(Debug)]
@@ -104,13 +115,15 @@ impl<T: Hash + Eq, D> Pool<T, D> {
     /// Adds a user to `value`. `first` makes its data if it is new.
     pub(super) fn acquire(&mut self, value: T, first: impl FnOnce(&T) -> D) -> (u32, bool) {
         let Self { entries, ids, hasher } = self;
-        let hash = hasher.hash_one(&value);
-        if let Some(&id) = ids.find(hash, |&id| entries[id].value == value) {
+        let hash = ShortHash(hasher.hash_one(&value) as u32);
+        let is_equal =
+            |&(id, other): &(u32, ShortHash)| other == hash && entries[id].value == value;
+        if let Some(&(id, _)) = ids.find(hash.spread(), is_equal) {
             entries[id].users += 1;
             return (id, false);
         }
         let id = entries.insert(Entry { data: first(&value), value, users: 1 });
-        ids.insert_unique(hash, id, |&id| hasher.hash_one(&entries[id].value));
+        ids.insert_unique(hash.spread(), (id, hash), |it| it.1.spread());
         (id, true)
     }
 
@@ -121,7 +134,8 @@ impl<T: Hash + Eq, D> Pool<T, D> {
             return None;
         }
         let entry = self.entries.remove(id);
-        if let Ok(slot) = self.ids.find_entry(self.hasher.hash_one(&entry.value), |&it| it == id) {
+        let hash = ShortHash(self.hasher.hash_one(&entry.value) as u32);
+        if let Ok(slot) = self.ids.find_entry(hash.spread(), |it| it.0 == id) {
             slot.remove();
         }
         Some(entry)

@@ -3,7 +3,8 @@
 //! It is several times faster than a parser, and checks next to nothing. What it says of valid JSON
 //! is right, and of anything else it says `None` or nonsense.
 
-use wide::u8x16;
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u8x64};
 
 const BLOCK: usize = 64;
 
@@ -48,11 +49,20 @@ impl<'a> Skimmer<'a> {
     pub(crate) fn value(&mut self) -> Option<&'a str> {
         let bytes = self.rest.as_bytes();
         self.take(match bytes.first()? {
-            b'{' | b'[' => nest_length(bytes)?,
+            b'{' | b'[' => dispatch!(Level::new(), simd => nest_length(simd, bytes))?,
             b'"' => text_length(bytes)?,
             first if first.is_ascii_whitespace() => return None,
             _ => memchr::memchr2(b',', b'}', bytes)?,
         })
+    }
+
+    /// Passes a value that `read` reads from the start of a text, and gives the length of.
+    pub(crate) fn read<T>(
+        &mut self,
+        read: impl FnOnce(&'a str) -> Option<(usize, T)>,
+    ) -> Option<T> {
+        let (length, value) = read(self.rest)?;
+        self.take(length).map(|_| value)
     }
 
     fn pass(&mut self, mark: char) -> Option<()> {
@@ -78,18 +88,20 @@ pub(super) fn text_length(bytes: &[u8]) -> Option<usize> {
     }
 }
 
-/// The length of the list or map that starts `bytes`.
-fn nest_length(bytes: &[u8]) -> Option<usize> {
-    let (blocks, remainder) = bytes.as_chunks();
+/// The length of the list or map that starts `bytes`. It and all that it calls are inlined, to be
+/// compiled for each set of vector instructions.
+#[inline(always)]
+fn nest_length<S: Simd>(simd: S, bytes: &[u8]) -> Option<usize> {
+    let (blocks, remainder) = bytes.as_chunks::<BLOCK>();
     let mut nest = Nest::default();
     for (number, block) in blocks.iter().enumerate() {
-        if let Some(length) = nest.end_in(block) {
+        if let Some(length) = nest.end_in(u8x64::from_slice(simd, block)) {
             return Some(number * BLOCK + length);
         }
     }
     let mut last = [0; BLOCK];
     last[..remainder.len()].copy_from_slice(remainder);
-    nest.end_in(&last).map(|length| blocks.len() * BLOCK + length)
+    nest.end_in(u8x64::from_slice(simd, &last)).map(|length| blocks.len() * BLOCK + length)
 }
 
 /// What one block leaves to the next. In a mask, the lowest bit is the block's first byte.
@@ -104,15 +116,17 @@ struct Nest {
 
 impl Nest {
     /// How many bytes of `block` it takes to close the first bracket, if they do.
-    fn end_in(&mut self, block: &[u8; BLOCK]) -> Option<usize> {
-        let quotes = mask(block, 0, b'"') & !self.escapes(mask(block, 0, b'\\'));
+    #[inline(always)]
+    fn end_in<S: Simd>(&mut self, block: u8x64<S>) -> Option<usize> {
+        let quotes =
+            block.simd_eq(b'"').to_bitmask() & !self.escapes(block.simd_eq(b'\\').to_bitmask());
         // Each bit becomes the parity of the quotes up to it.
         let parity = [1, 2, 4, 8, 16, 32].iter().fold(quotes, |bits, step| bits ^ (bits << step));
         let in_text = parity ^ self.in_text;
         self.in_text = (in_text >> 63).wrapping_neg();
         // A square bracket and a curly one differ in this bit alone.
-        let opening = mask(block, 0x20, b'{') & !in_text;
-        let closing = mask(block, 0x20, b'}') & !in_text;
+        let opening = (block | 0x20).simd_eq(b'{').to_bitmask() & !in_text;
+        let closing = (block | 0x20).simd_eq(b'}').to_bitmask() & !in_text;
 
         let closed = closing.count_ones() as usize;
         if closed < self.depth {
@@ -132,6 +146,7 @@ impl Nest {
     }
 
     /// The bytes that a backslash escapes.
+    #[inline(always)]
     fn escapes(&mut self, mut backslashes: u64) -> u64 {
         let mut escaped = std::mem::take(&mut self.escaped);
         backslashes &= !escaped;
@@ -143,13 +158,4 @@ impl Nest {
         }
         escaped
     }
-}
-
-/// The bytes that equal `wanted` once the bits of `set` are set in them.
-#[inline]
-fn mask(block: &[u8; BLOCK], set: u8, wanted: u8) -> u64 {
-    block.as_chunks().0.iter().rfold(0, |mask, &lane| {
-        let equal = (u8x16::from_array(lane) | u8x16::splat(set)).simd_eq(u8x16::splat(wanted));
-        mask << 16 | u64::from(equal.to_bitmask())
-    })
 }

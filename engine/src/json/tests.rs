@@ -36,15 +36,18 @@ fn nesting_is_limited() {
 }
 
 fn rewritten(text: &str) -> Option<String> {
-    let mut out = Vec::new();
-    Rewriter::default().field(text, &mut out, &mut |_, _| ())?;
-    Some(String::from_utf8(out).unwrap())
+    let mut rewriter = Rewriter::default();
+    let (length, canonical) = rewriter.field(text, &mut |_, _| ())?;
+    (length == text.len()).then(|| String::from_utf8(canonical.into()).unwrap())
 }
 
 #[test]
 fn the_rewriter_takes_what_an_api_server_writes_and_declines_the_rest() {
     let text = r#"{"z":[null,-7,0,{}],"b":{"y":null,"x":"\u003c\"\n"},"ab":false,"a":[]}"#;
     assert_eq!(rewritten(text), Some(canonical(text)));
+    for text in [r#"{"b":1,"a":2}"#, r#"{"a":[{"b":null}]}"#, r#"{"a":[1,"\/"]}"#, r#"{"":0}"#] {
+        assert_eq!(rewritten(text), Some(canonical(text)));
+    }
     let nested = |depth| format!(r#"{{"a":{}{}}}"#, "[".repeat(depth), "]".repeat(depth));
     assert!(rewritten(&nested(MAX_DEPTH - 2)).is_some());
     assert_eq!(rewritten(&nested(MAX_DEPTH - 1)), None);
@@ -59,7 +62,7 @@ fn the_rewriter_takes_what_an_api_server_writes_and_declines_the_rest() {
 /// Compact maps with keys in any order, some of them repeated, and strings that look like syntax.
 fn maps() -> impl Strategy<Value = String> {
     let map = |inner: BoxedStrategy<String>| {
-        prop::collection::vec(("[a-cé]{0,3}", inner), 0..6).prop_map(|entries| {
+        prop::collection::vec(("(longer)?[a-c é]{0,3}", inner), 0..6).prop_map(|entries| {
             let entries = entries.iter().map(|(key, value)| format!(r#""{key}":{value}"#));
             format!("{{{}}}", entries.collect::<Vec<_>>().join(","))
         })

@@ -63,7 +63,7 @@ fn write_map(entries: &[Entry], out: &mut Vec<u8>, mut wrote: impl FnMut(&str, R
     out.push(b'}');
 }
 
-pub(super) fn write_text(text: &str, out: &mut Vec<u8>) {
+pub(crate) fn write_text(text: &str, out: &mut Vec<u8>) {
     if needs_escape(text.as_bytes()) {
         return write_scalar(text, out);
     }
@@ -82,8 +82,8 @@ fn needs_escape(text: &[u8]) -> bool {
     }
 }
 
-/// Zero if none of these bytes needs an escape. Otherwise its lowest bit is in the first that does.
-pub(super) fn specials(bytes: &[u8; 8]) -> u64 {
+/// Zero if none of these bytes needs an escape.
+fn specials(bytes: &[u8; 8]) -> u64 {
     let (word, each) = (u64::from_le_bytes(*bytes), |byte| u64::from_le_bytes([byte; 8]));
     let below = |word: u64, limit| word.wrapping_sub(each(limit)) & !word & each(0x80);
     below(word, b' ') | below(word ^ each(b'"'), 1) | below(word ^ each(b'\\'), 1)

@@ -48,12 +48,11 @@ pub(super) struct Shortcut<'a> {
 pub(super) struct Skimmed {
     identity: Identity,
     version: Version,
-    /// In canonical form.
-    status: Vec<u8>,
+    body: Body,
     likeness: u64,
 }
 
-/// The parts of an object's text. Each is as it is written.
+/// The parts of an object's text. All but `status` are as they are written.
 #[derive(Default)]
 struct Parts<'t> {
     api_version: Option<&'t str>,
@@ -61,7 +60,7 @@ struct Parts<'t> {
     namespace: Option<&'t str>,
     name: Option<&'t str>,
     version: Option<&'t str>,
-    status: Option<&'t str>,
+    status: Option<Body>,
     /// A hash of all else but `managedFields`.
     rest: u64,
 }
@@ -84,27 +83,30 @@ impl<'a> Shortcut<'a> {
     }
 
     pub(super) fn skim(&mut self, object: &str) -> Option<Skimmed> {
-        let parts = Parts::of(Some(object).filter(|text| text.len() <= LARGEST)?)?;
+        let (rewriter, reads, mut read) = (&mut self.rewriter, self.reads, self.plan);
+        let mut note = |key: &[u8], value: &[u8]| {
+            if reads.has(key) {
+                read = xxh3_64_with_seed(value, xxh3_64_with_seed(key, read));
+            }
+        };
+        let parts = Parts::of(Some(object).filter(|text| text.len() <= LARGEST)?, |text| {
+            let (length, status) = rewriter.field(text, &mut note)?;
+            Some((length, Body::of_status(self.kind.clone(), status)))
+        })?;
         let (namespace, name) = (parts.namespace.unwrap_or(""), parts.name?);
         let api_version = parts.api_version.unwrap_or(self.api_version);
         let texts = [api_version, parts.kind.unwrap_or(self.kind.name()), namespace, name];
-        let mut likeness = texts.into_iter().fold(parts.rest ^ self.plan, mix);
-        let mut status = Vec::with_capacity(parts.status?.len() + 1);
-        self.rewriter.field(parts.status?, &mut status, &mut |key, value| {
-            if self.reads.has(key) {
-                likeness = xxh3_64_with_seed(value, xxh3_64_with_seed(key, likeness));
-            }
-        })?;
+        let likeness = texts.into_iter().fold(parts.rest ^ read, mix);
         let identity = Identity::new(self.cluster, self.kind.clone(), namespace, name);
-        Some(Skimmed { identity, version: Version::parse(parts.version?), status, likeness })
+        let (version, body) = (Version::parse(parts.version?), parts.status?);
+        Some(Skimmed { identity, version, body, likeness })
     }
 
     /// Takes `skimmed` if it differs from the object's last event only in its `status`.
     pub(super) fn amend(&mut self, skimmed: &mut Option<Skimmed>) -> Option<Amendment> {
         let memory = self.recall.0.get_mut(&key(&skimmed.as_ref()?.identity))?;
-        let Skimmed { identity, version, status, .. } =
+        let Skimmed { identity, version, body, .. } =
             skimmed.take_if(|it| it.likeness == memory.likeness)?;
-        let body = Body::of_status(self.kind.clone(), status);
         let content = body.content(memory.head);
         let basis = (self.plan, std::mem::replace(&mut memory.content, content));
         Some(Amendment { identity, version, basis, content, body })
@@ -129,14 +131,15 @@ fn key(object: &Identity) -> u64 {
 }
 
 impl<'t> Parts<'t> {
-    fn of(object: &'t str) -> Option<Self> {
+    /// `status` reads the value that starts a text, and gives its length.
+    fn of(object: &'t str, mut status: impl FnMut(&str) -> Option<(usize, Body)>) -> Option<Self> {
         let (mut parts, mut skimmer) = (Self::default(), Skimmer::new(object));
         let mut metadata = None;
         skimmer.map(|key, at| match key {
             "apiVersion" => once(&mut parts.api_version, at.plain_text()?),
             "kind" => once(&mut parts.kind, at.plain_text()?),
             "metadata" => once(&mut metadata, parts.pass_metadata(at)?),
-            STATUS => once(&mut parts.status, at.value()?),
+            STATUS => once(&mut parts.status, at.read(&mut status)?),
             // It would be in a body's tail.
             _ if key > STATUS => None,
             _ => parts.pass_field(key, at),

@@ -85,28 +85,30 @@ struct OutlineMetadata {
 }
 
 impl Preparer {
-    /// Reads whole lines from the watch of `scope`, up to the first `ERROR` event. With a `recall`
-    /// of that watch's earlier objects, most events are read and stored only in part.
+    /// Reads `runs` of whole lines from the watch of `scope`, up to the first `ERROR` event. With a
+    /// `recall` of that watch's earlier objects, most events are read and stored only in part.
     pub fn watched_events(
         &self,
         scope: &Scope,
-        lines: &[u8],
+        runs: &[impl AsRef<[u8]>],
         recall: Option<&mut Recall>,
     ) -> Result<Excerpt, InputError> {
-        let text = decode(lines);
-        let mut reader = Reader::new(Batch::new(self, &text), scope, recall, None);
-        let mut excerpt = Excerpt::default();
-        for line in split_lines(&text).filter(|line| !line.is_empty()) {
-            let sent = match reader.line(line)? {
-                Line::Event(sent) => sent,
-                Line::Bookmark(version) => {
-                    excerpt.reach(&version);
-                    continue;
+        let batch = Batch::new(self, runs.iter().map(|run| run.as_ref().len()).sum());
+        let (mut reader, mut excerpt) =
+            (Reader::new(batch, scope, recall, None), Excerpt::default());
+        for run in runs {
+            for line in split_lines(&decode(run.as_ref())).filter(|line| !line.is_empty()) {
+                match reader.line(line)? {
+                    Line::Event(sent) => {
+                        excerpt.reach(sent.version());
+                        excerpt.events.push(WatchEvent(sent));
+                    }
+                    Line::Bookmark(version) => excerpt.reach(&version),
+                    Line::Error(failure) => {
+                        return Ok(Excerpt { failure: Some(failure), ..excerpt });
+                    }
                 }
-                Line::Error(failure) => return Ok(Excerpt { failure: Some(failure), ..excerpt }),
-            };
-            excerpt.reach(sent.version());
-            excerpt.events.push(WatchEvent(sent));
+            }
         }
         Ok(excerpt)
     }
@@ -126,7 +128,8 @@ impl Preparer {
             return Err(not_a(&format!("List of {}", scope.kind)));
         }
         let api_version = Some(list.api_version.as_str());
-        let mut reader = Reader::new(Batch::new(self, &text), scope, Some(recall), api_version);
+        let mut reader =
+            Reader::new(Batch::new(self, text.len()), scope, Some(recall), api_version);
         let events = list.items.unwrap_or_default().into_iter().map(|item| {
             let skimmed = reader.shortcut.as_mut().and_then(|it| it.skim(item.get()));
             let taken = reader.object(item.get(), true)?;
@@ -277,7 +280,7 @@ fn split_lines(text: &str) -> impl Iterator<Item = &str> {
 
 /// Checking is several times faster than `from_utf8_lossy` on text that needs no repair.
 fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
+    simdutf8::basic::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
 }
 
 fn read<'a, T: Deserialize<'a>>(text: &'a str) -> Option<T> {

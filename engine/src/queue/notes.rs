@@ -50,7 +50,7 @@ impl Cause {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Notes {
     /// The newest version behind the request, for each collection that gave one.
-    pub(crate) after: SmallVec<[(Arc<Collection>, u64); 1]>,
+    pub(crate) after: SmallVec<[(Arc<Collection>, u64); 2]>,
     /// The latest causes, oldest first.
     pub(crate) causes: SmallVec<[Arc<Cause>; 2]>,
 }

@@ -147,10 +147,9 @@ impl Queue {
                 last_change(behind).into_iter().for_each(|version| notes.raise(behind, version));
             }
             let Terms { priority, delay, failures } = terms;
-            self.entries.insert(
-                id,
-                Entry { collection, stage: Stage::Moving, since: now, priority, notes, failures },
-            );
+            let entry =
+                Entry { collection, stage: Stage::Moving, since: now, priority, notes, failures };
+            self.entries.insert(id, entry.into());
             let (due, delay) = match delay {
                 // Token buckets start full again, and the clock may have been set back.
                 Some((due, Delay::Pacing)) => (due.min(now + self.pacing.debounce), Delay::Pacing),

@@ -75,7 +75,7 @@ fn snapshots_and_watches_take_any_bytes() {
             assert_eq!(event.object().group_kind(), scope.kind);
         }
         let watch =
-            |recall| preparer.watched_events(&scope, bytes, recall).ok().map(|it| it.version);
+            |recall| preparer.watched_events(&scope, &[bytes], recall).ok().map(|it| it.version);
         assert_eq!(watch(Some(&mut recall)), watch(None));
     });
 }

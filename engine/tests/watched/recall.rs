@@ -101,7 +101,7 @@ impl Side {
     /// Does as the service does.
     fn watch(&mut self, line: &str) {
         let feed = |rig: &mut Rig, recall: Option<&mut Recall>| {
-            let excerpt = rig.preparer().watched_events(&scope("Pod"), line.as_bytes(), recall);
+            let excerpt = rig.preparer().watched_events(&scope("Pod"), &[&line], recall);
             let excerpt = excerpt.unwrap();
             let reached = Some(Position::new(excerpt.version.to_string(), "one"));
             rig.engine.ingest_watched(&scope("Pod"), excerpt.events, reached, rig.now)

@@ -64,7 +64,7 @@ impl Rig {
     }
 
     pub(crate) fn watch(&mut self, kind: &str, lines: &str) -> Excerpt {
-        let excerpt = self.preparer().watched_events(&scope(kind), lines.as_bytes(), None).unwrap();
+        let excerpt = self.preparer().watched_events(&scope(kind), &[lines], None).unwrap();
         let reached = Some(Position::new(excerpt.version.to_string(), "one"));
         self.engine
             .ingest_watched(&scope(kind), excerpt.events.clone(), reached, self.now)

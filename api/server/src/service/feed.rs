@@ -1,11 +1,12 @@
 //! The way in for one watch of a cluster: its lists, its events and its position.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use bytes::Bytes;
-use futures_util::future::OptionFuture;
 use parking_lot::Mutex;
+use tokio::sync::mpsc;
 use wakegraph_engine::{
     Excerpt, Listing, Position, Preparer, Recall, Scope, Snapshot, Version, WatchEvent,
     WatchFailure,
@@ -84,16 +85,17 @@ impl Feed {
         Ok(service.0.pipeline.submit(Lane::Query, asked).await?.split().0)
     }
 
-    /// Applies whole lines of the watch stream, up to the first `ERROR` event.
+    /// Applies `runs` of whole lines of the watch stream, up to the first `ERROR` event.
     ///
     /// After [`Error::Invalid`], list again.
-    pub async fn events(&self, lines: Bytes, cluster_id: &str) -> Result<Progress, Error> {
-        let Admitted { bytes, share } = self.writer.service.admit(lines).await;
+    pub async fn events(&self, runs: Vec<Bytes>, cluster_id: &str) -> Result<Progress, Error> {
+        let mut share = self.writer.service.admission().share();
+        share.grow(runs.iter().map(Bytes::len).sum()).await;
         let cluster_id = cluster_id.to_owned();
         let write = |writer: Writer| async move {
             let gate = writer.service.0.gate.read().await;
             for recalling in [true, false] {
-                let lines = (bytes.clone(), &*cluster_id);
+                let lines = (runs.iter().cloned().collect(), &*cluster_id);
                 if let Some(fed) = writer.apply(&gate, lines, recalling).await? {
                     return Ok(hold_until_durable(share, fed).split().0);
                 }
@@ -189,36 +191,41 @@ impl Relist {
 }
 
 impl Writer {
-    /// Applies lines of the watch, preparing each piece of them while the engine takes the last.
-    /// `None` if the engine does not hold what the recall took it to, which leaves some applied.
+    /// Applies lines of the watch, preparing the later pieces of them while the engine takes the
+    /// earlier. `None` if it does not hold what the recall took it to, which leaves some applied.
     async fn apply(
         &self,
         preparer: &Preparer,
-        (mut lines, cluster_id): (Bytes, &str),
+        (mut runs, cluster_id): (VecDeque<Bytes>, &str),
         recalling: bool,
     ) -> Result<Option<Pending<Progress>>, Error> {
-        let prepare = |piece: Bytes| {
-            let (writer, preparer) = (self.clone(), preparer.clone());
-            self.service.compute(move || {
-                let mut recall = recalling.then(|| writer.recall.lock());
-                Ok(preparer.watched_events(&writer.scope, &piece, recall.as_deref_mut())?)
-            })
-        };
-        let (mut excerpt, mut reached) = (prepare(take_piece(&mut lines)).await?, None);
-        loop {
-            let Excerpt { events, version, failure, .. } = excerpt;
-            let version = (version != Version::Absent).then(|| version.to_string());
-            let position = version.as_ref().map(|version| Position::new(version, cluster_id));
-            reached = version.or(reached);
-            let has_more = failure.is_none() && !lines.is_empty();
-            let next = OptionFuture::from(has_more.then(|| prepare(take_piece(&mut lines))));
-            let (fed, next) = tokio::join!(self.feed(events, position), next);
-            let Some(fed) = fed? else { return Ok(None) };
-            match next {
-                Some(next) => excerpt = next?,
-                None => return Ok(Some(fed.with(Progress { version: reached, failure }))),
+        // The batch has been admitted, which bounds what is in this.
+        let (prepared, mut excerpts) = mpsc::unbounded_channel();
+        let (Self { scope, recall, .. }, preparer) = (self.clone(), preparer.clone());
+        let prepare = self.service.compute(move || {
+            let mut recall = recalling.then(|| recall.lock());
+            loop {
+                let piece = take_piece(&mut runs);
+                let excerpt = preparer.watched_events(&scope, &piece, recall.as_deref_mut())?;
+                let is_last = excerpt.failure.is_some() || runs.is_empty();
+                if prepared.send(excerpt).is_err() || is_last {
+                    return Ok(());
+                }
             }
-        }
+        });
+        let feed = async move {
+            let (mut last, mut reached) = (None, None);
+            while let Some(Excerpt { events, version, failure, .. }) = excerpts.recv().await {
+                let version = (version != Version::Absent).then(|| version.to_string());
+                let position = version.as_ref().map(|version| Position::new(version, cluster_id));
+                reached = version.or(reached);
+                let Some(fed) = self.feed(events, position).await? else { return Ok(None) };
+                last = Some(fed.with(Progress { version: reached.clone(), failure }));
+            }
+            Ok(last)
+        };
+        let (prepared, fed) = tokio::join!(prepare, feed);
+        prepared.and(fed)
     }
 
     /// `None` as for `apply`.
@@ -262,10 +269,19 @@ impl Writer {
 }
 
 /// Takes the first lines off, enough to be worth a turn of the engine.
-fn take_piece(lines: &mut Bytes) -> Bytes {
+fn take_piece(runs: &mut VecDeque<Bytes>) -> Vec<Bytes> {
     const PIECE: usize = 384 << 10;
-    let newline = lines.iter().skip(PIECE).position(|&byte| byte == b'\n');
-    lines.split_to(newline.map_or(lines.len(), |at| PIECE + at + 1))
+    let (mut piece, mut room) = (Vec::new(), PIECE);
+    while room > 0
+        && let Some(run) = runs.front_mut()
+    {
+        let newline = run.iter().skip(room).position(|&byte| byte == b'\n');
+        let taken = run.split_to(newline.map_or(run.len(), |at| room + at + 1));
+        room = room.saturating_sub(taken.len());
+        piece.push(taken);
+        runs.pop_front_if(|run| run.is_empty());
+    }
+    piece
 }
 
 fn incomplete() -> Error {

@@ -6,8 +6,9 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use tokio::time::timeout;
 use wakegraph_server::Feed;
+use wakegraph_storage::{Store, Table};
 
-use crate::harness::{Server, soon};
+use crate::harness::{Server, eventually, soon};
 
 const RULES: &str = "{kind: Controller, name: pods, for: Pod, lease: 10m}";
 const PATH: &str = "/v1/objects/default/Pod/shop/web";
@@ -24,7 +25,7 @@ fn line(object: Value) -> String {
 }
 
 async fn send(feed: &Feed, lines: String) -> Option<String> {
-    soon(feed.events(lines.into(), "one")).await.unwrap().version
+    soon(feed.events(vec![lines.into()], "one")).await.unwrap().version
 }
 
 fn feed(server: &Server) -> Feed {
@@ -91,12 +92,41 @@ async fn a_change_of_status_is_stored_whole_after_someone_else_has_sent_the_obje
 }
 
 #[tokio::test]
+async fn an_update_that_nobody_waits_for_is_stored_all_the_same() {
+    let (server, feed) = listed().await;
+    let stored = || server.store.get(Table::Statuses, &[0; 4]).unwrap().unwrap();
+    let before = stored();
+    send(&feed, line(pod(2, "a"))).await;
+    assert_eq!(server.lease("").await.len(), 1);
+    eventually(async || stored() != before).await;
+}
+
+#[tokio::test]
+async fn a_long_excerpt_is_stored_whole_when_someone_else_has_sent_an_object_in_its_middle() {
+    let (server, feed) = listed().await;
+    server.post("/v1/events", pod(2, "other")).await;
+    let bystander = |version| {
+        let mut pod = pod(version, "a");
+        pod["metadata"]["name"] = "bystander".into();
+        pod
+    };
+    let objects = (3..900).map(|it| if it == 450 { pod(it, "a") } else { bystander(it) });
+    assert_eq!(send(&feed, objects.map(line).collect()).await.unwrap(), "899");
+    assert_eq!(server.get(PATH).await["object"], pod(450, "a"));
+    assert_eq!(
+        server.get("/v1/objects/default/Pod/shop/bystander").await["object"],
+        bystander(899)
+    );
+}
+
+#[tokio::test]
 async fn a_long_excerpt_is_applied_in_order_up_to_its_error() {
     let (server, feed) = listed().await;
     let lines =
         |versions: std::ops::Range<u64>| String::from_iter(versions.map(|it| line(pod(it, "a"))));
     let error = "{\"type\":\"ERROR\",\"object\":{\"code\":410}}\n";
-    let progress = feed.events((lines(2..500) + error + &lines(500..900)).into(), "one").await;
+    let runs = [lines(2..3), lines(3..400), lines(400..500) + error + &lines(500..900)];
+    let progress = feed.events(runs.map(Into::into).into(), "one").await;
     let progress = progress.unwrap();
     assert_eq!((progress.version.unwrap(), progress.failure.unwrap().code), ("499".into(), 410));
     assert_eq!(feed.position().await.unwrap().unwrap().version, "499");

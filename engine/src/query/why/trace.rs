@@ -161,7 +161,7 @@ impl<'e> Tracer<'e> {
             })
         };
         let is_inside = |target: View| {
-            target.namespace() == self.changed.name
+            self.changed.name == target.namespace()
                 && target.passes(&step.edge.to)
                 && graph.selecting_namespaces().any(|key| graph.key(key).edge == step.edge.id)
         };

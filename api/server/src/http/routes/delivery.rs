@@ -6,7 +6,6 @@ use axum::extract::State;
 use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
 use futures_util::{Stream, StreamExt, stream};
-use serde::Serialize;
 use serde_json::{Map, Value};
 use wakegraph_protocol::{
     DEFAULT_CLUSTER, DependencyReport, Frame, List, ReconcileRequest, ReconcileResult,
@@ -55,10 +54,7 @@ pub(super) async fn subscribe(
     let (hello, subscription) = api.service.subscribe(&name, cluster, window).await?;
     tracing::info!(controller = name, cluster = cluster.unwrap_or("*"), window, "subscribed");
     let frames = batches(subscription).take_until(api.stop.cancelled_owned());
-    let chunks = stream::iter([Frames::Other(hello)]).chain(frames).map(|frames| match frames {
-        Frames::Requests(requests) => lines(&requests),
-        Frames::Other(frame) => lines(&[frame]),
-    });
+    let chunks = stream::iter([Frames::Other(hello)]).chain(frames).map(lines);
     let headers = [(CONTENT_TYPE, "application/x-ndjson"), (CACHE_CONTROL, "no-store")];
     // Without this, nginx holds frames back until its buffer is full.
     let unbuffered = [("x-accel-buffering", "no")];
@@ -72,14 +68,16 @@ fn batches(subscription: Subscription) -> impl Stream<Item = Frames> {
     })
 }
 
-fn lines(frames: &[impl Serialize]) -> serde_json::Result<Vec<u8>> {
-    const USUAL_FRAME: usize = 512;
-    let mut chunk = Vec::with_capacity(frames.len() * USUAL_FRAME);
-    for frame in frames {
-        serde_json::to_writer(&mut chunk, frame)?;
-        chunk.push(b'\n');
+fn lines(frames: Frames) -> serde_json::Result<Vec<u8>> {
+    const USUAL_FRAME: usize = 1024;
+    match frames {
+        Frames::Requests(grants) => {
+            let mut chunk = Vec::with_capacity(grants.len() * USUAL_FRAME);
+            grants.iter().for_each(|grant| grant.write_frame(&mut chunk));
+            Ok(chunk)
+        }
+        Frames::Other(frame) => Ok((serde_json::to_string(&frame)? + "\n").into()),
     }
-    Ok(chunk)
 }
 
 /// Poll for requests
