@@ -2,8 +2,7 @@
 //!
 //! - Calls in one lane run in the order in which they were submitted.
 //! - Commits are numbered. The engine flushes only when the committer is free, so all that
-//!   gathered during one sync is the next commit. Results and watched updates may wait a moment
-//!   for company.
+//!   gathered during one sync is the next commit. Watched updates may wait a moment for company.
 //! - A call's result is [`Pending`] until the commit that holds the engine's state at that call.
 //! - Once a commit fails nothing more is committed, and every call that waits fails.
 //! - With a shared store every call waits for a commit that begins after it, if only an empty one.
@@ -30,11 +29,13 @@ use self::stirs::Stirs;
 use crate::Error;
 use crate::clock::Clock;
 
-/// Where a call waits. Each turn of the engine runs all of `Delivery` and one call from each of
-/// the others, so workers go first and nothing starves.
+/// Where a call waits. Each turn of the engine runs all of `Delivery` and `Lease`, and one call
+/// from each of the others, so workers go first and nothing starves.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Lane {
     Delivery,
+    /// As `Delivery`, for calls that need no commit of their own.
+    Lease,
     Query,
     Ingest,
     /// As `Ingest`, for events that a cluster has stored already, and sends again after a crash.

@@ -12,12 +12,8 @@ use super::{Lane, Moment, Shared};
 use crate::clock::Clock;
 use crate::records::Changes;
 
-/// A commit of this many bodies shows that events are streaming in.
-const STREAMING: usize = 32;
-/// How long after it results wait for the next, so that they do not cost syncs of their own.
-const RIDE: Duration = Duration::from_millis(10);
-/// How long a commit that no request waits for leaves the cores to those requests.
-const LINGER: Duration = Duration::from_millis(2);
+/// How long watched updates, whose commit nobody waits for, may wait for one that somebody does.
+const LINGER: Duration = Duration::from_millis(25);
 
 pub(super) type Job = Box<dyn FnOnce(&mut EngineThread) + Send>;
 
@@ -45,7 +41,7 @@ pub(super) struct EngineThread {
     commits: Sender<Commit>,
     shared: Arc<Shared>,
     /// Indexed by `Lane`.
-    lanes: [VecDeque<Job>; 4],
+    lanes: [VecDeque<Job>; 5],
     phase: Phase,
     /// The number of the last commit that was handed to the committer.
     flushed: u64,
@@ -57,8 +53,6 @@ pub(super) struct EngineThread {
     ingested_by: u64,
     /// When the next commit is to start, if anything is known to need one.
     due: Option<Instant>,
-    /// Until when events count as streaming in.
-    ride_until: Instant,
     /// The store is shared, so only a commit shows that the engine's state is still the newest.
     must_confirm: bool,
 }
@@ -85,7 +79,6 @@ impl EngineThread {
             promised: false,
             ingested_by: 0,
             due: None,
-            ride_until: Instant::now(),
             must_confirm,
         }
     }
@@ -149,13 +142,13 @@ impl EngineThread {
 
     fn turn(&mut self) {
         self.engine.advance(self.clock.now());
-        for lane in [Lane::Delivery, Lane::Watch, Lane::Ingest, Lane::Query] {
+        for lane in [Lane::Delivery, Lane::Lease, Lane::Watch, Lane::Ingest, Lane::Query] {
             while let Some(job) = self.lanes[lane as usize].pop_front() {
                 job(self);
                 if self.promised {
                     self.schedule(lane);
                 }
-                if lane != Lane::Delivery {
+                if !matches!(lane, Lane::Delivery | Lane::Lease) {
                     break;
                 }
             }
@@ -173,12 +166,9 @@ impl EngineThread {
         if is_awaited {
             self.ingested_by = self.flushed + 1;
         }
-        let latest = match lane {
-            _ if is_awaited || self.must_confirm => now,
-            Lane::Delivery => self.due.unwrap_or(self.ride_until),
-            Lane::Watch => now + LINGER,
-            Lane::Query | Lane::Ingest => now,
-        };
+        let may_linger =
+            matches!(lane, Lane::Watch | Lane::Lease) && !is_awaited && !self.must_confirm;
+        let latest = if may_linger { now + LINGER } else { now };
         self.due = Some(self.due.map_or(latest, |due| due.min(latest)));
     }
 
@@ -190,9 +180,6 @@ impl EngineThread {
         self.engine.flush(&mut changes);
         self.flushed += 1;
         (self.promised, self.due, self.committing) = (false, None, true);
-        if changes.bodies.len() >= STREAMING {
-            self.ride_until = Instant::now() + RIDE;
-        }
         self.shared.rewrites.note(self.flushed, changes.bodies.iter().map(|(id, _)| *id));
         // If the committer has gone, an `Abort` is on its way.
         self.commits.send(Commit { number: self.flushed, changes }).ok();

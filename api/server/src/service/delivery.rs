@@ -108,7 +108,7 @@ impl Service {
     async fn lease(&self, name: Arc<str>, take: Take) -> Result<Vec<Grant>, Error> {
         let pipeline = &self.0.pipeline;
         let leased =
-            pipeline.submit(Lane::Delivery, move |engine, now| engine.grant(&name, &take, now));
+            pipeline.submit(Lane::Lease, move |engine, now| engine.grant(&name, &take, now));
         let leased = leased.await?;
         // No request reveals nothing, and waiting for the disk would delay the next try.
         if leased.peek().as_ref().is_ok_and(Vec::is_empty) {
