@@ -1,5 +1,7 @@
 //! The stream of frames from one subscription.
 
+mod request;
+
 use std::pin::Pin;
 use std::task::{Context, Poll};
 
@@ -44,9 +46,8 @@ impl Frames {
         loop {
             while let Some(end) = memchr::memchr(b'\n', &self.buffer) {
                 let line = self.buffer.split_to(end + 1);
-                // serde buffers the whole of a tagged value first, which doubles the time.
-                if line.starts_with(br#"{"type":"reconcile","#) {
-                    return self.body.parse(&line).map(Frame::Reconcile).map(Some);
+                if let Some(request) = str::from_utf8(&line).ok().and_then(request::read) {
+                    return Ok(Some(Frame::Reconcile(request)));
                 }
                 if !line.trim_ascii().is_empty() {
                     return self.body.parse(&line).map(Some);

@@ -14,6 +14,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use futures_util::{FutureExt, StreamExt};
+use tokio::task::coop;
 use tokio::time::{sleep, timeout};
 use wakegraph_protocol::{DEFAULT_CLUSTER, ReconcileRequest};
 
@@ -145,6 +146,8 @@ impl Worker {
                 },
             }
             runs.start_ready();
+            // Lets the first runs of a burst end, and their results go, while the rest is read.
+            coop::consume_budget().await;
         };
 
         // What has arrived unread is handed back too, rather than left to run out.

@@ -1,5 +1,6 @@
 //! Takes results and renewals to the service. What comes up during one call goes in the next.
 
+use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::time::Duration;
 
@@ -12,7 +13,7 @@ use super::{Answer, Worker};
 use crate::backoff::Backoff;
 use crate::{Client, Error};
 
-const LARGEST_BATCH: usize = 500;
+const LARGEST_BATCH: usize = 512;
 /// The lease of a controller that states none.
 const DEFAULT_LEASE: Duration = Duration::from_secs(30);
 /// So that a lease outlasts one renewal that fails.
@@ -149,11 +150,11 @@ impl Courier {
 
     async fn send_batch(&mut self) {
         let count = self.answers.len().min(if self.suspects > 0 { 1 } else { LARGEST_BATCH });
-        let mut batch: Vec<_> = self.answers.iter().take(count).cloned().collect();
         let (renewing, now) = (self.renewal_is_due(), Instant::now());
+        let mut batch = Cow::from(&self.answers.make_contiguous()[..count]);
         if renewing {
             let progress = |id: &String| ReconcileResult::new(id.clone(), Outcome::Progress);
-            batch.extend(self.held.iter().map(progress));
+            batch.to_mut().extend(self.held.iter().map(progress));
         }
         match self.client.results(&self.controller, &batch).await {
             Ok(reply) => {

@@ -2,21 +2,22 @@
 
 use std::collections::VecDeque;
 use std::fmt::Display;
+use std::hash::BuildHasher;
 use std::pin::pin;
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use foldhash::{HashMap, HashSet};
 use futures_util::future::{BoxFuture, FutureExt};
 use tokio::task::{self, JoinError, JoinSet};
-use wakegraph_protocol::{ObjectRef, ReconcileRequest};
+use wakegraph_protocol::ReconcileRequest;
 
 use super::Answer;
 use super::courier::Mailbox;
 
 /// The user's function. It is called only when its future is polled, so in the run's own task.
-/// The request comes with its object, for the log.
 pub(super) type Reconcile =
-    Arc<dyn Fn(ReconcileRequest, Arc<ObjectRef>) -> BoxFuture<'static, Answer> + Send + Sync>;
+    Arc<dyn Fn(ReconcileRequest) -> BoxFuture<'static, Answer> + Send + Sync>;
 
 pub(super) fn erase<F, R, E>(reconcile: F) -> Reconcile
 where
@@ -25,8 +26,8 @@ where
     E: Display,
 {
     let reconcile = Arc::new(reconcile);
-    Arc::new(move |request, object| {
-        let reconcile = Arc::clone(&reconcile);
+    Arc::new(move |request| {
+        let (reconcile, object) = (Arc::clone(&reconcile), request.object.clone());
         async move {
             reconcile(request).await.unwrap_or_else(|error| {
                 tracing::warn!("cannot reconcile {object}: {error:#}");
@@ -42,10 +43,11 @@ pub(super) struct Runs {
     limit: usize,
     mailbox: Mailbox,
     tasks: JoinSet<Answer>,
-    /// Each task's object.
-    objects: HashMap<task::Id, Arc<ObjectRef>>,
-    /// The lease under which each running object was started. It may have ended since.
-    running: HashMap<Arc<ObjectRef>, String>,
+    /// For each task, its object's hash and the lease that it began under, which may have ended.
+    started: HashMap<task::Id, (u64, String)>,
+    /// Those hashes. If two objects ever had the same, one would only wait for the other.
+    running: HashSet<u64>,
+    hasher: RandomState,
     /// At most one request for each object. They wait only after a lost lease or a reconnection.
     waiting: VecDeque<ReconcileRequest>,
 }
@@ -57,8 +59,9 @@ impl Runs {
             limit,
             mailbox,
             tasks: JoinSet::new(),
-            objects: HashMap::default(),
-            running: HashMap::default(),
+            started: HashMap::default(),
+            running: HashSet::default(),
+            hasher: RandomState::default(),
             waiting: VecDeque::new(),
         }
     }
@@ -80,18 +83,20 @@ impl Runs {
 
     pub(super) fn start_ready(&mut self) {
         while self.running.len() < self.limit
-            && let Some(request) = self.take_startable()
+            && let Some((object, request)) = self.take_startable()
         {
-            let object = Arc::new(request.object.clone());
-            self.running.insert(object.clone(), request.id.clone());
-            let task = self.tasks.spawn((self.reconcile)(request, object.clone()));
-            self.objects.insert(task.id(), object);
+            self.running.insert(object);
+            let lease = request.id.clone();
+            let task = self.tasks.spawn((self.reconcile)(request));
+            self.started.insert(task.id(), (object, lease));
         }
     }
 
-    fn take_startable(&mut self) -> Option<ReconcileRequest> {
-        let index = self.waiting.iter().position(|it| !self.running.contains_key(&it.object))?;
-        self.waiting.remove(index)
+    /// Gives its object's hash too.
+    fn take_startable(&mut self) -> Option<(u64, ReconcileRequest)> {
+        let objects = self.waiting.iter().map(|request| self.hasher.hash_one(&request.object));
+        let (index, object) = objects.enumerate().find(|(_, it)| !self.running.contains(it))?;
+        Some((object, self.waiting.remove(index)?))
     }
 
     /// Waits until a run or a lease ends. It is safe to cancel.
@@ -106,9 +111,9 @@ impl Runs {
 
     fn conclude(&mut self, ended: Result<(task::Id, Answer), JoinError>) {
         let (task, answer) = ended.unwrap_or_else(|error| (error.id(), cut_short(error)));
-        let object = self.objects.remove(&task).expect("every task has an object");
-        let id = self.running.remove(&object).expect("every running object has a lease");
-        self.mailbox.answer(answer.into_result(id));
+        let (object, lease) = self.started.remove(&task).expect("every task was started");
+        self.running.remove(&object);
+        self.mailbox.answer(answer.into_result(lease));
     }
 
     /// Starts nothing more, and ends every lease: with its run's answer, or by handing it back.
@@ -116,7 +121,7 @@ impl Runs {
         let mut grace = pin!(grace.fuse());
         loop {
             // One that waits behind a run is kept until then, or another worker would overlap it.
-            while let Some(request) = self.take_startable() {
+            while let Some((_, request)) = self.take_startable() {
                 self.mailbox.answer(Answer::release().into_result(request.id));
             }
             if self.tasks.is_empty() {
