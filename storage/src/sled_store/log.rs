@@ -4,7 +4,7 @@
 //! the head: it copies the entries that are still live to the tail and drops the rest. A deletion
 //! that reaches the head has no older entry left to hide, so it is dropped too.
 //!
-//! A log is in sled's pages, but of a busy one only the last of it is: see `blocks`.
+//! A log is in sled's pages, but of a [busy](Table::is_busy) one only the end is: see `blocks`.
 
 use std::collections::VecDeque;
 use std::sync::Arc;

@@ -1,5 +1,5 @@
-//! Reads the frame of a request in a third of the time that serde takes, if it is written exactly as
-//! this release's service writes it and has no escape. Anything else is left to serde.
+//! Reads the frame of a request in half the time that serde takes, if it is written exactly as this
+//! release's service writes it and has no escape. Anything else is left to serde.
 
 use serde::Deserialize;
 use serde::de::value::{Error, StrDeserializer};
