@@ -43,6 +43,13 @@ impl Admission {
     pub(crate) fn share(&self) -> Share {
         Share { admission: self.clone(), drawn: None, overdraft: None }
     }
+
+    /// Waits for room for a body that has arrived whole.
+    pub(crate) async fn share_for(&self, bytes: usize) -> Share {
+        let mut share = self.share();
+        share.grow(bytes).await;
+        share
+    }
 }
 
 impl Share {

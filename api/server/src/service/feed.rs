@@ -89,8 +89,8 @@ impl Feed {
     ///
     /// After [`Error::Invalid`], list again.
     pub async fn events(&self, runs: Vec<Bytes>, cluster_id: &str) -> Result<Progress, Error> {
-        let mut share = self.writer.service.admission().share();
-        share.grow(runs.iter().map(Bytes::len).sum()).await;
+        let size = runs.iter().map(Bytes::len).sum();
+        let share = self.writer.service.admission().share_for(size).await;
         let cluster_id = cluster_id.to_owned();
         let write = |writer: Writer| async move {
             let gate = writer.service.0.gate.read().await;

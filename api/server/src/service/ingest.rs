@@ -16,8 +16,7 @@ const SLICE: usize = 256;
 impl Service {
     /// Waits until the service has room for a body of events.
     pub async fn admit(&self, bytes: Bytes) -> Admitted {
-        let mut share = self.0.admission.share();
-        share.grow(bytes.len()).await;
+        let share = self.0.admission.share_for(bytes.len()).await;
         Admitted { bytes, share }
     }
 
