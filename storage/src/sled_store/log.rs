@@ -28,7 +28,7 @@ const CLEANING_PACE: u64 = 3;
 const SMALL_PAGE: usize = 1024;
 
 /// Once the pages of a busy log would hold this much, it goes into blocks. That takes a sync
-/// of its own, which smaller commits are spared.
+/// of its own, which small commits thus pay only now and then.
 const MOST_IN_PAGES: u64 = 32 * 1024;
 
 pub(super) struct Log {
