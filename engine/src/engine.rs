@@ -1,12 +1,15 @@
 //! The engine: the graph, the rules and the queues, and what of them is not yet stored.
 
 mod after;
+mod audit;
 mod delivery;
+mod gaps;
 mod grant;
 mod ingest;
 mod nudges;
 mod persist;
 mod positions;
+mod races;
 mod recovery;
 mod reports;
 mod rule_change;
@@ -16,6 +19,7 @@ use std::sync::Arc;
 
 use after::Paths;
 pub(crate) use after::Received;
+pub use audit::{Audit, Discrepancies, ObjectMeta};
 pub use delivery::Take;
 use foldhash::HashMap;
 pub use grant::Grant;
@@ -24,6 +28,7 @@ pub use ingest::Snapshot;
 use persist::Unsaved;
 pub use positions::Position;
 pub(crate) use positions::{Span, Standing};
+use races::RecentChanges;
 use wakegraph_protocol::RuleFailures;
 
 use crate::error::Error;
@@ -31,6 +36,7 @@ use crate::facts::Failure;
 use crate::graph::{Collection, Graph, ObjectId, View};
 use crate::heat::Heat;
 use crate::history::History;
+use crate::needs::Served;
 use crate::queue::Queue;
 use crate::rules::{Controller, RuleName, Rules};
 
@@ -50,7 +56,9 @@ pub struct Engine {
     collections_seen: u64,
     /// How far each watch has come.
     standings: HashMap<Span, Standing>,
-    /// The rules have changed since the last `take_needs_changed`.
+    pub(crate) served: Served,
+    recent: RecentChanges,
+    /// The rules or the served kinds have changed since the last `take_needs_changed`.
     pub(crate) rules_changed: bool,
     pub(crate) failures: HashMap<RuleName, RuleFailures>,
     pub(crate) heat: Heat,
@@ -107,6 +115,8 @@ impl Engine {
             collections: HashMap::default(),
             collections_seen: 0,
             standings: HashMap::default(),
+            served: Served::default(),
+            recent: RecentChanges::default(),
             rules_changed: false,
             failures: HashMap::default(),
             heat: Heat::default(),

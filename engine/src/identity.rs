@@ -25,6 +25,11 @@ pub(crate) fn name_hash(namespace: &str, name: &str) -> u64 {
     mix(mix(0, namespace), name)
 }
 
+/// A stable hash of a `metadata.uid`.
+pub(crate) fn uid_hash(uid: &str) -> std::num::NonZeroU64 {
+    std::num::NonZeroU64::new(mix(0, uid)).unwrap_or(std::num::NonZeroU64::MIN)
+}
+
 /// A group and kind. Cheap to clone, hash and compare.
 #[derive(Clone)]
 pub(crate) struct Kind(Shared);

@@ -35,7 +35,7 @@ mod value;
 mod values;
 
 pub use body::Body;
-pub use engine::{Engine, Grant, Position, Snapshot, Take};
+pub use engine::{Audit, Discrepancies, Engine, Grant, ObjectMeta, Position, Snapshot, Take};
 pub use error::Error;
 pub use event::{Event, Listing, Outdated, Rederived, Scope, WatchEvent};
 pub use facts::Version;

@@ -13,6 +13,9 @@ use crate::graph::{Collection, Graph, Reference};
 use crate::identity::Kind;
 use crate::rules::{Controller, EdgeType, Rules, TargetCluster};
 
+/// The kinds that each watched cluster serves. It is not stored.
+pub(crate) type Served = BTreeMap<String, BTreeSet<Kind>>;
+
 /// A kind to watch.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
@@ -68,14 +71,24 @@ pub struct NudgeRule {
 impl Rules {
     /// What is needed whatever the objects say. Their references and reports may add to it.
     pub fn needs(&self) -> Needs {
-        needs(self, &[])
+        needs(self, &[], &Served::new())
     }
 }
 
 impl Engine {
     /// What is needed, given the references and reports in the graph.
     pub fn needs(&self) -> Needs {
-        needs(&self.rules, &self.graph.references().collect::<Vec<_>>())
+        needs(&self.rules, &self.graph.references().collect::<Vec<_>>(), &self.served)
+    }
+
+    /// Notes which kinds a cluster serves, since any of them may point at a controller's objects.
+    pub fn set_served(&mut self, cluster: &str, kinds: impl IntoIterator<Item = GroupKind>) {
+        let kinds = BTreeSet::from_iter(kinds.into_iter().map(|kind| Kind::from(&kind)));
+        let old = self.served.remove(cluster).unwrap_or_default();
+        self.rules_changed |= old != kinds;
+        if !kinds.is_empty() {
+            self.served.insert(cluster.to_owned(), kinds);
+        }
     }
 
     /// Whether [`needs`](Self::needs) may differ from what it was at the last call.
@@ -98,7 +111,7 @@ impl Engine {
             return Ok(Vec::new());
         }
         let references: Vec<_> = self.graph.references().collect();
-        let trail = Trail::of(&self.rules, &references, rule);
+        let trail = Trail::of(&self.rules, &references, &self.served, rule);
         let mut blind = BTreeSet::new();
         for need in trail.named.union(&trail.inferred) {
             let is_expected =
@@ -116,26 +129,34 @@ impl Engine {
     }
 }
 
+/// All that `rule`, which is one of `rules`, needs.
+pub(crate) fn of_controller(engine: &Engine, rules: &Rules, rule: &Controller) -> BTreeSet<Need> {
+    let references: Vec<_> = engine.graph.references().collect();
+    let trail = Trail::of(rules, &references, &engine.served, rule);
+    &trail.named | &trail.inferred
+}
+
 /// For each watch of `rule`, the kinds on its path from an object in `cluster`.
 pub(crate) fn on_paths(
     rules: &Rules,
     graph: &Graph,
+    served: &Served,
     rule: &Controller,
     cluster: &str,
 ) -> Vec<Vec<Need>> {
     let references: Vec<_> = graph.references().collect();
     let on_path = |watch| {
-        let mut trail = Trail::new(rules, &references);
+        let mut trail = Trail::new(rules, &references, served);
         trail.follow_watch(watch, Some(cluster), &rule.objects);
         trail.named.into_iter().chain(trail.inferred).collect()
     };
     rule.watches.iter().map(on_path).collect()
 }
 
-fn needs(rules: &Rules, references: &[&Reference]) -> Needs {
+fn needs(rules: &Rules, references: &[&Reference], served: &Served) -> Needs {
     let mut needs = Needs::default();
     for rule in rules.controllers() {
-        let Trail { mut named, inferred, .. } = Trail::of(rules, references, rule);
+        let Trail { mut named, inferred, .. } = Trail::of(rules, references, served, rule);
         named.extend(inferred);
         needs.controllers.insert(rule.name.to_string(), named);
         for (nudge, kind) in rule.nudge.iter().zip(&rule.objects.kinds) {

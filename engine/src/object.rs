@@ -10,7 +10,7 @@ use wakegraph_protocol::kinds;
 use crate::Str;
 use crate::body::{Body, HeadHash};
 use crate::facts::Version;
-use crate::identity::{Identity, Kind, mix};
+use crate::identity::{Identity, Kind, uid_hash};
 use crate::input::InputError;
 use crate::json::Json;
 
@@ -69,7 +69,7 @@ impl<'a> Object<'a> {
         restore_version(&mut document, &version);
         let field = |name| document.get("metadata").and_then(|metadata| metadata.get(name));
         let text = |name| field(name).and_then(Json::scalar_text).filter(|it| !it.is_empty());
-        let uid = text("uid").map(|uid| NonZeroU64::new(mix(0, &uid)).unwrap_or(NonZeroU64::MIN));
+        let uid = text("uid").map(|uid| uid_hash(&uid));
         let deleting = text("deletionTimestamp").is_some();
         let labels = match field("labels") {
             Some(Json::Map(labels)) => (labels.iter())

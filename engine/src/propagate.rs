@@ -134,9 +134,7 @@ impl<'r> Judge<'r> {
 
     /// The common case: no edge and no reach can have changed, so one look is enough.
     fn in_place(&mut self, graph: &Graph, controller: &'r Controller) {
-        if graph.view(self.id).passes(&controller.objects)
-            && self.delta.passes(controller.own_updates)
-        {
+        if graph.view(self.id).passes(&controller.objects) && self.is_own_update(controller) {
             self.wake(controller, Reason::Itself, None, vec![self.id]);
         }
         for route in routes(controller) {
@@ -152,7 +150,7 @@ impl<'r> Judge<'r> {
 
     fn look(&self, graph: &Graph, controller: &Controller, flips: &Flips) -> Look {
         let owned = graph.view(self.id).passes(&controller.objects);
-        let undecided = owned && self.delta.stays && !self.delta.passes(controller.own_updates);
+        let undecided = owned && self.delta.stays && !self.is_own_update(controller);
         let own = routes(controller).filter(|_| undecided);
         Look {
             owned,
@@ -165,8 +163,10 @@ impl<'r> Judge<'r> {
     }
 
     fn compare(&mut self, controller: &'r Controller, before: Look, after: Look) {
-        let updated = self.delta.passes(controller.own_updates) || before.own != after.own;
-        if before.owned != after.owned || (after.owned && updated) {
+        let updated = self.is_own_update(controller) || before.own != after.own;
+        let is_skipped =
+            controller.skips_own_lifecycle() && (!self.delta.stays || self.delta.replaced);
+        if !is_skipped && (before.owned != after.owned || (after.owned && updated)) {
             self.wake(controller, Reason::Itself, None, vec![self.id]);
         }
         for (route, (before, after)) in
@@ -188,6 +188,10 @@ impl<'r> Judge<'r> {
         let (left, stayed, entered) = sight::split(&before.reporters, &after.reporters);
         let stayed = if self.delta.passes(Some(Filter::All)) { stayed } else { Vec::new() };
         self.wake(controller, Reason::Reported, None, [left, stayed, entered].concat());
+    }
+
+    fn is_own_update(&self, controller: &Controller) -> bool {
+        !controller.skips_own_lifecycle() && self.delta.passes(controller.own_updates)
     }
 
     /// The reason to wake an object whose reach has the changed one both before and after.

@@ -31,16 +31,28 @@ impl Route<'_> {
 
     /// The objects that pass the watch's end and that the path reaches from `starts` at `position`.
     pub(crate) fn forwards(self, graph: &Graph, starts: &[ObjectId], position: usize) -> Objects {
-        let via = &self.watch.via;
+        let walk = self.walk_forwards(graph, starts, position);
+        walk.arrivals(self.end(), |object| object.passes(&self.watch.end))
+    }
+
+    /// Each object on the path from the controller's object `start`, with its position.
+    pub(crate) fn met(
+        self,
+        graph: &Graph,
+        start: ObjectId,
+    ) -> impl Iterator<Item = (ObjectId, usize)> {
+        self.walk_forwards(graph, &[start], 0).seen.into_iter()
+    }
+
+    fn walk_forwards<'g>(self, graph: &'g Graph, starts: &[ObjectId], position: usize) -> Walk<'g> {
         let mut walk = Walk::new(graph, starts, position);
         while let Some((object, position)) = walk.pending.pop() {
-            let again = position.checked_sub(1).filter(|&last| via[last].repeated);
-            for index in again.into_iter().chain((position < via.len()).then_some(position)) {
-                let step = &via[index];
+            for index in self.watch.steps_from(position) {
+                let step = &self.watch.via[index];
                 walk.cross(object, index, &step.edge, step.backwards, &[index + 1]);
             }
         }
-        walk.arrivals(self.end(), |object| object.passes(&self.watch.end))
+        walk
     }
 
     /// The controller's objects from which the path reaches any of `starts` at `position`.

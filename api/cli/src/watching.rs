@@ -24,6 +24,10 @@ pub(crate) struct Watching {
     /// Watch namespaced kinds only in this namespace (repeatable)
     #[arg(short, long, value_parser = label, env = "WAKEGRAPH_NAMESPACE", value_delimiter = ',')]
     namespace: Vec<String>,
+    /// Read this group's kinds in this version, not the one that they are stored in (repeatable)
+    #[arg(long, value_name = "GROUP/VERSION", value_parser = group_version)]
+    #[arg(env = "WAKEGRAPH_API_VERSION", value_delimiter = ',')]
+    api_version: Vec<(String, String)>,
     /// Accept controllers with `nudge`, and patch the objects that they wake
     #[arg(long, env = "WAKEGRAPH_ALLOW_NUDGE", value_parser = BoolishValueParser::new())]
     pub(crate) allow_nudge: bool,
@@ -50,6 +54,7 @@ impl Watching {
             ("--watch", !self.kinds.watch.is_empty()),
             ("--minimal", self.kinds.minimal),
             ("--namespace", !self.namespace.is_empty()),
+            ("--api-version", !self.api_version.is_empty()),
             ("--allow-nudge", self.allow_nudge),
         ];
         flags.into_iter().find_map(|(flag, given)| given.then_some(flag))
@@ -63,6 +68,7 @@ impl Watching {
         options.watch = self.kinds.watch;
         options.minimal = self.kinds.minimal;
         options.namespaces = self.namespace;
+        options.api_versions = self.api_version;
         options
     }
 }
@@ -74,6 +80,13 @@ fn named_file(text: &str) -> Result<(String, PathBuf), &'static str> {
         ("", _) | (_, "") => Err("write FILE or NAME=FILE"),
         (name, file) => Ok((name.to_owned(), file.into())),
     }
+}
+
+fn group_version(text: &str) -> Result<(String, String), &'static str> {
+    let (group, version) =
+        text.split_once('/').ok_or("write GROUP/VERSION, such as cert-manager.io/v1")?;
+    group.split('.').try_for_each(|part| label(part).map(drop))?;
+    Ok((group.to_owned(), label(version)?))
 }
 
 /// Checks a DNS label, which is what the names of namespaces and resources are.

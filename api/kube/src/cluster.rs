@@ -81,27 +81,27 @@ impl Cluster {
                 }
             };
             let Some(end) = end else { return Ok(()) };
-            down = self.note(end);
+            down = self.note(end).await?;
             delay = backoff.next(down.as_ref().and_then(Fault::retry_after));
         }
     }
 
     /// Tells why a session ended, and gives the fault if the cluster is down.
-    fn note(&mut self, end: End) -> Option<Fault> {
+    async fn note(&mut self, end: End) -> Result<Option<Fault>, Error> {
         let cluster = self.watched.name();
         match end {
             End::Down(fault) => {
                 self.watched.set_connection(Err(fault.to_string()));
-                return Some(fault);
+                return Ok(Some(fault));
             }
             End::Replaced => tracing::warn!(cluster, "another cluster answers; listing it anew"),
             End::Rewound => {
                 tracing::warn!(cluster, "the cluster has gone back in time; listing it anew");
                 // Also the positions that it has counted past again are from another history.
-                self.roster.distrust_positions();
+                self.watched.distrust().await?;
             }
         }
-        None
+        Ok(None)
     }
 
     /// Keeps the status true to the rules until `connect` is done.
@@ -138,8 +138,13 @@ impl Cluster {
         session: &Arc<Session>,
         mut catalogs: watch::Receiver<Arc<Catalog>>,
     ) -> Result<(), Error> {
+        let mut announced = None;
         loop {
             let catalog = catalogs.borrow_and_update().clone();
+            if announced.replace(catalog.clone()).is_none_or(|old| !Arc::ptr_eq(&old, &catalog)) {
+                self.watched.set_served(catalog.kinds().cloned().collect()).await?;
+                self.read_needs().await?;
+            }
             let wanted = self.wanted.borrow().clone();
             self.roster.align(&wanted, &catalog, session).await?;
             // Only now, so that a connected cluster's status never lacks a kind.

@@ -24,12 +24,26 @@ const CONCURRENT_REQUESTS: usize = 16;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Resource {
     group: String,
+    /// The one that its paths have. In a catalog, that is the one that the cluster prefers.
     pub(crate) version: String,
+    /// All in which it is served.
+    pub(crate) versions: Vec<String>,
     plural: String,
     pub(crate) namespaced: bool,
 }
 
 impl Resource {
+    /// The same collection in another version, if it is served in that.
+    pub(crate) fn in_version(&self, version: &str) -> Option<Self> {
+        let version = self.versions.iter().find(|served| *served == version)?.clone();
+        Some(Self { version, ..self.clone() })
+    }
+
+    /// The path of its group and version.
+    pub(crate) fn root(&self) -> String {
+        root(&self.group, &self.version)
+    }
+
     pub(crate) fn path(&self, namespace: Option<&str>) -> String {
         let (root, plural) = (root(&self.group, &self.version), escape(&self.plural));
         match namespace {
@@ -61,6 +75,10 @@ impl Catalog {
         self.resources.get(kind)
     }
 
+    pub(crate) fn kinds(&self) -> impl Iterator<Item = &GroupKind> {
+        self.resources.keys()
+    }
+
     pub(crate) fn doubt(&self, kind: &GroupKind) -> Option<&str> {
         self.unsure.get(&kind.group).map(String::as_str)
     }
@@ -78,12 +96,14 @@ impl Catalog {
                 continue;
             }
             let kind = entry.response_kind.map_or(entry.kind, |response| response.kind);
-            self.resources.entry(GroupKind::new(group, &kind)).or_insert(Resource {
+            let resource = self.resources.entry(GroupKind::new(group, &kind)).or_insert(Resource {
+                versions: Vec::new(),
                 group: group.to_owned(),
                 version: version.to_owned(),
                 plural: entry.name,
                 namespaced: entry.namespaced || entry.scope == "Namespaced",
             });
+            resource.versions.push(version.to_owned());
         }
     }
 

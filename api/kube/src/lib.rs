@@ -11,6 +11,7 @@
 //! `wakegraph-client` and `wakegraph-protocol`.
 
 mod api;
+mod audit;
 mod backoff;
 mod cluster;
 mod directory;
@@ -25,6 +26,7 @@ mod roster;
 mod session;
 mod survey;
 mod task;
+mod versions;
 mod watcher;
 
 pub use fleet::{Clusters, Error, check, start};

@@ -11,7 +11,7 @@ use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, sleep_until};
 use tokio_util::sync::CancellationToken;
 use wakegraph_engine::NudgeRule;
-use wakegraph_protocol::ObjectRef;
+use wakegraph_protocol::{GroupKind, ObjectRef};
 use wakegraph_server::{Nudge, Watched};
 
 use crate::Options;
@@ -21,6 +21,7 @@ use crate::fault::Fault;
 use crate::roster::Roster;
 use crate::session::Session;
 use crate::task::Task;
+use crate::versions;
 
 const FIELD_MANAGER: &str = "wakegraph";
 const IN_FLIGHT: usize = 32;
@@ -165,7 +166,9 @@ impl Nudger {
     }
 
     async fn patch(&self, nudge: &Nudge) -> Result<(), Fault> {
-        let path = format!("{}?fieldManager={FIELD_MANAGER}", self.path(&nudge.object)?);
+        let kind = GroupKind::new(&nudge.object.group, &nudge.object.kind);
+        let resource = versions::for_writing(&self.session.api, &kind, &self.plan.resource).await?;
+        let path = format!("{}?fieldManager={FIELD_MANAGER}", self.path(&resource, &nudge.object)?);
         let patch = json!({"metadata": {"annotations": nudge.annotations}});
         match self.session.api.merge_patch(&path, patch.to_string().into_bytes()).await {
             // Any other 404 is about the path, as when an API version has been retired.
@@ -175,8 +178,7 @@ impl Nudger {
     }
 
     /// An object may have come from elsewhere than the watch, so its ref is not taken on trust.
-    fn path(&self, object: &ObjectRef) -> Result<String, Fault> {
-        let resource = &self.plan.resource;
+    fn path(&self, resource: &Resource, object: &ObjectRef) -> Result<String, Fault> {
         let namespace = Some(object.namespace.as_str()).filter(|name| !name.is_empty());
         let is_segment = |text: &str| !matches!(text, "" | "." | "..") && !text.contains('/');
         if resource.namespaced != namespace.is_some()

@@ -22,6 +22,8 @@ pub struct Options {
     pub minimal: bool,
     /// Watch kinds that have a namespace only in these. Empty is all.
     pub namespaces: Vec<String>,
+    /// Groups, each with the version in which to read those of its kinds that are served in it.
+    pub api_versions: Vec<(String, String)>,
 }
 
 /// How much it matters that a cluster serves a kind.

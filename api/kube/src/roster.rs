@@ -115,7 +115,7 @@ impl Roster {
             return;
         }
         let cluster = self.watched.name().to_owned();
-        let scopes = self.options.scopes(resource.namespaced);
+        let (options, scopes) = (self.options.clone(), self.options.scopes(resource.namespaced));
         let slot = self.slot(kind);
         slot.stop().await;
         if !slot.sources.iter().map(|source| &source.namespace).eq(&scopes) {
@@ -127,7 +127,7 @@ impl Roster {
             tracing::info!(cluster, %kind, "a kind is served now");
         }
         let start = |source: &Arc<Source>| {
-            let watcher = Watcher::new(session.clone(), source.clone(), resource);
+            let watcher = Watcher::new(session.clone(), source.clone(), resource, &options);
             Task::droppable(&session.over, watcher.run())
         };
         slot.running = Some((resource.clone(), slot.sources.iter().map(start).collect()));
@@ -165,10 +165,6 @@ impl Roster {
             let scopes = self.options.scopes(known.is_none_or(|known| known.namespaced));
             Slot::new(&self.watched, kind, scopes)
         })
-    }
-
-    pub(crate) fn distrust_positions(&self) {
-        self.slots.values().flat_map(|slot| &slot.sources).for_each(|source| source.distrust());
     }
 
     pub(crate) async fn stop(&mut self) {

@@ -11,6 +11,7 @@ use crate::api::Api;
 use crate::fault::Fault;
 
 const CONCURRENT_LISTS: usize = 4;
+const CONCURRENT_AUDITS: usize = 2;
 
 /// Why a session ended before it was asked to.
 #[derive(Clone, Debug)]
@@ -28,6 +29,7 @@ pub(crate) struct Session {
     /// Cancelled when the session ends. The parent of its tasks' tokens.
     pub(crate) over: CancellationToken,
     pub(crate) lists: Semaphore,
+    pub(crate) audits: Semaphore,
     /// Notified when discovery seems to be out of date.
     pub(crate) rediscover: Notify,
     end: OnceLock<End>,
@@ -49,6 +51,7 @@ impl Session {
             cluster_id: identity.id,
             over,
             lists: Semaphore::new(CONCURRENT_LISTS),
+            audits: Semaphore::new(CONCURRENT_AUDITS),
             rediscover: Notify::new(),
             end: OnceLock::new(),
             checked: Mutex::new((identity.asked, Ok(identity.version))),

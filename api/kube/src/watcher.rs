@@ -8,16 +8,18 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use bytes::Bytes;
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::{Instant, sleep, sleep_until, timeout};
 use wakegraph_protocol::{GroupKind, SourceState};
 use wakegraph_server::{Feed, Watched};
 
 use crate::api::{self, PROMPT, escape};
+use crate::audit::Audit;
 use crate::backoff::{Backoff, STEADY};
 use crate::discovery::Resource;
 use crate::fault::Fault;
 use crate::lines::Lines;
 use crate::session::{End, Session, current_version};
+use crate::{Options, versions};
 
 /// How long the server is asked to keep a watch. Nothing else is a sure sign of life, so this
 /// bounds the time for which a dead connection goes unnoticed.
@@ -29,6 +31,8 @@ const SETTLE_AFTER_FAULT: Duration = Duration::from_secs(1);
 const RECENT: Duration = Duration::from_secs(1);
 /// Watches break and versions expire in healthy clusters too, but not so often in a row.
 const MISHAPS: u32 = 3;
+/// So that a proxy which cuts every watch does not cause a list each time.
+const BETWEEN_AUDITS: Duration = Duration::from_secs(120);
 
 const PAGE_ITEMS: usize = 500;
 /// A page that is larger is asked for again with fewer items.
@@ -52,7 +56,7 @@ impl Source {
         Self { feed, namespace, distrusted: AtomicBool::new(false) }
     }
 
-    pub(crate) fn distrust(&self) {
+    fn distrust(&self) {
         self.distrusted.store(true, Ordering::Relaxed);
     }
 }
@@ -60,6 +64,10 @@ impl Source {
 pub(crate) struct Watcher {
     session: Arc<Session>,
     source: Arc<Source>,
+    options: Arc<Options>,
+    resource: Resource,
+    next_audit: Instant,
+    /// That of the collection, in the API version that is being read.
     path: String,
     /// What a position belongs to. Objects read in another API version have other fields.
     lineage: String,
@@ -68,10 +76,18 @@ pub(crate) struct Watcher {
 }
 
 impl Watcher {
-    pub(crate) fn new(session: Arc<Session>, source: Arc<Source>, resource: &Resource) -> Self {
+    pub(crate) fn new(
+        session: Arc<Session>,
+        source: Arc<Source>,
+        resource: &Resource,
+        options: &Arc<Options>,
+    ) -> Self {
         Self {
-            path: resource.path(source.namespace.as_deref()),
-            lineage: format!("{}/{}", session.cluster_id, resource.version),
+            options: options.clone(),
+            resource: resource.clone(),
+            next_audit: Instant::now(),
+            path: String::new(),
+            lineage: String::new(),
             state: SourceState::Syncing,
             backoff: Backoff::default(),
             session,
@@ -96,10 +112,53 @@ impl Watcher {
     /// Watches until something goes wrong. The cluster must have been checked since `since`.
     async fn follow(&mut self, since: Instant) -> Result<Infallible, Fault> {
         let reached = self.session.confirm(since).await?;
-        let mut version = match self.resumable(reached).await? {
-            Some(version) => version,
-            None => self.relist().await?,
+        self.choose_api_version().await?;
+        match self.resumable(reached).await? {
+            Some(version) => self.resume(version).await,
+            None => self.keep_watching(self.relist().await?).await,
+        }
+    }
+
+    /// An edit of a CRD ends its watches, so this need not be asked while one lasts.
+    async fn choose_api_version(&mut self) -> Result<(), Fault> {
+        let (session, Source { feed, namespace, .. }) = (&self.session, &*self.source);
+        let (cluster, kind) = (&feed.scope().cluster, &feed.scope().kind);
+        let resource =
+            versions::for_reading(&session.api, kind, &self.resource, &self.options).await?;
+        let lineage = format!("{}/{}", session.cluster_id, resource.version);
+        if lineage != self.lineage
+            && let Some(position) = feed.position().await?
+            && let Some((_, old)) = position.cluster_id.rsplit_once('/')
+            && old != resource.version
+        {
+            let message = "a kind is read in another API version; check the fields that rules name";
+            tracing::warn!(cluster, %kind, old, new = resource.version, "{message}");
+        }
+        (self.path, self.lineage) = (resource.path(namespace.as_deref()), lineage);
+        Ok(())
+    }
+
+    /// Watches at once, and makes sure meanwhile that `version` is from the cluster's history.
+    async fn resume(&mut self, version: String) -> Result<Infallible, Fault> {
+        let (session, source, path) =
+            (self.session.clone(), self.source.clone(), self.path.clone());
+        let mut due = self.next_audit;
+        let audit = async {
+            sleep_until(due).await;
+            let audit = Audit { session: &session, feed: &source.feed, path: &path };
+            audit.run().await.inspect_err(|_| source.distrust())?;
+            due = Instant::now() + BETWEEN_AUDITS;
+            std::future::pending().await
         };
+        let ended = tokio::select! {
+            ended = audit => ended,
+            ended = self.keep_watching(version) => ended,
+        };
+        self.next_audit = due;
+        ended
+    }
+
+    async fn keep_watching(&mut self, mut version: String) -> Result<Infallible, Fault> {
         loop {
             self.watch(&mut version).await?;
         }

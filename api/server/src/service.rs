@@ -1,5 +1,6 @@
 //! The service: what can be asked of wakegraph, with no HTTP in it.
 
+mod audit;
 mod backup;
 mod bodies;
 mod delivery;
@@ -22,6 +23,7 @@ use tracing::Instrument;
 use wakegraph_engine::{Engine, Preparer, Rules};
 use wakegraph_storage::{Bodies, Store};
 
+pub use self::audit::Auditor;
 pub(crate) use self::delivery::{Frames, Subscription};
 pub use self::feed::{Feed, Progress, Relist};
 pub use self::watched::{Nudge, Watched};

@@ -83,7 +83,7 @@ impl Engine {
             paths.collections.clear();
         }
         let by_watch = paths.collections.entry(from).or_insert_with_key(|from| {
-            let on_paths = needs::on_paths(&self.rules, &self.graph, rule, from);
+            let on_paths = needs::on_paths(&self.rules, &self.graph, &self.served, rule, from);
             let known = |needs: Vec<Need>| {
                 let all = self.collections.keys();
                 let on_path = all.filter(|it| needs.iter().any(|need| need.is_for(it)));

@@ -22,8 +22,6 @@ use crate::time::Time;
 #[derive(Debug)]
 pub struct Snapshot {
     pub(super) scope: Scope,
-    /// It is a watch's first list, so its objects are new to the graph and not to the cluster.
-    pub(super) first: bool,
     /// Hashes of the namespaces and names so far.
     listed: HashSet<u64>,
     /// The newest of their versions.
@@ -34,23 +32,41 @@ pub struct Snapshot {
 impl Snapshot {
     /// Starts a snapshot. Dropping it unfinished deletes nothing.
     pub fn new(scope: Scope) -> Self {
-        Self {
-            scope,
-            first: false,
-            listed: HashSet::default(),
-            newest: 0,
-            reply: IngestReply::default(),
-        }
+        Self { scope, listed: HashSet::default(), newest: 0, reply: IngestReply::default() }
     }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Origin {
+pub(super) enum Origin<'a> {
     Watch,
     /// A snapshot, which overrides what is stored whatever the versions.
-    List,
-    /// A snapshot that is a watch's first.
-    FirstList,
+    Snapshot,
+    /// A snapshot that a watch took.
+    List {
+        /// None was finished before, so its objects are new to the graph and not to the cluster.
+        first: bool,
+        /// The actions that were applied while the watch was behind.
+        newcomers: &'a [Arc<str>],
+    },
+}
+
+impl Origin<'_> {
+    /// Whether an event counts for `rule`. Every one does, but an action needs to know that the
+    /// cluster changed while it was in force.
+    fn is_news_to(self, rule: &Controller, seen: Seen) -> bool {
+        let Self::List { first, newcomers } = self else { return true };
+        let is_past = (first && seen == Seen::Never) || newcomers.contains(&rule.name);
+        !(rule.acts_on_news_only() && (is_past || seen == Seen::AtThisVersion))
+    }
+}
+
+/// What the graph held of an object before an event.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Seen {
+    Never,
+    Earlier,
+    /// So only the reading of it differs, as in another API version.
+    AtThisVersion,
 }
 
 /// What an event is to the object that is stored.
@@ -122,8 +138,17 @@ impl Engine {
         events: Vec<Event>,
         now: Time,
     ) -> Result<(), Error> {
+        self.apply_page(snapshot, events, Origin::Snapshot, now)
+    }
+
+    pub(super) fn apply_page(
+        &mut self,
+        snapshot: &mut Snapshot,
+        events: Vec<Event>,
+        origin: Origin<'_>,
+        now: Time,
+    ) -> Result<(), Error> {
         self.check_plans(&events)?;
-        let origin = if snapshot.first { Origin::FirstList } else { Origin::List };
         for event in events {
             snapshot.listed.insert(name_hash(&event.identity.namespace, &event.identity.name));
             snapshot.newest = snapshot.newest.max(event.version.number().unwrap_or(0));
@@ -139,7 +164,17 @@ impl Engine {
         version: &Version,
         now: Time,
     ) -> IngestReply {
-        let Snapshot { scope, listed, newest, mut reply, .. } = snapshot;
+        self.delete_unlisted(snapshot, version, Origin::Snapshot, now)
+    }
+
+    pub(super) fn delete_unlisted(
+        &mut self,
+        snapshot: Snapshot,
+        version: &Version,
+        origin: Origin<'_>,
+        now: Time,
+    ) -> IngestReply {
+        let Snapshot { scope, listed, newest, mut reply } = snapshot;
         let collection =
             Collection { cluster: scope.cluster.as_str().into(), kind: Kind::from(&scope.kind) };
         let stored =
@@ -149,11 +184,7 @@ impl Engine {
         let unlisted: Vec<_> = unlisted.map(|object| object.identity()).collect();
         reply.deleted = Some(unlisted.len() as u64);
         for identity in unlisted {
-            self.apply(
-                Event { identity, version: version.clone(), upsert: None },
-                Origin::List,
-                now,
-            );
+            self.apply(Event { identity, version: version.clone(), upsert: None }, origin, now);
         }
         // A whole list says where its cluster stands, even if that is lower than before.
         let rewound = scope.namespace.is_none() && version.number().is_some();
@@ -218,7 +249,7 @@ impl Engine {
             let identity = identity.clone();
             self.apply(
                 Event { identity, version: Version::Absent, upsert: None },
-                Origin::List,
+                Origin::Snapshot,
                 now,
             );
         }
@@ -230,6 +261,7 @@ impl Engine {
         self.unsaved.collections.extend(gone.map(|(collection, _)| collection));
         let gone = self.standings.extract_if(|span, _| span.collection.cluster == cluster);
         self.unsaved.standings.extend(gone.map(|(span, _)| span));
+        self.set_served(cluster, []);
         before - self.graph.existing()
     }
 
@@ -270,6 +302,7 @@ impl Engine {
         if let Ruling::Applied { replaced } = ruling {
             let rules = self.rules.clone();
             let effect = propagate::apply_state(&mut self.graph, &rules, id, state, replaced);
+            self.note_recent(id, false, now);
             self.queue_wakes(effect, (id, &identity, &version), now);
             self.unsaved.change(id, Some(body));
         } else if self.record_version(id, ruling, version) {
@@ -283,7 +316,14 @@ impl Engine {
         let (id, stored) = (found.map(|it| it.id), found.and_then(|it| it.state()));
         let ruling = Ruling::of(&event, stored, origin);
         let backwards = stored.is_some_and(|old| is_older(&event.version, &old.version));
-        let discovered = origin == Origin::FirstList && stored.is_none();
+        let uid = event.upsert.as_ref().map(|it| it.facts.state.uid);
+        let seen = match stored {
+            None => Seen::Never,
+            Some(old) if (Some(old.uid), &old.version) == (uid, &event.version) => {
+                Seen::AtThisVersion
+            }
+            Some(_) => Seen::Earlier,
+        };
         if event.upsert.is_some() || stored.is_some() {
             let version = event.version.number().unwrap_or(0);
             self.receive(
@@ -295,7 +335,7 @@ impl Engine {
         }
         if let Ruling::Applied { replaced } = ruling {
             let id = id.unwrap_or_else(|| self.graph.add(&event.identity, None));
-            self.change(id, event, replaced, discovered, now);
+            self.change(id, event, replaced, (origin, seen), now);
         } else if let Some(id) = id
             && self.record_version(id, ruling, event.version)
         {
@@ -314,8 +354,14 @@ impl Engine {
         is_news
     }
 
-    /// An object that is only `discovered` has not changed in its cluster, so nobody is nudged.
-    fn change(&mut self, id: ObjectId, event: Event, replaced: bool, discovered: bool, now: Time) {
+    fn change(
+        &mut self,
+        id: ObjectId,
+        event: Event,
+        replaced: bool,
+        (origin, seen): (Origin, Seen),
+        now: Time,
+    ) {
         let Event { identity, version, upsert } = event;
         let (facts, body) = upsert.map(|Upsert { facts, body, .. }| (facts, body)).unzip();
         let facts = facts.map(|Facts { state, shape, failures }| {
@@ -324,15 +370,42 @@ impl Engine {
         });
         let rules = self.rules.clone();
         let mut effect = propagate::apply(&mut self.graph, &rules, Change { id, facts, replaced });
-        let spared = |rule: &Controller| discovered && rule.nudge.is_some() && !rule.backfill;
-        effect.woken.retain(|woken| !spared(woken.controller));
+        let is_discovered =
+            seen == Seen::Never && matches!(origin, Origin::List { first: true, .. });
+        if seen == Seen::Never || replaced {
+            let object = self.graph.view(id);
+            let owners = rules
+                .controllers()
+                .iter()
+                .filter(|it| it.skips_own_lifecycle() && object.passes(&it.objects));
+            for controller in
+                owners.filter(|it| is_discovered || self.creation_raced(it, object, now))
+            {
+                effect.woken.push(Woken {
+                    controller,
+                    reason: Reason::Itself,
+                    watch: None,
+                    objects: vec![id],
+                });
+            }
+        }
+        effect.woken.retain(|woken| origin.is_news_to(woken.controller, seen));
         let reshaped = effect.reshaped;
+        if !is_discovered {
+            self.note_recent(id, reshaped && seen != Seen::Never, now);
+        }
         self.queue_wakes(effect, (id, &identity, &version), now);
         self.unsaved.change(id, body);
         if reshaped {
             self.unsaved.shapes.insert(id);
             self.lapse_reports(id);
             self.reap(id);
+        }
+    }
+
+    fn note_recent(&mut self, id: ObjectId, reshaped: bool, now: Time) {
+        if self.rules.controllers().iter().any(|it| it.skips_own_lifecycle()) {
+            self.recent.note(self.graph.view(id), reshaped, now);
         }
     }
 

@@ -8,13 +8,30 @@ use super::{Engine, Take};
 use crate::error::Error;
 use crate::facts::Verdict;
 use crate::identity::Identity;
-use crate::rules::Nudge;
+use crate::needs;
+use crate::rules::{Nudge, Rules};
 use crate::time::Time;
 
 /// A leased request, and the annotations that answer it.
 type Patch = (ReconcileRequest, BTreeMap<String, String>);
 
 impl Engine {
+    /// Sees to it that the actions which `old` lacked patch nothing for what came before them:
+    /// neither for requests that wait, nor for changes that a watch has yet to bring.
+    pub(super) fn start_actions(&mut self, old: &Rules) {
+        let rules = self.rules.clone();
+        for rule in rules.controllers().iter().filter(|it| it.acts_on_news_only()) {
+            let was = old.controller(&rule.name).filter(|it| it.nudge.is_some());
+            let mut new = needs::of_controller(self, &rules, rule);
+            match was {
+                Some(was) if was.fingerprint == rule.fingerprint => continue,
+                Some(was) => new = &new - &needs::of_controller(self, old, was),
+                None => self.drop_requests(&rule.name, |_| true),
+            }
+            self.withhold_past(&rule.name, &Vec::from_iter(new));
+        }
+    }
+
     /// Leases requests for objects that may be patched; `token` gives each its fresh value.
     ///
     /// Any other request that comes up is answered `done`: its object is gone or no longer the

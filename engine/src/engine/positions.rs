@@ -1,9 +1,12 @@
 //! How far each watch of a cluster has come. A position is stored in the same commit as the last
 //! event that it covers, so a watch that resumes from it misses nothing.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use wakegraph_protocol::{IngestReply, ObjectRef, Unreadable};
 
+use super::ingest::Origin;
 use super::{Engine, Snapshot};
 use crate::Str;
 use crate::error::Error;
@@ -11,6 +14,7 @@ use crate::event::{Event, Scope, Sent, WatchEvent};
 use crate::facts::Version;
 use crate::graph::Collection;
 use crate::identity::Kind;
+use crate::needs::Need;
 use crate::time::Time;
 
 /// How many unreadable objects a watch remembers.
@@ -54,6 +58,9 @@ pub(crate) struct Standing {
     stage: Stage,
     /// The namespace and name of each, with the cause.
     unreadable: Vec<(Str, Str, String)>,
+    /// A watch is running and has caught up.
+    #[serde(skip)]
+    in_sync: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -65,9 +72,28 @@ enum Stage {
         first: bool,
     },
     At(Position),
+    /// A list is due, and what it finds may have changed before these actions were applied.
+    Behind {
+        newcomers: Vec<Arc<str>>,
+    },
+}
+
+impl Stage {
+    /// What a list is to the graph, if one is due or under way.
+    fn origin(&self) -> Option<Origin<'_>> {
+        match self {
+            Self::Listing { first } => Some(Origin::List { first: *first, newcomers: &[] }),
+            Self::Behind { newcomers } => Some(Origin::List { first: false, newcomers }),
+            Self::NotServed | Self::At(_) => None,
+        }
+    }
 }
 
 impl Standing {
+    fn new(stage: Stage) -> Self {
+        Self { stage, unreadable: Vec::new(), in_sync: false }
+    }
+
     fn note<'e>(&mut self, events: impl IntoIterator<Item = &'e Event>) {
         for Event { identity, upsert, .. } in events {
             let (namespace, name) = (&*identity.namespace, &*identity.name);
@@ -127,12 +153,12 @@ impl Engine {
 
     /// Starts a watch's list. Until it is finished, the watch has no position.
     pub fn begin_list(&mut self, scope: Scope) -> Snapshot {
-        let first = self.stage(&scope).is_none_or(|it| *it == Stage::Listing { first: true });
-        *self.standing_mut(&scope) =
-            Standing { stage: Stage::Listing { first }, unreadable: Vec::new() };
-        let mut snapshot = Snapshot::new(scope);
-        snapshot.first = first;
-        snapshot
+        let standing = self.standing_mut(&scope);
+        standing.unreadable.clear();
+        if standing.stage.origin().is_none() {
+            standing.stage = Stage::Listing { first: false };
+        }
+        Snapshot::new(scope)
     }
 
     /// Applies some items of a watch's list.
@@ -142,9 +168,10 @@ impl Engine {
         events: Vec<Event>,
         now: Time,
     ) -> Result<(), Error> {
-        self.check_listing(&snapshot.scope)?;
+        let stage = self.stage(&snapshot.scope).cloned();
+        let origin = listing(stage.as_ref(), &snapshot.scope)?;
         self.standing_mut(&snapshot.scope).note(&events);
-        self.ingest_listed(snapshot, events, now)
+        self.apply_page(snapshot, events, origin, now)
     }
 
     /// Deletes what a watch's complete list left out, and gives the watch the list's position.
@@ -154,29 +181,48 @@ impl Engine {
         position: Position,
         now: Time,
     ) -> Result<IngestReply, Error> {
-        self.check_listing(&snapshot.scope)?;
-        let version = Version::parse(&position.version);
-        self.standing_mut(&snapshot.scope).stage = Stage::At(position);
-        Ok(self.finish_snapshot(snapshot, &version, now))
+        let (scope, version) = (snapshot.scope.clone(), Version::parse(&position.version));
+        let stage = self.stage(&scope).cloned();
+        let origin = listing(stage.as_ref(), &scope)?;
+        let standing = self.standing_mut(&scope);
+        (standing.stage, standing.in_sync) = (Stage::At(position), true);
+        let reply = self.delete_unlisted(snapshot, &version, origin, now);
+        self.wake_after_gap(&scope, stage == Some(Stage::Listing { first: true }), now);
+        Ok(reply)
     }
 
     /// Notes that the cluster has no such kind, and deletes its objects if the cluster once had
     /// it. Otherwise it is an invented kind, whose objects are not the watch's to delete.
     pub fn mark_not_served(&mut self, scope: Scope, now: Time) -> IngestReply {
-        let was_listed = match self.stage(&scope) {
-            Some(Stage::NotServed) => return IngestReply::default(),
-            stage => stage.is_some(),
-        };
-        *self.standing_mut(&scope) = Standing { stage: Stage::NotServed, unreadable: Vec::new() };
-        match was_listed {
-            true => self.finish_snapshot(Snapshot::new(scope), &Version::Absent, now),
-            false => IngestReply::default(),
+        let stage = self.stage(&scope).cloned();
+        if stage == Some(Stage::NotServed) {
+            return IngestReply::default();
         }
+        *self.standing_mut(&scope) = Standing::new(Stage::NotServed);
+        let Some(stage) = stage else { return IngestReply::default() };
+        let origin = stage.origin().unwrap_or(Origin::Snapshot);
+        self.delete_unlisted(Snapshot::new(scope), &Version::Absent, origin, now)
+    }
+
+    /// Notes whether the watch of `scope` has caught up with its cluster.
+    pub fn set_in_sync(&mut self, scope: &Scope, in_sync: bool) {
+        if let Some(standing) = self.standings.get_mut(&Span::from(scope)) {
+            standing.in_sync = in_sync;
+        }
+    }
+
+    /// Makes every watch of a cluster list again, since its versions are from another history.
+    pub fn distrust_cluster(&mut self, cluster: &str) {
+        self.forget_positions_where(|span| span.collection.cluster == cluster);
     }
 
     /// Makes every watch list again. That is no first list: what it finds has changed.
     pub(super) fn forget_positions(&mut self) {
-        for (span, standing) in &mut self.standings {
+        self.forget_positions_where(|_| true);
+    }
+
+    fn forget_positions_where(&mut self, forgets: impl Fn(&Span) -> bool) {
+        for (span, standing) in self.standings.iter_mut().filter(|(span, _)| forgets(span)) {
             if let Stage::At(_) = standing.stage {
                 standing.stage = Stage::Listing { first: false };
                 self.unsaved.standings.insert(span.clone());
@@ -184,24 +230,37 @@ impl Engine {
         }
     }
 
-    fn stage(&self, scope: &Scope) -> Option<&Stage> {
-        self.standings.get(&Span::from(scope)).map(|standing| &standing.stage)
+    /// Keeps from `action` the changes that watches of `needs` have yet to catch up with. Only a
+    /// list shows where those end.
+    pub(super) fn withhold_past(&mut self, action: &Arc<str>, needs: &[Need]) {
+        for (span, standing) in &mut self.standings {
+            if standing.in_sync || !needs.iter().any(|need| need.is_for(&span.collection)) {
+                continue;
+            }
+            match &mut standing.stage {
+                Stage::NotServed | Stage::Listing { first: true } => continue,
+                Stage::Behind { newcomers } if newcomers.contains(action) => continue,
+                Stage::Behind { newcomers } => newcomers.push(action.clone()),
+                stage => *stage = Stage::Behind { newcomers: vec![action.clone()] },
+            }
+            self.unsaved.standings.insert(span.clone());
+        }
     }
 
-    /// The cluster may have been forgotten since the list began, and earlier pages with it.
-    fn check_listing(&self, scope: &Scope) -> Result<(), Error> {
-        match self.stage(scope) {
-            Some(Stage::Listing { .. }) => Ok(()),
-            _ => Err(must_list(scope)),
-        }
+    fn stage(&self, scope: &Scope) -> Option<&Stage> {
+        self.standings.get(&Span::from(scope)).map(|standing| &standing.stage)
     }
 
     fn standing_mut(&mut self, scope: &Scope) -> &mut Standing {
         let span = Span::from(scope);
         self.unsaved.standings.insert(span.clone());
-        let unlisted = Standing { stage: Stage::Listing { first: true }, unreadable: Vec::new() };
-        self.standings.entry(span).or_insert(unlisted)
+        self.standings.entry(span).or_insert(Standing::new(Stage::Listing { first: true }))
     }
+}
+
+/// The cluster may have been forgotten since the list began, and earlier pages with it.
+fn listing<'s>(stage: Option<&'s Stage>, scope: &Scope) -> Result<Origin<'s>, Error> {
+    stage.and_then(Stage::origin).ok_or_else(|| must_list(scope))
 }
 
 fn must_list(scope: &Scope) -> Error {

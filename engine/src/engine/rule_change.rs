@@ -80,6 +80,7 @@ impl Engine {
             self.dismiss(&rule.name);
         }
         rules.controllers().iter().for_each(|rule| self.install(rule, now));
+        self.start_actions(&old);
         let reporters: Vec<_> = self.graph.reporters().map(|(id, _)| id).collect();
         reporters.into_iter().for_each(|id| self.lapse_reports(id));
         Ok(())
@@ -137,7 +138,7 @@ impl Engine {
         self.dismissed.push(name.clone());
     }
 
-    fn drop_requests(&mut self, controller: &str, unwanted: impl Fn(View<'_>) -> bool) {
+    pub(super) fn drop_requests(&mut self, controller: &str, unwanted: impl Fn(View<'_>) -> bool) {
         let held = self.desks[controller].queue.objects();
         let mut dropped = Vec::from_iter(held.filter(|&id| unwanted(self.graph.view(id))));
         // So that their ids are reused in the same order in every process.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Need, builtin_kinds, namespaces, target_cluster};
+use super::{Need, Served, builtin_kinds, namespaces, target_cluster};
 use crate::graph::Reference;
 use crate::identity::Kind;
 use crate::rules::{Controller, End, Rules, Step, TargetCluster, Watch};
@@ -14,6 +14,7 @@ type Stops<'a> = BTreeSet<(Option<&'a str>, &'a Kind)>;
 pub(super) struct Trail<'a> {
     rules: &'a Rules,
     references: &'a [&'a Reference],
+    served: &'a Served,
     /// Those that the rules name.
     pub(super) named: BTreeSet<Need>,
     /// Those that objects and reports point at, or that may point back.
@@ -21,12 +22,17 @@ pub(super) struct Trail<'a> {
 }
 
 impl<'a> Trail<'a> {
-    pub(super) fn new(rules: &'a Rules, references: &'a [&Reference]) -> Self {
-        Self { rules, references, named: BTreeSet::new(), inferred: BTreeSet::new() }
+    pub(super) fn new(rules: &'a Rules, references: &'a [&Reference], served: &'a Served) -> Self {
+        Self { rules, references, served, named: BTreeSet::new(), inferred: BTreeSet::new() }
     }
 
-    pub(super) fn of(rules: &'a Rules, references: &'a [&Reference], rule: &'a Controller) -> Self {
-        let mut trail = Self::new(rules, references);
+    pub(super) fn of(
+        rules: &'a Rules,
+        references: &'a [&Reference],
+        served: &'a Served,
+        rule: &'a Controller,
+    ) -> Self {
+        let mut trail = Self::new(rules, references, served);
         let cluster = rule.objects.cluster.as_deref();
         trail.named.extend(rule.objects.kinds.iter().map(|kind| Need::new(cluster, kind)));
         rule.watches.iter().for_each(|watch| trail.follow_watch(watch, cluster, &rule.objects));
@@ -90,9 +96,22 @@ impl<'a> Trail<'a> {
             });
             found.map(|it| (it.cluster.as_deref(), &it.kind)).filter(|it| is_wanted(it.1)).collect()
         } else if is_open {
-            // Any kind may point back. Kubernetes' own are the ones that can be known.
+            // Any kind may point back: Kubernetes' own, those that a cluster serves, and those
+            // that have been sent and do.
             let own = builtin_kinds(self.rules).filter(|it| it.namespaced().is_some());
-            own.filter(|it| is_wanted(it)).map(|it| (there, it)).collect()
+            let served = self.served.iter().flat_map(|(cluster, kinds)| {
+                kinds
+                    .iter()
+                    .filter(|kind| kind.name() != "Event")
+                    .map(|kind| (cluster.as_str(), kind))
+            });
+            let sent =
+                self.references.iter().filter(|it| it.edge == step.edge.id && it.kind == *kind);
+            let others = served.chain(sent.map(|it| (it.source.cluster.as_str(), &it.source.kind)));
+            let near = others.filter(|it| there.is_none_or(|there| there == it.0));
+            let all =
+                own.map(|it| (there, it)).chain(near.map(|(cluster, kind)| (Some(cluster), kind)));
+            all.filter(|it| is_wanted(it.1)).collect()
         } else {
             Stops::new()
         };

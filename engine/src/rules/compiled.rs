@@ -98,6 +98,18 @@ pub(crate) struct Controller {
     pub(crate) nudge: Option<Nudge>,
 }
 
+impl Controller {
+    /// It patches objects whose operator sees them come and go for itself.
+    pub(crate) fn skips_own_lifecycle(&self) -> bool {
+        self.nudge.is_some() && self.own_updates.is_none()
+    }
+
+    /// It patches objects, and only for what changes after it is applied.
+    pub(crate) fn acts_on_news_only(&self) -> bool {
+        self.nudge.is_some() && !self.backfill
+    }
+}
+
 /// Which changes of content are updates.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Filter {
@@ -117,6 +129,14 @@ pub(crate) struct Watch {
     pub(crate) on_enter: bool,
     pub(crate) on_update: bool,
     pub(crate) on_leave: bool,
+}
+
+impl Watch {
+    /// The steps that may be taken after `position` of them: the next, or a repeated one again.
+    pub(crate) fn steps_from(&self, position: usize) -> impl Iterator<Item = usize> {
+        let again = position.checked_sub(1).filter(|&last| self.via[last].repeated);
+        again.into_iter().chain((position < self.via.len()).then_some(position))
+    }
 }
 
 #[derive(Debug)]

@@ -1,7 +1,10 @@
+use std::sync::Arc;
+use std::time::Duration;
+
 use serde_json::{Value, json};
 use wakegraph_engine::Take;
 
-use crate::rig::{Rig, event, object};
+use crate::rig::{Rig, event, object, scope};
 
 const RULES: &str = "
 {kind: EdgeType, name: uses, from: Pod, to: Secret, ref: uses}
@@ -57,7 +60,7 @@ fn a_first_list_that_was_cut_short_is_still_the_first() {
 fn a_kind_that_is_installed_later_is_news() {
     let mut rig = Rig::new(RULES);
     rig.list("Pod", &[pod("p", 1, json!({}))]);
-    rig.engine.mark_not_served(crate::rig::scope("Secret"), rig.now);
+    rig.engine.mark_not_served(scope("Secret"), rig.now);
     rig.list("Secret", &[secret(2)]);
     assert_eq!(rig.woken("nudger"), ["p"]);
 }
@@ -103,4 +106,68 @@ fn only_an_object_that_exists_and_surely_passes_is_patched() {
     assert_eq!(patches, [json!(["p", {"example.com/at": "at T"}])]);
     let queue = rig.engine.controller("nudger").unwrap().queue;
     assert_eq!((queue.ready, queue.delayed, queue.leased), (0, 0, 1));
+}
+
+fn apply(rig: &mut Rig, rules: &str) {
+    let rules = rig.engine.rules().apply(rules.as_bytes()).unwrap().rules;
+    rig.engine.set_rules(Arc::new(rules), Vec::new(), rig.now).unwrap();
+}
+
+const SECOND: &str = "
+kind: Controller
+name: second
+for: Pod
+watches: [{via: uses}]
+nudge: {annotations: {example.com/at: '{token}'}}";
+
+#[test]
+fn a_new_action_gets_nothing_that_a_watch_had_yet_to_catch_up_with() {
+    let mut rig = connected(RULES);
+    rig.engine.set_in_sync(&scope("Secret"), false);
+    apply(&mut rig, SECOND);
+    assert!(
+        rig.engine.position(&scope("Secret")).is_none()
+            && rig.engine.position(&scope("Pod")).is_some()
+    );
+
+    rig.list("Secret", &[secret(3)]);
+    assert_eq!((rig.woken("nudger").len(), rig.woken("second").len()), (1, 0));
+    rig.list("Secret", &[secret(4)]);
+    assert_eq!((rig.woken("nudger").len(), rig.woken("second").len()), (1, 1));
+}
+
+#[test]
+fn a_controller_that_gains_a_nudge_patches_none_of_its_waiting_requests() {
+    let mut rig = connected(RULES);
+    apply(&mut rig, &SECOND.replace("second", "all"));
+    assert!(rig.woken("all").is_empty());
+}
+
+#[test]
+fn reading_the_same_version_differently_nudges_nothing() {
+    let mut rig = connected(RULES);
+    rig.woken("all");
+    rig.list("Secret", &[object("Secret", "s", 2, json!({"other": "schema"}))]);
+    assert_eq!((rig.woken("nudger").len(), rig.woken("all").len()), (0, 1));
+}
+
+#[test]
+fn an_object_is_patched_for_its_creation_only_if_that_raced_with_its_reach() {
+    let mut rig = connected(RULES);
+    let created = |rig: &mut Rig, name: &str, version| {
+        rig.watch("Pod", &event("ADDED", pod(name, version, json!({}))));
+        rig.woken("nudger").contains(&name.to_owned())
+    };
+    let wait = |rig: &mut Rig| rig.now = rig.now + Duration::from_secs(60);
+    assert!(!created(&mut rig, "after-a-first-list", 11));
+    rig.watch("Pod", &event("DELETED", pod("after-a-first-list", 12, json!({}))));
+    assert!(rig.woken("nudger").is_empty());
+
+    for (change, version) in [("MODIFIED", 20), ("DELETED", 30)] {
+        rig.watch("Secret", &event(change, secret(version)));
+        assert!(created(&mut rig, &format!("close-{version}"), version + 1), "{change}");
+        wait(&mut rig);
+        assert!(created(&mut rig, &format!("late-{version}"), version - 1), "{change}");
+        assert!(!created(&mut rig, &format!("long-after-{version}"), version + 2), "{change}");
+    }
 }

@@ -7,6 +7,7 @@ mod support;
 
 mod access;
 mod directory;
+mod history;
 mod kinds;
 mod mirror;
 mod nudges;
@@ -15,4 +16,5 @@ mod resume;
 mod shared;
 mod status;
 mod stories;
+mod versions;
 mod worker;

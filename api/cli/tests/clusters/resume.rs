@@ -8,7 +8,7 @@ use crate::status::{await_state, sources, text};
 use crate::worker::Worker;
 
 /// The URIs of those requests that had the API server send all objects of a kind: a list other
-/// than a probe for one item, or a watch that does not start from a version.
+/// than a probe for one item or an audit of metadata, or a watch that does not start from a version.
 fn full_lists(audit: &[Value]) -> Vec<String> {
     let is_full = |event: &&Value| {
         let uri = text(&event["requestURI"]);
@@ -16,6 +16,7 @@ fn full_lists(audit: &[Value]) -> Vec<String> {
         let version = query.iter().find_map(|it| it.strip_prefix("resourceVersion="));
         let from_nothing = matches!(version, Some("" | "0"));
         match event["verb"].as_str().unwrap() {
+            "list" if query.contains(&"limit=1000") => false,
             // A list at version 0 ignores its limit.
             "list" => !query.contains(&"limit=1") || from_nothing || uri.contains("continue="),
             "watch" => version.is_none() || from_nothing || uri.contains("sendInitialEvents=true"),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use bytes::Bytes;
+use futures_util::FutureExt;
 use parking_lot::Mutex;
 use tokio::sync::mpsc;
 use wakegraph_engine::{
@@ -73,7 +74,25 @@ impl Feed {
 
     /// Says how the watch fares. A fault is logged when it starts and when it ends.
     pub fn set_state(&self, state: SourceState, error: Option<String>) {
+        self.set_in_sync(state == SourceState::Synced);
         self.writer.service.0.sources.set_state(&self.writer.scope, self.id, state, error);
+    }
+
+    fn set_in_sync(&self, in_sync: bool) {
+        let scope = self.writer.scope.clone();
+        let pipeline = &self.service().0.pipeline;
+        pipeline
+            .submit(Lane::Ingest, move |engine, _| engine.set_in_sync(&scope, in_sync))
+            .now_or_never();
+    }
+
+    pub(super) fn service(&self) -> &Service {
+        &self.writer.service
+    }
+
+    /// What it watches.
+    pub fn scope(&self) -> &Scope {
+        &self.writer.scope
     }
 
     /// Where the watch may resume; `None` if it must list.
@@ -131,6 +150,7 @@ impl Feed {
 
 impl Drop for Feed {
     fn drop(&mut self) {
+        self.set_in_sync(false);
         self.writer.service.0.sources.remove_watch(&self.writer.scope, self.id);
     }
 }

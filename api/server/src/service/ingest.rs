@@ -11,7 +11,7 @@ use crate::pipeline::Lane;
 use crate::{Admitted, Error, Pending};
 
 /// The most events that the engine applies before it turns to other work.
-const SLICE: usize = 256;
+pub(super) const SLICE: usize = 256;
 
 impl Service {
     /// Waits until the service has room for a body of events.

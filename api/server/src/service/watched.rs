@@ -97,6 +97,23 @@ impl Watched {
         self.service().0.sources.set_connection(self.name(), connection);
     }
 
+    /// Says which kinds the cluster serves.
+    pub async fn set_served(&self, kinds: Vec<GroupKind>) -> Result<(), Error> {
+        let (pipeline, name) = (&self.service().0.pipeline, self.name().to_owned());
+        pipeline
+            .submit(Lane::Ingest, move |engine, _| engine.set_served(&name, kinds))
+            .await
+            .map(drop)
+    }
+
+    /// Drops all of the cluster's positions, so that not even a restart resumes from one.
+    pub async fn distrust(&self) -> Result<(), Error> {
+        let (pipeline, name) = (&self.service().0.pipeline, self.name().to_owned());
+        let distrust =
+            pipeline.submit(Lane::Ingest, move |engine, _| engine.distrust_cluster(&name));
+        distrust.await?.durable().await
+    }
+
     /// Starts the watch of one kind, in one namespace or in all.
     pub fn feed(&self, kind: GroupKind, namespace: Option<String>) -> Feed {
         Feed::new(self.clone(), Scope::new(self.name(), kind, namespace))

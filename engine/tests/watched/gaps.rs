@@ -1,0 +1,47 @@
+//! A worker reads an object that is gone again before its kind is listed.
+
+use serde_json::json;
+
+use crate::rig::{Rig, object};
+
+const EDGES: &str = "
+- {kind: EdgeType, name: uses, from: Pod, to: Secret, ref: uses}
+- {kind: EdgeType, name: picks, from: Pod, to: Secret, selector: picks}
+- {kind: EdgeType, name: through, from: Pod, to: ConfigMap, ref: through}
+- {kind: EdgeType, name: onward, from: ConfigMap, to: Secret, ref: uses}
+- {kind: EdgeType, name: serves, from: Secret, to: Pod, ref: serves}
+";
+
+/// Whom two lists of Secrets wake, when all Pods were reconciled before each.
+fn woken_by_lists(watch: &str) -> [String; 2] {
+    let mut rig =
+        Rig::new(&format!("{EDGES}- {{kind: Controller, name: c, for: Pod, watches: [{watch}]}}"));
+    rig.list("ConfigMap", &[object("ConfigMap", "middle", 1, json!({"uses": "gone"}))]);
+    let pods = [
+        ("dangling", json!({"uses": "gone"})),
+        ("present", json!({"uses": "here"})),
+        ("selecting", json!({"picks": {"app": "x"}})),
+        ("far", json!({"through": "middle"})),
+    ];
+    rig.list("Pod", &pods.map(|(name, fields)| object("Pod", name, 2, fields)));
+    rig.woken("c");
+    [(); 2].map(|()| {
+        rig.list("Secret", &[object("Secret", "here", 3, json!({"on": false}))]);
+        rig.woken("c").join(" ")
+    })
+}
+
+#[test]
+fn a_list_wakes_whatever_could_have_reached_an_object_that_it_lacks() {
+    assert_eq!(woken_by_lists("{via: uses}"), ["dangling present", "dangling"]);
+    assert_eq!(woken_by_lists("{via: picks}"), ["selecting", "selecting"]);
+    assert_eq!(woken_by_lists("{via: [through, onward]}"), ["far", "far"]);
+    assert_eq!(woken_by_lists("{via: ^serves}"), ["dangling far present selecting"; 2]);
+    assert_eq!(woken_by_lists("{via: through}"), ["", ""]);
+}
+
+#[test]
+fn no_filter_hides_a_change_from_before_the_first_list() {
+    assert_eq!(woken_by_lists("{via: uses, events: [update]}")[0], "dangling present");
+    assert_eq!(woken_by_lists("{via: uses, where: self.on}")[0], "dangling present");
+}
