@@ -10,6 +10,24 @@ use crate::Error;
 
 /// The SQLSTATE classes of a server that is away, full, read-only or stopping.
 const PASSING: [&str; 7] = ["08", "25", "40", "53", "55", "57", "58"];
+/// PgBouncer sends every error as a protocol violation, also one that it relays from a login to
+/// PostgreSQL, so only the text tells a mistake from an outage.
+const POOLER_MISTAKES: [&str; 14] = [
+    "authentication failed",
+    "certificate required",
+    "does not exist",
+    "is not permitted to log in",
+    "login rejected",
+    "no pg_hba.conf entry",
+    "no such database",
+    "no such user",
+    "not allowed in statement pooling mode",
+    "permission denied",
+    "SSL required",
+    "TLS connection required",
+    "unsupported startup parameter",
+    "wrong password type",
+];
 const DAMAGE: [SqlState; 4] = [
     SqlState::UNDEFINED_TABLE,
     SqlState::UNDEFINED_COLUMN,
@@ -35,6 +53,10 @@ pub(super) fn silence(deadline: Duration) -> Error {
 pub(super) fn classify(error: &tokio_postgres::Error) -> Error {
     let passing = match (error.code(), error.source()) {
         (Some(code), _) if DAMAGE.contains(code) => return Error::Damaged(describe(error)),
+        (Some(&SqlState::PROTOCOL_VIOLATION), _) => {
+            let message = describe(error);
+            !POOLER_MISTAKES.iter().any(|mistake| message.contains(mistake))
+        }
         (Some(code), _) => PASSING.iter().any(|class| code.code().starts_with(class)),
         (None, Some(cause)) => cause.downcast_ref().is_some_and(|cause| !is_from_tls(cause)),
         (None, None) => error.is_closed(),

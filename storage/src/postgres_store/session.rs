@@ -17,6 +17,20 @@ const CONNECT_DEADLINE: Duration = Duration::from_secs(10);
 /// How often a session is used for nothing, so that no proxy or firewall takes it for dead.
 const KEEP_WARM: Duration = Duration::from_secs(15);
 
+/// What every session sets, whatever the role or the database has. The deadlines are kept on this
+/// side.
+pub(super) fn settings(idle: Duration) -> [(&'static str, String); 7] {
+    [
+        ("statement_timeout", "0".into()),
+        ("lock_timeout", "0".into()),
+        ("jit", "off".into()),
+        ("search_path", "pg_catalog".into()),
+        ("default_transaction_isolation", "read committed".into()),
+        ("idle_in_transaction_session_timeout", (2 * LEASE.as_millis()).to_string()),
+        ("idle_session_timeout", idle.as_millis().to_string()),
+    ]
+}
+
 /// Connects to one host. If the connection ends, so does `term`, and the other way round.
 ///
 /// PostgreSQL ends the session after `idle` without a statement, or never if that is zero.
@@ -29,16 +43,7 @@ pub(super) async fn open(
     let deadline = server.get_connect_timeout().copied().unwrap_or(CONNECT_DEADLINE);
     let connected = timeout(deadline, connect(database, server.clone(), term.clone())).await;
     let client = Arc::new(connected.map_err(|_| fault::silence(deadline))??);
-    // Whatever the role or the database has set. The deadlines are kept on this side.
-    let settings = format!(
-        "SET statement_timeout = 0; SET lock_timeout = 0; SET jit = off;
-         SET search_path = pg_catalog;
-         SET default_transaction_isolation = 'read committed';
-         SET idle_in_transaction_session_timeout = {};
-         SET idle_session_timeout = {}",
-        2 * LEASE.as_millis(),
-        idle.as_millis(),
-    );
+    let settings = settings(idle).map(|(name, value)| format!("SET {name} = '{value}';")).concat();
     fault::within(DEADLINE, client.batch_execute(&settings)).await?;
     Ok(client)
 }

@@ -2,9 +2,12 @@
 //!
 //! `.ci/suites/postgres` starts a server with `.ci/local-postgres`, and gives its URL in
 //! `WAKEGRAPH_TEST_STORE` and its directory in `WAKEGRAPH_TEST_POSTGRES`.
+//! `WAKEGRAPH_TEST_PGBOUNCER` is the path of that program.
 
 mod connecting;
 mod leadership;
+#[cfg(unix)]
+mod pooler;
 mod relay;
 mod schema;
 mod urls;

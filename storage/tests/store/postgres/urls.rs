@@ -34,6 +34,35 @@ fn a_bad_url_is_refused_with_its_cause_and_never_quoted() {
 }
 
 #[test]
+fn a_parameter_that_would_have_no_effect_is_refused() {
+    let open = |query| Database::new(&format!("postgres://db/graph?{query}"), "default");
+    for (query, cause) in [
+        ("target_session_attrs=read-only", "target_session_attrs is read-write, primary or any"),
+        ("target_session_attrs=standby", "takes writes"),
+        ("target%5Fsession_attrs=prefer-standby", "takes writes"),
+        ("connect_timeout=0", "connect_timeout must be"),
+        ("host=other", "write each HOST:PORT before the path"),
+        ("port=6432", "write each HOST:PORT before the path"),
+        ("options=-csearch_path%3Dmine", "cannot set search_path"),
+        ("options=-c%20work_mem%3D8MB%20-c%20Lock_Timeout%3D5s", "cannot set lock_timeout"),
+        ("options=--idle-session-timeout%3D0", "cannot set idle_session_timeout"),
+    ] {
+        let refusal = open(query).unwrap_err().to_string();
+        assert!(refusal.contains(cause), "{query}: {refusal}");
+    }
+    for query in [
+        "target_session_attrs=any",
+        "target_session_attrs=primary",
+        "target_session_attrs=read%2Dwrite",
+        "load_balance_hosts=random",
+        "options=-cwork_mem%3D8MB%20-cstatement_timeout%3D0",
+    ] {
+        assert!(open(query).is_ok(), "{query}");
+    }
+    assert!(Database::new("postgres:///graph?host=db&port=6432", "default").is_ok());
+}
+
+#[test]
 fn a_name_must_fit_a_schemas_name_as_it_is() {
     let accepted = |name: &str| Database::new("postgres://db", name).is_ok();
     assert!(["eu-west.1_a", &"a".repeat(53)].into_iter().all(accepted));
