@@ -32,7 +32,13 @@ groups:
       summary: The slowest commits take {{ $value | humanizeDuration }}, and each wake waits for one.
 
   - alert: WakegraphServerErrors
-    expr: sum by (job, instance, route) (rate(wakegraph_http_requests_total{status="500"}[10m])) > 0
+    # `increase` misses what was counted before a series' first scrape, which the second part finds.
+    expr: |
+      sum by (job, instance, route) (
+        increase(wakegraph_http_requests_total{status="500"}[10m]) > 0
+        or (wakegraph_http_requests_total{status="500"} > 0
+          unless last_over_time(wakegraph_http_requests_total{status="500"}[6h] offset 10m))
+      )
     labels: {severity: warning}
     annotations:
       summary: Requests to {{ $labels.route }} fail. The log has the cause.
@@ -85,7 +91,11 @@ groups:
       summary: Most reconciles of {{ $labels.controller }} fail or outlast their lease.
 
   - alert: WakegraphRuleFails
-    expr: increase(wakegraph_rule_failures_total[30m]) > 0
+    # A new rule meets every stored object at once, so its first scrape may hold all its failures.
+    expr: |
+      increase(wakegraph_rule_failures_total[30m]) > 0
+      or (wakegraph_rule_failures_total > 0
+        unless last_over_time(wakegraph_rule_failures_total[6h] offset 30m))
     labels: {severity: info}
     annotations:
       summary: Expressions of {{ $labels.kind }} {{ $labels.rule }} fail on some objects.

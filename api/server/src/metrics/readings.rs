@@ -66,7 +66,6 @@ impl EngineReadings {
         let controllers = (engine.controllers(&all)?.items.into_iter())
             .map(|it| ("Controller", it.name, count(it.failures)));
         let edge_types = (engine.edge_types(&all)?.items.into_iter())
-            .filter(|it| !it.builtin || it.failures.is_some())
             .map(|it| ("EdgeType", it.name, count(it.failures)));
         let failures = controllers.chain(edge_types).collect();
         Ok(Self { objects: engine.object_count(), queues, blind, failures })

@@ -26,9 +26,16 @@ pub(crate) struct Requests {
 }
 
 impl Requests {
-    pub(crate) fn new() -> Self {
+    /// `routes` gives the method and the template of each route. Their failures start at zero,
+    /// because Prometheus sees no increase in a series' first sample.
+    pub(crate) fn new(routes: impl IntoIterator<Item = (Method, String)>) -> Self {
+        let answers = Family::<Answer, Counter>::default();
+        for (method, route) in routes {
+            let status = StatusCode::INTERNAL_SERVER_ERROR.as_u16();
+            drop(answers.get_or_create(&Answer { method: label(&method), route, status }));
+        }
         let seconds = Family::new_with_constructor((|| Histogram::new(super::SECONDS)) as _);
-        Self { answers: Family::default(), seconds }
+        Self { answers, seconds }
     }
 
     pub(crate) fn count(
@@ -38,7 +45,7 @@ impl Requests {
         status: StatusCode,
         elapsed: Duration,
     ) {
-        let method = METHODS.into_iter().find(|it| *it == method.as_str()).unwrap_or("other");
+        let method = label(method);
         let route = route.map_or("other", MatchedPath::as_str).to_owned();
         let answer = Answer { method, route, status: status.as_u16() };
         self.answers.get_or_create(&answer).inc();
@@ -53,4 +60,8 @@ impl Requests {
             self.seconds.clone(),
         );
     }
+}
+
+fn label(method: &Method) -> &'static str {
+    METHODS.into_iter().find(|it| *it == method.as_str()).unwrap_or("other")
 }

@@ -87,7 +87,7 @@ async fn a_request_shows_from_its_wake_to_its_result_and_goes_with_its_controlle
         assert_eq!(metrics.get(series), Some(&value), "{series} in {metrics:#?}");
     }
     server.delete("/v1/controllers/pods").await;
-    assert!(!text(&server).await.contains("pods"));
+    assert!(!text(&server).await.contains("\"pods\""));
 }
 
 #[tokio::test]
@@ -125,6 +125,18 @@ async fn failed_evaluations_are_counted_by_rule() {
     assert_eq!(scrape(&server).await[series], 0.0);
     server.post("/v1/events", json!([config_map("a", 1), config_map("b", 1)])).await;
     assert_eq!(scrape(&server).await[series], 2.0);
+}
+
+#[tokio::test]
+async fn the_counters_of_failures_start_at_zero() {
+    let metrics = scrape(&Server::start().await).await;
+    for series in [
+        "http_requests_total{method='POST',route='/v1/events',status='500'}",
+        "http_requests_total{method='DELETE',route='/v1/controllers/{name}',status='500'}",
+        "rule_failures_total{kind='EdgeType',rule='k8s.deployment-secret'}",
+    ] {
+        assert_eq!(metrics.get(series), Some(&0.0), "{series}");
+    }
 }
 
 #[tokio::test]

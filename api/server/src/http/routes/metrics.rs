@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use axum::extract::{MatchedPath, Request, State};
+use axum::http::Method;
 use axum::http::header::CONTENT_TYPE;
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
@@ -41,7 +42,18 @@ pub(super) async fn scrape(
 
 /// Counts what `router` answers, for the `/metrics` in it. Wrap a router only once.
 pub(crate) fn counted(router: Router<Api>) -> Router<Api> {
-    router.layer(middleware::from_fn_with_state(Arc::new(Requests::new()), count))
+    let paths = super::described().into_openapi().paths.paths;
+    let routes = paths.into_iter().flat_map(|(route, item)| {
+        let methods = [
+            item.get.map(|_| Method::GET),
+            item.post.map(|_| Method::POST),
+            item.put.map(|_| Method::PUT),
+            item.patch.map(|_| Method::PATCH),
+            item.delete.map(|_| Method::DELETE),
+        ];
+        methods.into_iter().flatten().map(move |method| (method, route.clone()))
+    });
+    router.layer(middleware::from_fn_with_state(Arc::new(Requests::new(routes)), count))
 }
 
 async fn count(
