@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use crate::server::{Server, parse_address};
 use crate::token::{Token, TokenSource};
-use crate::{Client, Error, tls};
+use crate::{Client, Error};
 
 /// Three missed heartbeats mean that the connection is dead.
 const SILENCE: Duration = Duration::from_secs(35);
@@ -60,9 +60,8 @@ impl ClientBuilder {
         if addresses.is_empty() {
             return Err(Error::Invalid("the server's address is empty".to_owned()));
         }
-        let https = addresses.iter().any(|address| address.scheme() == "https");
-        let tls = tls::config(self.ca_file.as_deref(), https)?;
-        let servers = addresses.into_iter().map(|address| Server::new(address, tls.clone()));
+        let ca_file = self.ca_file.as_deref();
+        let servers = addresses.into_iter().map(|address| Server::new(address, ca_file));
         let token = self.token.map(Token::load).transpose()?;
         Ok(Client::from_parts(servers.collect::<Result<_, _>>()?, token, self.silence))
     }

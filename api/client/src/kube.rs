@@ -1,6 +1,7 @@
 //! Wakes for a kube-rs [`Controller`](kube::runtime::Controller).
 
 mod cache;
+mod scope;
 
 use std::hash::Hash;
 use std::sync::Arc;
@@ -8,12 +9,14 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use futures_util::stream::{self, Stream, StreamExt};
-use kube::Resource;
+use kube::core::SelectorExt;
 use kube::runtime::reflector::{ObjectRef, Store};
+use kube::{Resource, ResourceExt};
+use serde_json::Value;
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
-use wakegraph_protocol::{DEFAULT_CLUSTER, ReconcileRequest};
+use wakegraph_protocol::{ControllerInfo, DEFAULT_CLUSTER, ReconcileRequest};
 
 use self::cache::Cache;
 use crate::{Answer, Client, Worker};
@@ -28,6 +31,7 @@ const LONGEST_DELAY: Duration = Duration::from_secs(900);
 const ABSENT_ATTEMPTS: u32 = 8;
 const FALLBACK: Duration = Duration::from_secs(60);
 const PROBE_TIMEOUT: Duration = Duration::from_secs(10);
+const RULE_RETRY: Duration = Duration::from_millis(250);
 
 /// Feeds a controller's requests to `Controller::reconcile_on`.
 ///
@@ -105,6 +109,9 @@ where
 
     /// How often every object is queued while the service is unreachable, or out of sync with a kind
     /// that the controller needs. The default is a minute.
+    ///
+    /// Once the service has answered, objects that the rule's `for` leaves out are not queued. If
+    /// that has a `where`, which only the service can evaluate, none is.
     pub fn fallback_every(self, fallback: Duration) -> Self {
         Self { fallback, ..self }
     }
@@ -183,23 +190,50 @@ where
         queue: mpsc::Sender<Handover<K>>,
         connected: Arc<AtomicBool>,
     ) {
+        // The rule's `for`, as the service last gave it. Until then the store is all there is to go by.
+        let mut end = None;
         loop {
-            sleep(self.fallback).await;
-            if connected.load(Relaxed) && self.service_sees().await {
-                continue;
-            }
-            tracing::warn!("wakes for {} are held up; queueing every object", self.controller);
-            for object in self.store.state() {
-                hand_over(&queue, ObjectRef::from_obj_with(&*object, self.dyntype.clone())).await;
+            let learn = async {
+                while end.is_none() {
+                    end = self.describe(&connected).await.as_ref().and_then(end_of);
+                    sleep(RULE_RETRY).await;
+                }
+            };
+            let _ = tokio::join!(sleep(self.fallback), timeout(self.fallback, learn));
+
+            // Asked, because a busy subscription has no heartbeats to say that the controller is blind.
+            let described = self.describe(&connected).await;
+            end = described.as_ref().and_then(end_of).or(end);
+            if described.is_none_or(|controller| !controller.blind.is_empty()) {
+                self.queue_all(end.as_ref().unwrap_or(&Value::Null), &queue).await;
             }
         }
     }
 
-    /// Asked, because a busy subscription has no heartbeats to say that the controller is blind.
-    async fn service_sees(&self) -> bool {
-        let asked = timeout(PROBE_TIMEOUT, self.client.controller(&self.controller)).await;
-        matches!(asked, Ok(Ok(controller)) if controller.blind.is_empty())
+    async fn queue_all(&self, end: &Value, queue: &mpsc::Sender<Handover<K>>) {
+        let name = &self.controller;
+        let selector = match scope::selector(end, &self.cluster) {
+            Ok(selector) => selector,
+            Err(cause) => {
+                return tracing::warn!("wakes for {name} are held up, and must wait: {cause}");
+            }
+        };
+        tracing::warn!("wakes for {name} are held up; queueing every object");
+        for object in self.store.state().into_iter().filter(|it| selector.matches(it.labels())) {
+            hand_over(queue, ObjectRef::from_obj_with(&*object, self.dyntype.clone())).await;
+        }
     }
+
+    async fn describe(&self, connected: &AtomicBool) -> Option<ControllerInfo> {
+        if !connected.load(Relaxed) {
+            return None;
+        }
+        timeout(PROBE_TIMEOUT, self.client.controller(&self.controller)).await.ok()?.ok()
+    }
+}
+
+fn end_of(controller: &ControllerInfo) -> Option<Value> {
+    controller.rule.get("for").cloned()
 }
 
 /// Waits until the `Controller` has taken the object, or gives `None` if it has gone.

@@ -17,6 +17,9 @@
 //!
 //! A [`Worker`] rides out outages. A call on a [`Client`] is not repeated: [`Error::is_transient`]
 //! says when that may help. With the `kube` feature, `kube::Wakes` feeds a kube-rs `Controller`.
+//!
+//! HTTPS needs one of the features `ring`, `rustls` (with the provider that the program installs)
+//! and `native-tls`. None is on by default, so that the choice of TLS stays with the program.
 
 mod backoff;
 mod backup;

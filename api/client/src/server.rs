@@ -1,6 +1,7 @@
 //! One address of the service, and the exchange with it.
 
 use std::net::IpAddr;
+use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use reqwest::header::{self, HeaderMap, HeaderValue};
@@ -8,8 +9,8 @@ use reqwest::{Response, Url, redirect};
 use tokio::time::timeout;
 use wakegraph_protocol::Problem;
 
-use crate::Error;
 use crate::call::Call;
+use crate::{Error, tls};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -21,11 +22,11 @@ pub(crate) struct Server {
 }
 
 impl Server {
-    pub(crate) fn new(base: Url, tls: rustls::ClientConfig) -> Result<Self, Error> {
+    pub(crate) fn new(base: Url, ca_file: Option<&Path>) -> Result<Self, Error> {
         let name = base.origin().ascii_serialization() + base.path().trim_end_matches('/');
-        let mut builder = reqwest::Client::builder()
+        let https = base.scheme() == "https";
+        let mut builder = tls::configure(reqwest::Client::builder(), ca_file, https)?
             .user_agent(concat!("wakegraph-client/", env!("CARGO_PKG_VERSION")))
-            .tls_backend_preconfigured(tls)
             // A redirect would turn a POST into a GET, whose 2xx would pass for a durable write.
             .redirect(redirect::Policy::none())
             .connect_timeout(CONNECT_TIMEOUT);

@@ -1,48 +1,24 @@
-//! Whom to trust over HTTPS.
+//! HTTPS, by whichever library the crate's features name.
 
-use std::fmt::Display;
-use std::path::Path;
-use std::sync::Arc;
+#[cfg(feature = "native-tls")]
+pub(crate) use self::native::configure;
+#[cfg(all(feature = "rustls", not(feature = "native-tls")))]
+pub(crate) use self::rustls::configure;
 
-use rustls::crypto::{CryptoProvider, ring};
-use rustls::pki_types::CertificateDer;
-use rustls::pki_types::pem::PemObject;
-use rustls::{ClientConfig, RootCertStore};
-use rustls_platform_verifier::BuilderVerifierExt;
+#[cfg(feature = "native-tls")]
+mod native;
+#[cfg(all(feature = "rustls", not(feature = "native-tls")))]
+mod rustls;
 
-use crate::Error;
-
-/// The system's certificates are slow to load and may be absent, so only HTTPS looks for them.
-pub(crate) fn config(ca_file: Option<&Path>, https: bool) -> Result<ClientConfig, Error> {
-    // Installing a provider for the whole process is the program's choice, not a library's.
-    let provider = CryptoProvider::get_default().cloned();
-    #[allow(deprecated, reason = "ring is the provider that this workspace builds")]
-    let provider = provider.unwrap_or_else(|| Arc::new(ring::default_provider()));
-    let builder = ClientConfig::builder_with_provider(provider)
-        .with_safe_default_protocol_versions()
-        .map_err(|error| Error::Invalid(format!("cannot set up TLS: {error}")))?;
-    let builder = match ca_file {
-        Some(path) => builder.with_root_certificates(roots(path)?),
-        None if https => builder.with_platform_verifier().map_err(|error| {
-            Error::Invalid(format!("cannot load the system's CAs, so give a CA file: {error}"))
-        })?,
-        None => builder.with_root_certificates(RootCertStore::empty()),
-    };
-    Ok(builder.with_no_client_auth())
-}
-
-fn roots(path: &Path) -> Result<RootCertStore, Error> {
-    let invalid = |cause: &dyn Display| {
-        Error::Invalid(format!("cannot use the CA file {}: {cause}", path.display()))
-    };
-    let pem = std::fs::read(path).map_err(|error| invalid(&error))?;
-    let mut roots = RootCertStore::empty();
-    for certificate in CertificateDer::pem_slice_iter(&pem) {
-        let certificate = certificate.map_err(|error| invalid(&error))?;
-        roots.add(certificate).map_err(|error| invalid(&error))?;
+#[cfg(not(any(feature = "rustls", feature = "native-tls")))]
+pub(crate) fn configure(
+    http: reqwest::ClientBuilder,
+    ca_file: Option<&std::path::Path>,
+    https: bool,
+) -> Result<reqwest::ClientBuilder, crate::Error> {
+    if https || ca_file.is_some() {
+        let cause = "HTTPS needs the feature `ring`, `rustls` or `native-tls` of wakegraph-client";
+        return Err(crate::Error::Invalid(cause.to_owned()));
     }
-    if roots.is_empty() {
-        return Err(invalid(&"it holds no PEM certificate"));
-    }
-    Ok(roots)
+    Ok(http)
 }

@@ -11,7 +11,7 @@ use tokio::time::timeout;
 use wakegraph_client::Client;
 use wakegraph_client::kube::Wakes;
 
-use crate::mock::{Mock, requests};
+use crate::mock::{Mock, refusal, requests};
 
 #[tokio::test]
 async fn every_object_is_queued_once_the_controller_is_blind() {
@@ -23,7 +23,7 @@ async fn every_object_is_queued_once_the_controller_is_blind() {
         let secrets = json!({"cluster": "default", "group": "", "kind": "Secret"});
         let blind = Vec::from_iter((asked.number >= SIGHTED_CHECKS).then_some(secrets));
         let queue = json!({"ready": 0, "delayed": 0, "leased": 0});
-        Json(json!({"name": "pods", "queue": queue, "blind": blind})).into_response()
+        Json(json!({"name": "pods", "for": "Pod", "queue": queue, "blind": blind})).into_response()
     })
     .await;
     let (store, mut writer) = reflector::store::<Pod>();
@@ -41,4 +41,33 @@ async fn every_object_is_queued_once_the_controller_is_blind() {
     let object = timeout(Duration::from_secs(60), queued.next()).await.unwrap().unwrap();
     assert_eq!(object.name, "web");
     assert!(mock.asked("pods").len() > SIGHTED_CHECKS);
+}
+
+#[tokio::test]
+async fn the_fallback_keeps_within_the_rule_that_the_service_last_gave() {
+    const ANSWERED: usize = 3;
+    let mock = Mock::start(|asked| match asked.route.as_str() {
+        "requests" => requests(&[]),
+        _ if asked.number >= ANSWERED => refusal(503, "away"),
+        _ => {
+            let end = json!({"kind": "Pod", "labels": "tier=web"});
+            let queue = json!({"ready": 0, "delayed": 0, "leased": 0});
+            Json(json!({"name": "pods", "for": end, "queue": queue, "blind": []})).into_response()
+        }
+    })
+    .await;
+    let (store, mut writer) = reflector::store::<Pod>();
+    let wakes = Wakes::new(Client::new(&mock.url).unwrap(), "pods", store);
+    let mut queued = pin!(wakes.fallback_every(Duration::from_millis(20)).into_stream());
+    tokio::select! {
+        _ = queued.next() => panic!("there is nothing to queue"),
+        () = mock.wait_for("pods", ANSWERED + 1) => {}
+    }
+    for tier in ["db", "web"] {
+        let pod = json!({"metadata": {"name": tier, "labels": {"tier": tier}}});
+        writer.apply_watcher_event(&watcher::Event::Apply(serde_json::from_value(pod).unwrap()));
+    }
+
+    let names = queued.take(3).map(|object| object.name).collect::<Vec<_>>();
+    assert_eq!(timeout(Duration::from_secs(60), names).await.unwrap(), ["web"; 3]);
 }
