@@ -4,16 +4,18 @@
 // [Source] is the whole integration when rules state the dependencies:
 //
 //	builder.ControllerManagedBy(mgr).
-//		For(&Claim{}).
-//		WatchesRawSource(wakegraph.Source(mgr, "ipam")).
+//		For(&Claim{}, builder.WithPredicates(notPaused)).
+//		WatchesRawSource(wakegraph.Source(mgr, "ipam", wakegraph.WithPredicates(notPaused))).
 //		Complete(reconciler)
 //
 // Without rules, read through [Client] and wrap the reconciler in
 // [Subscription.Record]: whatever a reconcile reads then wakes it.
 //
-// The package keeps four promises:
+// The package keeps five promises:
 //   - Only the leader takes requests, and it hands back what it holds when it stops.
 //   - A wake is followed by a reconcile on a cache that holds the change behind it.
 //   - It starts no informer.
-//   - While the service cannot be relied on, every object is enqueued periodically.
+//   - It enqueues no object that the predicates of [WithPredicates] refuse.
+//   - While the service cannot be relied on, it periodically enqueues the objects
+//     that it can tell are within the rule's `for`.
 package wakegraph

@@ -2,14 +2,11 @@ package wakegraph
 
 import (
 	"context"
-	"errors"
+	"net/http"
 	"sync/atomic"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/wait"
-	toolscache "k8s.io/client-go/tools/cache"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 )
 
@@ -68,68 +65,42 @@ func (s *Subscription) trouble(ctx context.Context) string {
 }
 
 func (s *Subscription) recoverForgotten(ctx context.Context) {
-	if s.health.forgotten.Swap(false) && !s.enqueueAll(ctx, "the service lacked the rules") {
+	if !s.health.forgotten.Swap(false) {
+		return
+	}
+	recovered := false
+	if s.scope.Load().unknown == nil {
+		recovered = s.enqueueAll(ctx, "the service lacked the rules")
+	} else if err := s.service.call(ctx, http.MethodPost, s.path("/wake"), map[string]bool{"all": true}, nil); err == nil {
+		recovered = true
+	} else if ctx.Err() == nil {
+		s.log.Error(err, "Cannot have the service wake every object")
+	}
+	if !recovered {
 		s.health.forgotten.Store(true)
 	}
 }
 
-// enqueueAll says whether it reached every object.
+// enqueueAll enqueues the objects that the rule's `for` and the predicates pass,
+// and says whether it reached all of them.
 func (s *Subscription) enqueueAll(ctx context.Context, reason string) bool {
-	keys, err := s.allKeys(ctx)
-	for _, key := range keys {
-		s.enqueueLow(reconcile.Request{NamespacedName: key})
+	objects, err := s.ownObjects(ctx)
+	scope := s.scope.Load()
+	if scope.unknown != nil {
+		s.log.Error(scope.unknown, "The fallback enqueues nothing, so wakes wait for the service", "reason", reason)
+		return false
+	}
+	count := 0
+	for key, object := range objects {
+		if scope.selector.Matches(labels.Set(object.GetLabels())) && s.admits(object) {
+			s.enqueueLow(reconcile.Request{NamespacedName: key})
+			count++
+		}
 	}
 	if err == nil {
-		s.log.Info("Enqueued every object", "reason", reason, "count", len(keys))
+		s.log.Info("Enqueued every object", "reason", reason, "count", count)
 	} else if ctx.Err() == nil {
 		s.log.Error(err, "Cannot enqueue every object", "reason", reason)
 	}
 	return err == nil
-}
-
-func (s *Subscription) allKeys(ctx context.Context) ([]client.ObjectKey, error) {
-	kind := s.kind.Load()
-	if kind == nil {
-		return nil, errors.New("the controller's kind is not known until the service answers; use WithKind or WithRules")
-	}
-	informers, err := s.informers.of(*kind)
-	if err != nil {
-		return nil, err
-	}
-	if len(informers) == 0 {
-		return s.listKeys(ctx, *kind)
-	}
-	var keys []client.ObjectKey
-	for _, informer := range informers {
-		for _, key := range informer.GetStore().ListKeys() {
-			name, err := toolscache.ParseObjectName(key)
-			if err != nil {
-				return keys, err
-			}
-			keys = append(keys, name.AsNamespacedName())
-		}
-	}
-	return keys, nil
-}
-
-// listKeys asks the API server, for a kind with no informer to be seen.
-func (s *Subscription) listKeys(ctx context.Context, kind schema.GroupKind) ([]client.ObjectKey, error) {
-	mapping, err := s.mgr.GetRESTMapper().RESTMapping(kind)
-	if err != nil {
-		return nil, err
-	}
-	var keys []client.ObjectKey
-	for next := ""; ; {
-		var page metav1.PartialObjectMetadataList
-		page.SetGroupVersionKind(mapping.GroupVersionKind.GroupVersion().WithKind(kind.Kind + "List"))
-		if err := s.mgr.GetAPIReader().List(ctx, &page, client.Limit(500), client.Continue(next)); err != nil {
-			return keys, err
-		}
-		for i := range page.Items {
-			keys = append(keys, client.ObjectKeyFromObject(&page.Items[i]))
-		}
-		if next = page.Continue; next == "" {
-			return keys, nil
-		}
-	}
 }

@@ -37,7 +37,7 @@ func TestEverythingIsEnqueuedPeriodicallyThoughTheServiceWasNeverReached(t *test
 }
 
 func TestWithNoKindTheFallbackSaysWhatItNeeds(t *testing.T) {
-	_, err := newOperator(t).source(newFakeService(t)).allKeys(t.Context())
+	_, err := newOperator(t).source(newFakeService(t)).ownObjects(t.Context())
 	if err == nil || !strings.Contains(err.Error(), "WithKind") {
 		t.Errorf("got %v", err)
 	}

@@ -114,12 +114,16 @@ func (d *debts) add(key reconcile.Request, ms marks) {
 
 // pay enqueues the objects whose marks have been passed.
 func (d *debts) pay(enqueue func(reconcile.Request)) {
+	var due []reconcile.Request
 	d.mu.Lock()
-	defer d.mu.Unlock()
 	for key, ms := range d.owed {
 		if ms.standing() == fresh {
 			delete(d.owed, key)
-			enqueue(key)
+			due = append(due, key)
 		}
+	}
+	d.mu.Unlock()
+	for _, key := range due {
+		enqueue(key)
 	}
 }

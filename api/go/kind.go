@@ -1,15 +1,12 @@
 package wakegraph
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/yaml"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 )
@@ -24,53 +21,41 @@ func (s *Subscription) learnKindOffline() error {
 		}
 		s.kind.Store(new(gvk.GroupKind()))
 	}
-	if rule, ok := findController(s.rules, s.name); ok && kindText(rule.For) != "" {
-		return s.learnKind(rule)
+	if end := findController(s.rules, s.name); kindText(end) != "" {
+		return s.learnFor(end)
 	}
 	return nil
 }
 
-// learnKind takes the kind from the controller's rule. It refuses another kind
-// than the one known, whose requests would name the wrong objects.
-func (s *Subscription) learnKind(rule controllerInfo) error {
-	text := kindText(rule.For)
+// learnFor takes the kind and the scope from the `for` of the controller's rule.
+func (s *Subscription) learnFor(end any) error {
+	kind, err := s.resolveKind(kindText(end))
+	if err != nil {
+		return err
+	}
+	// The scope comes first, so that whoever finds the kind finds its scope too.
+	s.scope.Store(newScope(end, s.cluster))
+	s.kind.Store(kind)
+	return nil
+}
+
+// resolveKind refuses another kind than the one known, whose requests would name
+// the wrong objects.
+func (s *Subscription) resolveKind(text string) (*schema.GroupKind, error) {
 	name, group, qualified := strings.Cut(text, ".")
 	if known := s.kind.Load(); known != nil {
 		if name != known.Kind || (qualified && group != known.Group) {
-			return fmt.Errorf("controller %s is for %s, but this operator reconciles %s", s.name, text, known)
+			return nil, fmt.Errorf("controller %s is for %s, but this operator reconciles %s", s.name, text, known)
 		}
-		return nil
+		return known, nil
 	}
 	if !qualified {
 		var ok bool
 		if group, ok = builtinGroup(name, clientgoscheme.Scheme, s.mgr.GetScheme()); !ok {
-			return fmt.Errorf("cannot tell the group of %q; write `for` as Kind.group, or use WithKind", text)
+			return nil, fmt.Errorf("cannot tell the group of %q; write `for` as Kind.group, or use WithKind", text)
 		}
 	}
-	s.kind.Store(&schema.GroupKind{Group: group, Kind: name})
-	return nil
-}
-
-// findController looks for one Controller among rules. Mistakes in them are for
-// the service to report.
-func findController(rules []byte, name string) (controllerInfo, bool) {
-	documents := yaml.NewYAMLOrJSONDecoder(bytes.NewReader(rules), 4096)
-	for {
-		var document json.RawMessage
-		if documents.Decode(&document) != nil {
-			return controllerInfo{}, false
-		}
-		if !bytes.HasPrefix(document, []byte("[")) {
-			document = slices.Concat([]byte("["), document, []byte("]"))
-		}
-		var list []controllerInfo
-		_ = json.Unmarshal(document, &list) // It fills in all that has the right type.
-		for _, rule := range list {
-			if rule.Kind == "Controller" && rule.Name == name {
-				return rule, true
-			}
-		}
-	}
+	return &schema.GroupKind{Group: group, Kind: name}, nil
 }
 
 // kindText reads a `for`: a kind, a list of one, or a map that has either as `kind`.

@@ -2,9 +2,12 @@ package wakegraph
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"os"
+	"path"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -91,12 +94,23 @@ func newOperator(t *testing.T, edits ...func(*manager.Options)) *operator {
 func newAPIServer(t *testing.T) string {
 	return serve(t, func(w http.ResponseWriter, r *http.Request) {
 		name, next := "live-1", "more"
-		if r.URL.Query().Get("continue") != "" {
+		if r.URL.Query().Get("continue") != "" || strings.HasSuffix(r.URL.Path, "/live-2") {
 			name, next = "live-2", ""
 		}
+		item := `{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"namespace": "shop", "name": "` + name + `"}, "data": {"owner": "` + name + `"}}`
+		list := `"apiVersion": "v1", "kind": "ConfigMapList"`
+		if strings.Contains(r.Header.Get("Accept"), "PartialObjectMetadata") {
+			list = `"apiVersion": "meta.k8s.io/v1", "kind": "PartialObjectMetadataList"`
+		}
 		w.Header().Set("Content-Type", "application/json")
-		_, _ = w.Write([]byte(`{"apiVersion": "meta.k8s.io/v1", "kind": "PartialObjectMetadataList",
-			"metadata": {"continue": "` + next + `"}, "items": [{"metadata": {"namespace": "shop", "name": "` + name + `"}}]}`))
+		switch path.Base(r.URL.Path) {
+		case "configmaps":
+			fmt.Fprintf(w, `{%s, "metadata": {"continue": %q}, "items": [%s]}`, list, next, item)
+		case name:
+			fmt.Fprint(w, item)
+		default:
+			w.WriteHeader(http.StatusForbidden)
+		}
 	})
 }
 

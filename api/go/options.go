@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 )
 
 // An Option configures a [Source]. Options win over the environment.
@@ -20,6 +21,8 @@ type config struct {
 	rules     []byte
 	object    client.Object
 	fallback  time.Duration
+
+	predicates []predicate.Predicate
 
 	// silence is how long a stream may say nothing. The service sends a
 	// heartbeat after ten idle seconds.
@@ -86,9 +89,21 @@ func WithRules(rules []byte) Option {
 	return func(c *config) { c.rules = rules }
 }
 
-// WithKind says that the controller reconciles objects like this one. The
-// fallback needs that if the service has not answered since the operator
-// started, unless [WithRules] holds the controller's rule.
+// WithPredicates gives the predicates that say which objects the controller may
+// reconcile, such as those for pausing and ownership. Pass what the builder's For
+// and WithEventFilter have: the builder does not apply them to a raw source.
+//
+// An object is enqueued, for a request or by the fallback, only if each predicate
+// passes its present state both as a create event and as a generic event. One
+// that has been deleted has no state to judge, and is enqueued. The option may be
+// given several times.
+func WithPredicates(predicates ...predicate.Predicate) Option {
+	return func(c *config) { c.predicates = append(c.predicates, predicates...) }
+}
+
+// WithKind says that the controller reconciles every object like this one, until
+// its rule is known to say otherwise. The fallback needs that if the service has
+// not answered since the operator started, unless [WithRules] holds the rule.
 func WithKind(object client.Object) Option {
 	return func(c *config) { c.object = object }
 }

@@ -42,6 +42,7 @@ type request struct {
 	ID      string  `json:"id"`
 	Object  ref     `json:"object"`
 	Attempt int     `json:"attempt"`
+	Deleted bool    `json:"deleted"`
 	After   []after `json:"after"`
 	Causes  []cause `json:"causes"`
 }
@@ -102,10 +103,8 @@ type report struct {
 	DependsOn []dependency `json:"dependsOn"`
 }
 
-// controllerInfo is a Controller rule. Only the service's copy has Blind.
+// controllerInfo is what the service says of a Controller.
 type controllerInfo struct {
-	Kind  string        `json:"kind"`
-	Name  string        `json:"name"`
 	For   any           `json:"for"`
 	Lease string        `json:"lease"`
 	Blind []clusterKind `json:"blind"`

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -40,6 +41,9 @@ type Subscription struct {
 	recording atomic.Bool
 	// kind is that of the controller's objects, or nil while it is not known.
 	kind atomic.Pointer[schema.GroupKind]
+	// scope is never nil. It is the whole kind while the rule is not known.
+	scope           atomic.Pointer[scope]
+	warnedOfGeneric atomic.Bool
 
 	// Start sets these.
 	service *service
@@ -52,8 +56,9 @@ var _ source.Source = (*Subscription)(nil)
 // name, to be passed to a builder's WatchesRawSource. A mistake in the options
 // fails the manager's start; a service that is down does not.
 //
-// Like any raw source it bypasses the builder's predicates. Keep the builder's
-// For: it is what reconciles every object after the operator restarts.
+// The builder's predicates do not reach a raw source, so give them to
+// [WithPredicates] too. Keep the builder's For: it is what reconciles every
+// object after the operator restarts, and one that a predicate stops refusing.
 func Source(mgr manager.Manager, controller string, options ...Option) *Subscription {
 	s := &Subscription{
 		config:    newConfig(options),
@@ -63,6 +68,7 @@ func Source(mgr manager.Manager, controller string, options ...Option) *Subscrip
 		informers: newInformers(mgr.GetCache(), mgr.GetRESTMapper()),
 		debts:     debts{owed: map[reconcile.Request]marks{}},
 	}
+	s.scope.Store(newScope(nil, s.cluster))
 	s.leases = newLeases(func(ctx context.Context, batch []result) error {
 		return s.service.call(ctx, http.MethodPost, s.path("/results"), batch, nil)
 	}, s.log)
@@ -98,6 +104,8 @@ func (s *Subscription) configure() (err error) {
 		return errors.New("the controller's name is empty")
 	case s.cluster == "" || s.cluster == "*":
 		return fmt.Errorf("cluster %q does not name the manager's cluster", s.cluster)
+	case slices.Contains(s.predicates, nil):
+		return errors.New("a predicate is nil")
 	case s.fallback <= 0:
 		return fmt.Errorf("the fallback period must be positive, not %s", s.fallback)
 	}
@@ -117,7 +125,7 @@ func (s *Subscription) run(ctx context.Context) {
 	tasks.Go(func() { s.fallBack(ctx) })
 	tasks.Go(func() {
 		for sleep(ctx, 250*time.Millisecond) {
-			s.debts.pay(s.queue.Add)
+			s.debts.pay(func(key reconcile.Request) { s.repeat(ctx, key) })
 		}
 	})
 	s.subscribe(ctx, func(r request) {
@@ -152,7 +160,16 @@ func (s *Subscription) deliver(ctx context.Context, r request) {
 	if now != fresh {
 		s.debts.add(key, ms)
 	}
+	admitted, err := s.admitsKey(ctx, key, r.Deleted)
 	switch {
+	case ctx.Err() != nil:
+		return
+	case err != nil:
+		s.log.Error(err, "Cannot read the object for the predicates; trying again", "object", key)
+		s.leases.answer(key, result{ID: r.ID, Outcome: outcomeRetry, Error: errorText(err)})
+		return
+	case !admitted:
+		s.log.V(1).Info("The predicates do not pass the object", "object", key)
 	case r.isBackfill():
 		// Its lease is never held: in a busy queue it would keep urgent requests out of the window.
 		s.enqueueLow(key)
@@ -165,6 +182,15 @@ func (s *Subscription) deliver(ctx context.Context, r request) {
 	}
 	if ctx.Err() == nil {
 		s.leases.answer(key, result{ID: r.ID, Outcome: outcomeDone})
+	}
+}
+
+// repeat pays a debt. The cache is fresh by now, so an object that it lacks is gone.
+func (s *Subscription) repeat(ctx context.Context, key reconcile.Request) {
+	if admitted, err := s.admitsKey(ctx, key, true); err != nil {
+		s.debts.add(key, marks{{}: {notBefore: time.Now().Add(s.assumedLag)}})
+	} else if admitted {
+		s.queue.Add(key)
 	}
 }
 

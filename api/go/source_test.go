@@ -132,6 +132,7 @@ func TestMistakesInTheOptionsFailTheStartAndNameTheCause(t *testing.T) {
 		"is empty":                      {WithTokenFile(empty)},
 		"no PEM certificate":            {WithCAFile(empty)},
 		`cluster "*"`:                   {WithCluster("*")},
+		"predicate is nil":              {WithPredicates(nil)},
 		"must be positive":              {WithFallbackPeriod(0)},
 		"is for ConfigMap":              {WithKind(&corev1.Secret{}), WithRules([]byte(mapsRule))},
 	} {

@@ -133,5 +133,5 @@ func (s *Subscription) describe(ctx context.Context) error {
 	}
 	s.setBlind(info.Blind)
 	s.leases.setTerm(info.Lease)
-	return s.learnKind(info)
+	return s.learnFor(info.For)
 }

@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
@@ -87,6 +88,39 @@ func TestTheFallbackBindsAClaimWhileTheServiceIsDead(t *testing.T) {
 		_, waiter := w.exhaust()
 		w.drainOperator()
 		w.growPool()
+		w.awaitStatus(waiter, secondAddress)
+	})
+}
+
+func TestAPausedClaimIsBoundNeitherByAWakeNorByTheFallback(t *testing.T) {
+	withEachAdapter(t, func(w *world, setup adapter) {
+		w.operator(w.with(setup, wakegraph.WithFallbackPeriod(100*time.Millisecond)))
+		_, waiter := w.exhaustAndSettle()
+		pause := func(value string) {
+			patch := `{"metadata": {"annotations": {"ipam.example.com/paused": ` + value + `}}}`
+			must(w.T, live.Patch(w.Context(), waiter, client.RawPatch(types.MergePatchType, []byte(patch))))
+		}
+		pause(`""`)
+		w.settle(waiter)
+		w.growPool()
+		pool := w.pool()
+		must(w.T, live.Get(w.Context(), client.ObjectKeyFromObject(pool), pool))
+		w.awaitIngested("Pool", pool)
+		w.settle(waiter)
+
+		// Only the fallback can bind this claim, so it shows that a round has run.
+		w.killService()
+		witness := w.createClaim("witness", "spare")
+		w.awaitStatus(witness, noSuchPool)
+		spare := &ipam.Pool{ObjectMeta: w.meta("spare")}
+		spare.Spec.Addresses = []string{firstAddress.Address}
+		must(w.T, live.Create(w.Context(), spare))
+		w.awaitStatus(witness, firstAddress)
+		w.drainOperator()
+		if got := w.status(waiter); got != poolFull {
+			w.Fatalf("the paused claim has %+v", got)
+		}
+		pause("null")
 		w.awaitStatus(waiter, secondAddress)
 	})
 }
