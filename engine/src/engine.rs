@@ -8,6 +8,7 @@ mod nudges;
 mod persist;
 mod positions;
 mod recovery;
+mod redaction;
 mod reports;
 mod rule_change;
 

@@ -20,6 +20,7 @@ use cel::{Context, Env, IdedExpr, ParseErrors, Value};
 
 use self::reads::Reads;
 use crate::json::Json;
+use crate::object::mask_digests;
 use crate::path::Path;
 
 /// The longest source, in bytes.
@@ -85,7 +86,8 @@ impl Expression {
             context.add_variable_as_val("cluster", Box::new(CelString::from(cluster)));
             let evaluate = || loops::with_budget(|| Value::resolve_val(&self.tree, &context));
             let result = budget::within(evaluate)?;
-            convert::from_cel(result.map_err(convert::describe)?.as_ref())
+            let result = result.map_err(|error| mask_digests(&convert::describe(error)));
+            convert::from_cel(result?.as_ref())
         })
     }
 }

@@ -1,5 +1,7 @@
 //! An object as rules see it.
 
+mod detect;
+mod digest;
 mod redact;
 
 use std::borrow::Cow;
@@ -7,6 +9,9 @@ use std::num::NonZeroU64;
 
 use wakegraph_protocol::kinds;
 
+pub(crate) use self::detect::{is_like_secret, may_wrap_secret};
+pub(crate) use self::digest::{bind_digests, mask_digests};
+pub(crate) use self::redact::Redactor;
 use crate::Str;
 use crate::body::{Body, HeadHash};
 use crate::facts::Version;
@@ -48,10 +53,8 @@ impl<'a> Object<'a> {
         if let Some(metadata) = document.get_mut("metadata") {
             clean(metadata, &identity)?;
         }
-        if identity.kind.is_core("Secret") {
-            redact::secret(&mut document, digest_key);
-        }
-        let (body, head) = Body::new(identity.kind.clone(), &document, scratch);
+        let (body, head) =
+            Redactor::for_input(digest_key).body(&identity.kind, &mut document, scratch);
         if body.len() > MAX_BODY {
             let cause = format!("the object is larger than {} MiB", MAX_BODY >> 20);
             return Err(InputError::limit(cause));
@@ -97,8 +100,7 @@ pub(crate) fn identify(cluster: &str, document: &Json) -> Result<Identity, Input
     Ok(Identity::new(cluster, kind, &namespace, &name))
 }
 
-/// A mistyped kind would be stored as an invented one, which wakes nothing and, if a Secret was
-/// meant, keeps its values.
+/// A mistyped kind would be stored as an invented one, which wakes nothing.
 fn check_invented(kind: &Kind) -> Result<(), InputError> {
     if kind.name().contains(|c: char| c.is_whitespace() || "./,".contains(c)) {
         return Err(InputError::new("`kind` must be one word; its group goes in `apiVersion`"));

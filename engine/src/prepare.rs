@@ -4,6 +4,7 @@
 
 mod proposal;
 mod recall;
+mod redaction;
 #[cfg(test)]
 mod tests;
 mod watched;
@@ -36,6 +37,13 @@ impl Preparer {
     /// every Secret will seem to have changed.
     pub fn new(rules: Arc<Rules>, digest_key: [u8; 32]) -> Self {
         Self { rules, digest_key }
+    }
+
+    /// One for dry runs, under which no value of a Secret equals a stored one. So the answer is
+    /// the same for a right guess and a wrong one.
+    pub fn blinded(&self) -> Self {
+        let digest_key = blake3::derive_key("wakegraph dry runs", &self.digest_key);
+        Self::new(self.rules.clone(), digest_key)
     }
 
     /// Reads any sequence of JSON values or YAML documents, each a watch event, an object, or a
@@ -100,9 +108,16 @@ impl fmt::Debug for Preparer {
     }
 }
 
-/// A stored body as it is served: with its `resourceVersion` put back.
-pub fn served_body(body: &[u8], version: &Version) -> Result<serde_json::Value, InputError> {
+/// A stored body of `cluster` as it is served: with its `resourceVersion` put back, and with digests
+/// that cannot be compared with those of any other field or object.
+pub fn served_body(
+    body: &[u8],
+    version: &Version,
+    cluster: &str,
+    digest_key: &[u8; 32],
+) -> Result<serde_json::Value, InputError> {
     let mut document: serde_json::Value = read_body(body)?;
+    object::bind_digests(&mut document, cluster, digest_key);
     let metadata = document.get_mut("metadata").and_then(|it| it.as_object_mut());
     if let Some(metadata) = metadata.filter(|_| *version != Version::Absent) {
         metadata.insert("resourceVersion".into(), version.to_string().into());

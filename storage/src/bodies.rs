@@ -37,6 +37,17 @@ impl Bodies {
         Ok(Self { dictionaries, writer: Mutex::new(writer) })
     }
 
+    /// Erases the dictionaries that `is_unwanted` picks by their kind's name and their content.
+    /// Nothing else may write to the store meanwhile. Each commit leaves every body readable.
+    pub fn retire_dictionaries(
+        self,
+        store: &dyn Store,
+        is_unwanted: impl Fn(&str, &[u8]) -> bool,
+    ) -> Result<Self, Error> {
+        self.dictionaries.retire(store, is_unwanted)?;
+        Self::load(store)
+    }
+
     /// Writes the body of an object of this group and kind. With no `head`, the stored one stays.
     pub fn put(
         &self,

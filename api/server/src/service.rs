@@ -7,6 +7,7 @@ mod feed;
 mod ingest;
 mod metrics;
 mod questions;
+mod redaction;
 mod rules;
 mod watched;
 
@@ -98,8 +99,9 @@ impl Service {
         let clock = Clock::start();
         let (backups, store) = backup::Backups::of(store);
         let Meta { digest_key, boot } = Meta::boot(&*store)?;
+        let mut engine = records::restore(&*store, boot, clock.now())?;
+        redaction::redact_store(&*store, &mut engine, digest_key)?;
         let bodies = Arc::new(Bodies::load(&*store)?);
-        let engine = records::restore(&*store, boot, clock.now())?;
         let rules = engine.rules().clone();
         for idle in rules.needs().nudges.iter().filter(|_| !options.allow_nudge) {
             let controller = &idle.controller;

@@ -13,6 +13,7 @@ use crate::event::{Amendment, Event};
 use crate::facts::Version;
 use crate::identity::{Identity, Kind, mix, name_hash};
 use crate::json::{Rewriter, Skimmer};
+use crate::object::{is_like_secret, may_wrap_secret};
 use crate::rules::{Rules, StatusReads};
 
 /// The most bytes in an object that takes the short way, which is thereby far below every limit.
@@ -74,7 +75,7 @@ impl<'a> Shortcut<'a> {
         api_version: Option<&'a str>,
     ) -> Option<Self> {
         let (plan, reads) = (rules.plan_fingerprint(&kind), rules.status_reads(&kind));
-        if reads.is_all() {
+        if reads.is_all() || is_like_secret(kind.name()) {
             *recall = Recall::default();
             return None;
         }
@@ -91,7 +92,8 @@ impl<'a> Shortcut<'a> {
         };
         let parts = Parts::of(Some(object).filter(|text| text.len() <= LARGEST)?, |text| {
             let (length, status) = rewriter.field(text, &mut note)?;
-            Some((length, Body::of_status(self.kind.clone(), status)))
+            // Only the long way redacts.
+            (!may_wrap_secret(status)).then(|| (length, Body::of_status(self.kind.clone(), status)))
         })?;
         let (namespace, name) = (parts.namespace.unwrap_or(""), parts.name?);
         let api_version = parts.api_version.unwrap_or(self.api_version);

@@ -55,7 +55,8 @@ fn a_body_is_refused_at_one_of_its_lines_or_gives_bodies_that_read_back_the_same
             for body in events.iter().filter_map(Event::body) {
                 let again = read(&body).unwrap();
                 assert_eq!(again.len(), 1);
-                if again[0].object().group_kind().to_string() != "Secret" {
+                // A digest that is sent is a value like any other.
+                if !String::from_utf8_lossy(&body).contains("blake3:") {
                     assert_eq!(again[0].body(), Some(body));
                 }
             }

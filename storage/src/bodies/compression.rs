@@ -1,7 +1,8 @@
 //! Compression of the parts of bodies.
 //!
 //! Objects of one kind are much alike, so their early heads become the dictionary for the later
-//! ones, and so do their tails. A dictionary never changes and is never deleted.
+//! ones, and so do their tails. A dictionary never changes while a part needs it, and its tag is
+//! never used again.
 
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};
 
@@ -17,6 +18,9 @@ const PARTS_BEFORE_DICTIONARY: usize = 64;
 /// Neighbours in a list tend to be replicas of each other, so samples are taken some way apart.
 const SAMPLE_EVERY: usize = 8;
 const MAX_SAMPLED_SORTS: usize = 512;
+
+/// When a dictionary is retired.
+const PARTS_IN_A_COMMIT: usize = 256;
 
 /// The room for a compressed part that is kept between parts.
 const ROOM_KEPT: usize = 64 << 10;
@@ -94,6 +98,47 @@ impl Dictionaries {
         }
     }
 
+    /// Compresses without them the parts that need the unwanted dictionaries, and then empties those.
+    pub(super) fn retire(
+        &self,
+        store: &dyn Store,
+        is_unwanted: impl Fn(&str, &[u8]) -> bool,
+    ) -> Result<(), Error> {
+        let tags: Vec<_> = (self.all().iter())
+            .filter(|it| is_unwanted(&it.sort.kind, &it.primer.content))
+            .map(|it| it.tag)
+            .collect();
+        if tags.is_empty() {
+            return Ok(());
+        }
+        let mut room = Vec::new();
+        for table in [Table::Bodies, Table::Statuses] {
+            let mut keys = Vec::new();
+            store.scan(table, &mut |key, stored| {
+                keys.extend(stored.first().filter(|tag| tags.contains(tag)).map(|_| key.to_vec()));
+                Ok(())
+            })?;
+            for keys in keys.chunks(PARTS_IN_A_COMMIT) {
+                let mut batch = Batch::default();
+                for key in keys {
+                    let part =
+                        self.decompress(table, &store.get(table, key)?.unwrap_or_default())?;
+                    put_compressed(&mut batch, (table, key), &part, None, &mut room);
+                }
+                store.commit(batch)?;
+            }
+        }
+        let mut batch = Batch::default();
+        for tag in tags {
+            // No object has a kind without a name, so no part will use this one.
+            let sort =
+                Sort { table: Table::Bodies as u8, kind: String::new(), group: String::new() };
+            let record = DictionaryRecord { tag, sort, content: Sample::new().content };
+            batch.put(Table::Dictionaries, &[tag], &record);
+        }
+        store.commit(batch)
+    }
+
     fn all(&self) -> RwLockReadGuard<'_, Vec<Dictionary>> {
         self.0.read().unwrap_or_else(PoisonError::into_inner)
     }
@@ -112,19 +157,13 @@ impl Compressor {
         (group, kind): (&str, &str),
         part: &[u8],
     ) {
-        let (sort, method) = (Sort { table: table as u8, kind, group }, Method::of(table as u8));
-        self.room.resize(ROOM_KEPT.max(1 + method.bound(part.len())), 0);
-        self.room.shrink_to_fit();
+        let sort = Sort { table: table as u8, kind, group };
         let dictionaries = self.dictionaries.all();
         let dictionary = dictionaries.iter().find(|it| it.sort.borrowed() == sort);
-        let tag = dictionary.map_or(NO_DICTIONARY, |it| it.tag);
-        self.room[0] = tag;
-        match method.compress(part, dictionary.map(|it| &it.primer), &mut self.room[1..]) {
-            Some(size) if size < part.len() => batch.put_bytes(table, key, &self.room[..1 + size]),
-            _ => batch.put_bytes(table, key, [&[UNCOMPRESSED], part].concat()),
-        }
+        let has_dictionary = dictionary.is_some();
+        put_compressed(batch, (table, key), part, dictionary, &mut self.room);
         drop(dictionaries);
-        if tag == NO_DICTIONARY {
+        if !has_dictionary {
             self.learn(sort, part, batch);
         }
     }
@@ -179,6 +218,23 @@ impl Sample {
             self.content.extend_from_slice(&part[..part.len().min(room)]);
         }
         self.parts_seen += 1;
+    }
+}
+
+fn put_compressed(
+    batch: &mut Batch,
+    (table, key): (Table, &[u8]),
+    part: &[u8],
+    dictionary: Option<&Dictionary>,
+    room: &mut Vec<u8>,
+) {
+    let method = Method::of(table as u8);
+    room.resize(ROOM_KEPT.max(1 + method.bound(part.len())), 0);
+    room.shrink_to_fit();
+    room[0] = dictionary.map_or(NO_DICTIONARY, |it| it.tag);
+    match method.compress(part, dictionary.map(|it| &it.primer), &mut room[1..]) {
+        Some(size) if size < part.len() => batch.put_bytes(table, key, &room[..1 + size]),
+        _ => batch.put_bytes(table, key, [&[UNCOMPRESSED], part].concat()),
     }
 }
 

@@ -33,25 +33,27 @@ fn the_token_file_is_private_and_holds_no_token() {
 }
 
 #[test]
-fn a_broken_token_file_keeps_the_old_tokens_and_is_logged_once() {
+fn a_line_that_is_gone_is_revoked_while_another_is_broken_and_that_is_logged_once() {
     let home = Home::new();
+    let (admin, good) = (home.read("admin"), home.read("tokens"));
+    let revoked = home.token("revoked", "read");
     let service = Service::start_with(&["--token-file", &home.path("tokens")], &[]);
     let status =
-        |token: &str| service.with_token(token).send(Method::GET, "/v1/status", "").unwrap();
-    let good = home.read("tokens");
-    home.write("tokens", home.read("admin"));
+        |token: &str| service.with_token(token).send(Method::GET, "/v1/status", "").unwrap().status;
+    assert_eq!(status(&revoked), 200);
+    home.write("tokens", format!("{}\n{good}", admin.trim()));
     logged(&service, "tokens: line 1: ");
-    assert_eq!(status(&home.read("admin")).status, 200);
+    assert_eq!([status(&admin), status(&revoked)], [200, 401]);
     fs::remove_file(home.path("tokens")).unwrap();
     logged(&service, "No such file");
-    assert_eq!(status(&home.read("admin")).status, 200);
+    assert_eq!(status(&admin), 401);
 
     let made = run(&mut home.command("token late read"));
     home.write("tokens", good + made.stderr.lines().last().unwrap());
-    eventually("the new token works", || (status(&made.stdout).status == 200).then_some(()));
+    eventually("the new token works", || (status(&made.stdout) == 200).then_some(()));
     let log = service.log();
-    assert_eq!(log.matches("keeping the old tokens").count(), 2, "{log}");
-    assert!(!log.contains(home.read("admin").trim()));
+    assert_eq!(log.matches("using only the tokens that can be read").count(), 2, "{log}");
+    assert!(!log.contains(admin.trim()));
 }
 
 #[test]

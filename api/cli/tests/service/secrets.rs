@@ -7,9 +7,9 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use reqwest::Method;
 use serde_json::{Value, json};
-use wakegraph_storage::{Bodies, SledStore, Store, Table};
+use wakegraph_storage::{Bodies, SledStore, Store, Table, backup};
 
-use crate::support::{Service, sample};
+use crate::support::{Service, output_of, sample};
 
 /// Every value sent here starts with this. Its length is a multiple of three, so that the base64
 /// of each value starts with its base64.
@@ -214,6 +214,42 @@ fn malformed_input_is_not_quoted() {
     let yaml = format!("{head}stringData:\n  token: \"{MARK}\n");
     assert_eq!(service.send(Method::POST, "/v1/rules", yaml), 400);
     service.search();
+}
+
+/// The backup is from the release of format 1, which stored these objects' values in the clear, also
+/// in a dictionary. Its controllers `secrets` and `works` had nothing queued.
+#[test]
+fn an_upgrade_redacts_what_was_stored_in_the_clear_and_wakes_nobody() {
+    let samples = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/service/format-1-secrets");
+    let restore = |file: &Path, dir: &Path| {
+        output_of(&["restore", file.to_str().unwrap(), "--data-dir", dir.to_str().unwrap()])
+    };
+    let mut service = Service::start();
+    service.kill();
+    fs::remove_dir_all(service.data_dir()).unwrap();
+    restore(&samples.join("backup"), &service.data_dir());
+    // This makes it a store that is merely upgraded.
+    backup::mark_caught_up(&SledStore::open(&service.data_dir()).unwrap()).unwrap();
+    service.restart();
+
+    for object in service.list("/v1/objects") {
+        let [kind, group, name] = ["kind", "group", "name"].map(|it| object[it].as_str().unwrap());
+        let served = service.get(&format!("/v1/objects/default/{kind}.{group}/shop/{name}"));
+        assert_clean(name, served.to_string().as_bytes());
+    }
+    let home = tempfile::tempdir().unwrap();
+    let (file, copy) = (home.path().join("backup"), home.path().join("copy"));
+    output_of(&["backup", "--server", service.url(), file.to_str().unwrap()]);
+    restore(&file, &copy);
+    assert_eq!(search_records(&copy), 5);
+
+    service.restart();
+    let objects = fs::read_to_string(samples.join("objects.ndjson")).unwrap();
+    assert_eq!(service.post("/v1/events", objects.clone())["unchanged"], 75);
+    let woken = || ["secrets", "works"].map(|controller| service.drain(controller).len());
+    assert_eq!(woken(), [0, 0]);
+    service.post("/v1/events", objects.replace(MARK, "another"));
+    assert_eq!(woken(), [4, 70]);
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! Which token may use which route.
 
+use std::convert::Infallible;
+
 use axum::body::{Body, HttpBody};
 use axum::extract::{FromRequestParts, MatchedPath, Request, State};
 use axum::http::header::AUTHORIZATION;
@@ -67,6 +69,18 @@ fn need(method: &Method, route: &str) -> Need {
     }
 }
 
+/// Whether the caller may do anything, as everyone may on a service without tokens.
+#[derive(Clone, Copy)]
+pub(super) struct IsAdmin(pub(super) bool);
+
+impl<S: Sync> FromRequestParts<S> for IsAdmin {
+    type Rejection = Infallible;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Infallible> {
+        Ok(parts.extensions.get().copied().unwrap_or(Self(true)))
+    }
+}
+
 /// A token, and what it is being used for.
 struct Claim {
     hash: Hash,
@@ -127,6 +141,7 @@ impl Claim {
         let (hash, tokens) = (Hash::of(bearer(&parts.headers)?), tokens.borrow().clone());
         let entry = tokens.find(&hash).ok_or_else(unknown)?;
         tracing::Span::current().record("token", &entry.name);
+        parts.extensions.insert(IsAdmin(entry.scopes.contains(&Scope::Admin)));
         let claim = Self { hash, scopes: scopes(need, parts).await? };
         claim.judge(&tokens).map(|()| claim)
     }

@@ -3,6 +3,7 @@
 //! The hash comes last, so a line that is cut short is no entry. No message quotes the file, in
 //! case a token was pasted into it.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 
 use ring::digest::{SHA256, digest};
@@ -67,6 +68,14 @@ impl Hash {
 }
 
 impl Entry {
+    /// A blank line or a comment has none.
+    fn on_line(line: &[u8]) -> Result<Option<Self>, String> {
+        let line = str::from_utf8(line).map_err(|_| "it is not UTF-8 text")?;
+        let words = line.split_whitespace().take_while(|word| !word.starts_with('#'));
+        let words: Vec<_> = words.collect();
+        (!words.is_empty()).then(|| Self::parse(&words)).transpose()
+    }
+
     fn parse(words: &[&str]) -> Result<Self, String> {
         let [name, scopes @ .., hash] = words else {
             return Err("write NAME SCOPE… sha256:HASH, as `wakegraph token` does".into());
@@ -89,22 +98,30 @@ impl Entry {
 
 impl Tokens {
     fn parse(content: &[u8]) -> Result<Self, String> {
-        let text = str::from_utf8(content).map_err(|_| "it is not UTF-8 text")?;
-        let mut entries = Vec::new();
-        let mut lines = std::collections::HashMap::new();
-        for (line, number) in text.trim_start_matches('\u{feff}').lines().zip(1..) {
-            let words = line.split_whitespace().take_while(|word| !word.starts_with('#'));
-            let words: Vec<_> = words.collect();
-            if words.is_empty() {
-                continue;
+        let (tokens, faults) = Self::read(content);
+        faults.into_iter().next().map_or(Ok(tokens), Err)
+    }
+
+    /// The tokens of the lines that are right, and the faults of the others. Each line stands alone,
+    /// so that no mistake keeps a revoked token in force.
+    fn read(content: &[u8]) -> (Self, Vec<String>) {
+        let (mut entries, mut faults) = (HashMap::<_, (Entry, u64)>::new(), Vec::new());
+        let content = content.strip_prefix("\u{feff}".as_bytes()).unwrap_or(content);
+        for (line, number) in content.split(|&byte| byte == b'\n').zip(1..) {
+            match Entry::on_line(line) {
+                Ok(None) => {}
+                Ok(Some(entry)) => match entries.get_mut(&entry.hash.0) {
+                    None => drop(entries.insert(entry.hash.0.clone(), (entry, number))),
+                    Some((kept, first)) => {
+                        // Either line may be the one that is meant.
+                        kept.scopes.retain(|scope| entry.scopes.contains(scope));
+                        faults.push(format!("line {number}: the same token is on line {first}"));
+                    }
+                },
+                Err(fault) => faults.push(format!("line {number}: {fault}")),
             }
-            let entry = Entry::parse(&words).map_err(|fault| format!("line {number}: {fault}"))?;
-            if let Some(first) = lines.insert(entry.hash.0.clone(), number) {
-                return Err(format!("line {number}: the same token is on line {first}"));
-            }
-            entries.push(entry);
         }
-        Ok(Self(entries))
+        (Self(entries.into_values().map(|(entry, _)| entry).collect()), faults)
     }
 
     /// Compares with every entry, in a time that does not depend on how nearly one matches.
@@ -114,13 +131,15 @@ impl Tokens {
 }
 
 pub(super) fn load(file: PathBuf) -> Result<Reloaded<Tokens>, Error> {
-    reload::follow("tokens", vec![file.clone()], move |content| {
+    let files = vec![file.clone()];
+    let parse = move |content: &[Vec<u8>]| {
         let tokens = Tokens::parse(&content[0]).map_err(|fault| blame(&file, fault))?;
         if tokens.0.is_empty() {
             tracing::warn!("{} holds no token, so nobody is let in", file.display());
         }
         Ok(tokens)
-    })
+    };
+    reload::follow_or_salvage("tokens", files, parse, |it| Some(Tokens::read(&it.concat()).0))
 }
 
 fn hex(bytes: &[u8]) -> String {
@@ -142,6 +161,14 @@ mod tests {
         let entry = tokens.find(&Hash::of(b"abc")).unwrap();
         assert_eq!(entry.scopes, [Scope::Read, Scope::Ingest("arn:aws/a#b".into())]);
         assert!(tokens.find(&Hash::of(ABC.as_bytes())).is_none());
+    }
+
+    #[test]
+    fn a_broken_line_spoils_no_other_and_a_repeated_token_has_the_scopes_of_both_lines() {
+        let lines = format!("a read admin {ABC}\nbroken\nb read ingest:x {ABC}");
+        let (tokens, faults) = Tokens::read(&[b"\xff\n", lines.as_bytes()].concat());
+        assert_eq!(tokens.find(&Hash::of(b"abc")).unwrap().scopes, [Scope::Read]);
+        assert_eq!(faults.len(), 3, "{faults:?}");
     }
 
     #[test]

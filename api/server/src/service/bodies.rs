@@ -35,7 +35,8 @@ impl Service {
         let service = self.clone();
         self.compute(move || {
             let Some(body) = service.body_at(moment, located.id)? else { return Ok(None) };
-            let body = served_body(&body, &located.version);
+            let (cluster, key) = (&located.object.cluster, &service.0.digest_key);
+            let body = served_body(&body, &located.version, cluster, key);
             let body = body.map_err(|error| damaged(located.id, error))?;
             Ok(Some(StoredObject::new(located.object, body)))
         })

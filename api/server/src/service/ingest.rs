@@ -62,17 +62,19 @@ impl Service {
         .await
     }
 
-    /// Says what the events in `body` would do.
+    /// Says what the events in `body` would do. Only an admin learns whether the values of a
+    /// Secret are the stored ones.
     pub(crate) async fn dry_run(
         &self,
         cluster: &str,
         body: Admitted,
+        is_admin: bool,
     ) -> Result<IngestReply, Error> {
         check_cluster(cluster)?;
         let (cluster, Admitted { bytes, share }) = (cluster.to_owned(), body);
         self.detach(|service| async move {
             let (gate, _share) = (service.0.gate.read().await, share);
-            let preparer = gate.clone();
+            let preparer = if is_admin { gate.clone() } else { gate.blinded() };
             let events = service.compute(move || Ok(preparer.events(&cluster, &bytes)?)).await?;
             service.0.pipeline.call(Lane::Query, |engine, _| engine.dry_run(events)).await
         })

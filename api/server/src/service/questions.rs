@@ -104,9 +104,11 @@ impl Service {
         namespace: Option<String>,
         body: Admitted,
         limit: usize,
+        is_admin: bool,
     ) -> Result<Impact, Error> {
         check_cluster(cluster)?;
         let (name, preparer) = (cluster.to_owned(), self.0.gate.read().await.clone());
+        let preparer = if is_admin { preparer } else { preparer.blinded() };
         let read = move || Ok((preparer.proposal(&name, namespace.as_deref(), &body.bytes)?, body));
         let (proposal, _admitted) = self.compute(read).await?;
         self.try_proposal(cluster, proposal, limit).await

@@ -12,6 +12,7 @@ mod keys;
 mod origins;
 mod raw;
 mod scopes;
+mod secrets;
 mod slow;
 mod standby;
 mod tls;

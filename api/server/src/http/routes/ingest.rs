@@ -10,6 +10,7 @@ use super::openapi::examples;
 use super::openapi::parameters::{DryRun, OneCluster};
 use crate::http::Api;
 use crate::http::body::Objects;
+use crate::http::guard::IsAdmin;
 use crate::http::params::{Params, Segments};
 use crate::http::problem::{Refusal, Reply};
 
@@ -36,13 +37,14 @@ use crate::http::problem::{Refusal, Reply};
 )]
 pub(super) async fn events(
     State(api): State<Api>,
+    IsAdmin(is_admin): IsAdmin,
     params: Params,
     Objects(body): Objects,
 ) -> Reply<IngestReply> {
     params.only(&["cluster", "dryRun"])?;
     let cluster = params.cluster()?;
     if params.flag("dryRun")? {
-        return Ok(Json(api.service.dry_run(cluster, body).await?));
+        return Ok(Json(api.service.dry_run(cluster, body, is_admin).await?));
     }
     Ok(Json(api.service.submit_events(cluster, body).await?.durable().await?))
 }

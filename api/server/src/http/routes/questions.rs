@@ -19,6 +19,7 @@ use crate::Error;
 use crate::http::Api;
 use crate::http::body::Objects;
 use crate::http::drawing::{Dot, Mermaid};
+use crate::http::guard::IsAdmin;
 use crate::http::params::{DEFAULT_LIMIT, Params, Segments};
 use crate::http::problem::{Refusal, Reply};
 
@@ -145,6 +146,7 @@ pub(super) async fn deliveries(
 )]
 pub(super) async fn impact(
     State(api): State<Api>,
+    IsAdmin(is_admin): IsAdmin,
     params: Params,
     Objects(body): Objects,
 ) -> Reply<Impact> {
@@ -152,7 +154,7 @@ pub(super) async fn impact(
     params.only(&["cluster", "namespace", "limit"])?;
     let (namespace, limit) = (params.string("namespace")?, params.count("limit", DEFAULT_LIMIT)?);
     let namespace = namespace.filter(|it| it != "-");
-    Ok(Json(api.service.impact(params.cluster()?, namespace, body, limit).await?))
+    Ok(Json(api.service.impact(params.cluster()?, namespace, body, limit, is_admin).await?))
 }
 
 /// Say what deleting an object would do
