@@ -11,6 +11,7 @@ mod persist;
 mod positions;
 mod races;
 mod recovery;
+mod redaction;
 mod reports;
 mod rule_change;
 
