@@ -46,8 +46,10 @@ pub use prepare::{Excerpt, Preparer, Proposal, Recall, WatchFailure, served_body
 pub use query::{
     Extent, Inquiry, Located, ObjectFilter, Page, QueueStats, Supposition, Surroundings, Walk,
 };
-pub use record::{RestoreError, Sink, Source, Table};
-pub use rules::{RuleChange, RuleError, Rules};
+pub use record::{RestoreError, Rewriter, Sink, Source, Table, migrate};
+pub use rules::{
+    RuleChange, RuleError, RuleSource, Rules, SourceOutcome, SourceUpdate, UpdatePolicy, Updated,
+};
 pub use time::Time;
 pub use values::read_values;
 

@@ -1,19 +1,23 @@
 //! What the engine stores, and the traits through which it does so without knowing where.
 //!
 //! Each record says what it is about, so keys serve only to overwrite and delete. Changing a record,
-//! or a type in one, changes the store's format.
+//! or a type in one, changes the store's format and needs a step in [`migration`].
+
+mod migration;
 
 use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+pub use self::migration::{Rewriter, migrate};
 use crate::body::Body;
 use crate::engine::{Received, Span, Standing};
 use crate::facts::{Shape, State};
 use crate::graph::{Collection, ObjectId};
 use crate::identity::Identity;
 use crate::key::{EdgeId, Key};
+use crate::rules::RuleSource;
 
 /// A family of records. It is exhaustive because a store that missed one would lose data.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -87,6 +91,7 @@ pub enum RestoreError<E> {
 #[derive(Serialize, Deserialize)]
 pub(crate) struct RuleRecord {
     pub(crate) document: String,
+    pub(crate) source: RuleSource,
     /// For a controller, its name and its fingerprint when it was last backfilled.
     pub(crate) backfilled: Option<(Arc<str>, u64)>,
 }

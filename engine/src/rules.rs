@@ -18,9 +18,11 @@ mod plan;
 mod probe;
 mod read;
 mod reference;
+mod source;
 mod status;
 #[cfg(test)]
 mod tests;
+mod update;
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, LazyLock};
@@ -34,7 +36,9 @@ pub(crate) use mentions::Target;
 pub(crate) use nudge::{Marks, Nudge};
 use parse::{Parsed, Rule};
 use plan::Plans;
+pub use source::RuleSource;
 pub(crate) use status::StatusReads;
+pub use update::{SourceOutcome, SourceUpdate, UpdatePolicy, Updated};
 
 use crate::facts::Facts;
 use crate::identity::Kind;
@@ -81,6 +85,8 @@ impl RuleChange {
 struct Definitions {
     linkers: BTreeMap<Arc<str>, Arc<Linker>>,
     drafts: BTreeMap<Arc<str>, Arc<Draft>>,
+    /// Of every rule that is not built in.
+    sources: BTreeMap<RuleName, RuleSource>,
 }
 
 impl Rules {
@@ -100,40 +106,42 @@ impl Rules {
         BUILTIN.clone()
     }
 
-    /// Creates or replaces the rules in `body`, all or none.
+    /// The built-in edge types and these stored documents.
+    pub(crate) fn restore(stored: &[(String, RuleSource)]) -> Result<Rules, RuleError> {
+        let mut definitions = Self::builtin().definitions.clone();
+        for (document, source) in stored {
+            for parsed in parse_body(document.as_bytes())? {
+                definitions.admit(&parsed, source)?;
+            }
+        }
+        definitions.connect(&[])
+    }
+
+    /// Creates or replaces the rules in `body`, all or none. Those that change become the API's.
     ///
     /// The body is any sequence of JSON values or YAML documents, each a rule or an array of
     /// rules, in any order.
     pub fn apply(&self, body: &[u8]) -> Result<RuleChange, RuleError> {
         let body = parse_body(body)?;
         let mut definitions = self.definitions.clone();
-        let builtin = self.edge_types.iter().filter(|edge| edge.builtin).count();
-        let (mut changed, mut warnings) = (Vec::new(), Vec::new());
-        for Parsed { name, line, rule, warnings: remarks } in &body {
-            let refusal = |text: &str| RuleError::from(Remark::new(*line, text).about(name));
-            if matches!(name, RuleName::EdgeType(name) if is_reserved(name)) {
-                return Err(refusal("`owner` and the prefix `k8s.` are reserved for built-ins"));
-            }
-            if definitions.insert(rule) {
-                changed.push(name.name().to_string());
-            }
-            if definitions.linkers.len() + definitions.drafts.len() > builtin + MAX_RULES {
-                return Err(refusal(&format!("there may be at most {MAX_RULES} rules")));
-            }
-            warnings.extend(remarks.iter().map(|it| it.about(name).to_string()));
+        let mut changed = Vec::new();
+        for parsed in body.iter().filter(|it| self.document(&it.name) != Some(it.rule.document())) {
+            definitions.admit(parsed, &RuleSource::Api)?;
+            changed.push(parsed.name.name().to_string());
         }
+        let mut warnings: Vec<_> = body.iter().flat_map(Parsed::warnings).collect();
         if body.is_empty() {
             warnings.push("the body holds no rules".to_owned());
         }
-        let nudges = |it: &&Parsed| matches!(&it.rule, Rule::Controller(it) if it.nudge.is_some());
-        let nudging = body.iter().find(nudges).map(|it| (it.line, it.name.clone()));
-        Ok(RuleChange { rules: definitions.connect(&body)?, changed, warnings, nudging })
+        let rules = definitions.connect(&body)?;
+        warnings.extend(self.overridden_in(&rules));
+        Ok(RuleChange { rules, changed, warnings, nudging: first_nudge(&body) })
     }
 
     /// These rules less one edge type, which must be neither built in nor in use.
     pub fn without_edge_type(&self, name: &str) -> Result<Rules, RuleError> {
         let mut definitions = self.definitions.clone();
-        let Some(linker) = definitions.linkers.remove(name) else {
+        let Some(linker) = self.definitions.linkers.get(name) else {
             let names = self.edge_types.iter().map(|edge| &*edge.name);
             return Err(RuleError::NotFound(unknown("edge type", name, names)));
         };
@@ -146,16 +154,18 @@ impl Rules {
             let users = users.join(", ");
             return Err(RuleError::Conflict(format!("edge type `{name}` is in use by {users}")));
         }
+        definitions.remove(&RuleName::EdgeType(name.into()));
         definitions.connect(&[])
     }
 
     /// These rules less one controller.
     pub fn without_controller(&self, name: &str) -> Result<Rules, RuleError> {
         let mut definitions = self.definitions.clone();
-        if definitions.drafts.remove(name).is_none() {
+        if !definitions.drafts.contains_key(name) {
             let names = self.controllers.iter().map(|controller| &*controller.name);
             return Err(RuleError::NotFound(unknown("controller", name, names)));
         }
+        definitions.remove(&RuleName::Controller(name.into()));
         definitions.connect(&[])
     }
 
@@ -204,6 +214,32 @@ impl Rules {
 }
 
 impl Definitions {
+    /// Adds or replaces a user's rule. A copy of a built-in one changes nothing.
+    fn admit(&mut self, parsed: &Parsed, source: &RuleSource) -> Result<(), Remark> {
+        let changes = self.insert(&parsed.rule);
+        if matches!(&parsed.name, RuleName::EdgeType(name) if is_reserved(name)) {
+            return match changes {
+                true => {
+                    Err(parsed.remark("`owner` and the prefix `k8s.` are reserved for built-ins"))
+                }
+                false => Ok(()),
+            };
+        }
+        self.sources.insert(parsed.name.clone(), source.clone());
+        if self.sources.len() > MAX_RULES {
+            return Err(parsed.remark(format!("there may be at most {MAX_RULES} rules")));
+        }
+        Ok(())
+    }
+
+    fn remove(&mut self, name: &RuleName) {
+        self.sources.remove(name);
+        match name {
+            RuleName::EdgeType(name) => drop(self.linkers.remove(name)),
+            RuleName::Controller(name) => drop(self.drafts.remove(name)),
+        }
+    }
+
     /// Adds or replaces a rule, and says whether that changed anything.
     fn insert(&mut self, rule: &Rule) -> bool {
         match rule {
@@ -220,11 +256,16 @@ impl Definitions {
 
     /// Makes a whole of the rules. `body` is those just applied, on which a misfit is blamed.
     fn connect(self, body: &[Parsed]) -> Result<Rules, RuleError> {
+        self.try_connect().map_err(|(misfit, draft)| blame(misfit, &draft, body).into())
+    }
+
+    /// Makes a whole of the rules, or gives the first controller that does not fit.
+    fn try_connect(self) -> Result<Rules, (Misfit, Arc<Draft>)> {
         let linkers: Vec<_> = self.linkers.values().cloned().collect();
         let drafts: Vec<_> = self.drafts.values().cloned().collect();
         let edge_types: Vec<_> = linkers.iter().map(|linker| linker.edge.clone()).collect();
         let controllers = drafts.iter().map(|draft| {
-            draft.connect(&edge_types).map(Arc::new).map_err(|misfit| blame(misfit, draft, body))
+            draft.connect(&edge_types).map(Arc::new).map_err(|misfit| (misfit, draft.clone()))
         });
         let controllers = controllers.collect::<Result<Vec<_>, _>>()?;
         let plans = Plans::new(&linkers, &drafts, &controllers);
@@ -253,7 +294,7 @@ fn parse_body(body: &[u8]) -> Result<Vec<Parsed>, RuleError> {
     let mut rules = Vec::new();
     for document in read::documents(body)? {
         let parsed = parse::rule(&document)?;
-        let refusal = |text| RuleError::from(Remark::new(parsed.line, text).about(&parsed.name));
+        let refusal = |text| RuleError::from(parsed.remark(text));
         if let Some(first) = lines.insert(parsed.name.clone(), parsed.line) {
             return Err(refusal(format!("it is given twice, first on line {first}")));
         }
@@ -263,6 +304,12 @@ fn parse_body(body: &[u8]) -> Result<Vec<Parsed>, RuleError> {
         rules.push(parsed);
     }
     Ok(rules)
+}
+
+/// The line and the name of the first controller that has a `nudge`.
+fn first_nudge(body: &[Parsed]) -> Option<(u64, RuleName)> {
+    let nudges = |it: &&Parsed| matches!(&it.rule, Rule::Controller(it) if it.nudge.is_some());
+    body.iter().find(nudges).map(|it| (it.line, it.name.clone()))
 }
 
 /// Whether only a built-in edge type may have this name.

@@ -28,4 +28,8 @@ pub use store::{Store, Table, Visitor};
 /// The version of everything that is stored: the layout, and the records that callers put in it.
 ///
 /// bincode cannot skip or default a field, so any change to a stored type needs a new version.
-pub const FORMAT_VERSION: u32 = 1;
+///
+/// Stores and backups of every earlier version open too. They have the same layout, and it is for
+/// the caller to migrate their records. A store takes this version before its first commit, so no
+/// earlier release opens one that this release has written to.
+pub const FORMAT_VERSION: u32 = 2;

@@ -18,6 +18,7 @@ mod tls;
 mod url;
 
 use std::fmt;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
@@ -46,6 +47,8 @@ pub struct PostgresStore {
     committing: Mutex<()>,
     /// Locked for the whole of a scan, so that waiting for another does not count as silence.
     scanning: Mutex<()>,
+    /// Until then the store may be marked with an earlier format.
+    has_written: AtomicBool,
     threads: Threads,
 }
 
@@ -68,7 +71,8 @@ impl PostgresStore {
         let threads = Threads::start()?;
         let won = threads.runtime().spawn(election::win(database.clone(), patience)).await;
         let leader = won.map_err(|_| Error::Database("the election panicked".into()))??;
-        Ok(Self { leader, committing: Mutex::default(), scanning: Mutex::default(), threads })
+        let (committing, scanning, has_written) = Default::default();
+        Ok(Self { leader, committing, scanning, has_written, threads })
     }
 
     fn term(&self) -> &Arc<Term> {
@@ -109,6 +113,9 @@ impl PostgresStore {
         let writer = &self.leader.writer;
         let mut chunks = rows::chunks(batch).peekable();
         let Some(first) = chunks.next() else { return self.confirm(writer) };
+        if !self.has_written.swap(true, Ordering::Relaxed) {
+            self.wait(writer.batch_execute(&self.leader.sql.raise_format))?;
+        }
         if chunks.peek().is_none() {
             return self.write_chunk(&first);
         }

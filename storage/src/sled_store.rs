@@ -155,6 +155,7 @@ impl Store for SledStore {
         let commits = witness.commits() + 1;
         let mut commit = || {
             batch.check()?;
+            self.directory.raise_format()?;
             let freed = self.apply(&batch, commits)?;
             self.disk.pages.sync()?;
             freed.into_iter().for_each(|file| self.disk.blocks.remove(file));

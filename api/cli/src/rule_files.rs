@@ -10,6 +10,8 @@ use wakegraph_engine::Splitter;
 
 use crate::bundle::{Document, file_name, in_file};
 
+/// Those of the files that are read from a directory of rules.
+pub(crate) const EXTENSIONS: &[&str] = &["yaml", "yml", "json"];
 /// The largest file, in bytes, once it is inflated.
 const MAX_FILE: usize = 64 << 20;
 /// The first byte of a gzip file, and of no JSON or YAML.
@@ -19,19 +21,26 @@ const GZIP: u8 = 0x1f;
 pub(crate) fn read(paths: &[PathBuf]) -> Result<Vec<Document>> {
     let mut documents = Vec::new();
     for path in paths {
-        for file in expand(path, &["yaml", "yml", "json"])? {
+        for file in expand(path, EXTENSIONS)? {
             documents.extend(read_file(&file)?);
         }
     }
     Ok(documents)
 }
 
-/// The path itself or, for a directory, the files in it that have one of these extensions, by
-/// name. Hidden ones are left out: editors and ConfigMap volumes put their own there.
+/// The path itself or, for a directory, what [`list`] gives, which must be something.
 pub(crate) fn expand(path: &Path, extensions: &[&str]) -> Result<Vec<PathBuf>> {
     if path == "-" || !path.is_dir() {
         return Ok(vec![path.to_owned()]);
     }
+    let files = list(path, extensions)?;
+    ensure!(!files.is_empty(), "{} holds no .{} file", path.display(), extensions.join(" or ."));
+    Ok(files)
+}
+
+/// The files in a directory that have one of these extensions, by name. Hidden ones are left out:
+/// editors and ConfigMap volumes put their own there.
+pub(crate) fn list(path: &Path, extensions: &[&str]) -> Result<Vec<PathBuf>> {
     let cannot_read = || format!("cannot read {}", path.display());
     let mut files = Vec::new();
     for entry in fs::read_dir(path).with_context(cannot_read)? {
@@ -44,7 +53,6 @@ pub(crate) fn expand(path: &Path, extensions: &[&str]) -> Result<Vec<PathBuf>> {
             files.push(file);
         }
     }
-    ensure!(!files.is_empty(), "{} holds no .{} file", path.display(), extensions.join(" or ."));
     files.sort();
     Ok(files)
 }
@@ -67,10 +75,16 @@ fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-fn read_file(path: &Path) -> Result<Vec<Document>> {
+/// The whole of a file, inflated.
+pub(crate) fn content(path: &Path) -> Result<Vec<u8>> {
     let file = file_name(path);
     let bytes = read_bytes(path).with_context(|| format!("cannot read {file}"))?;
     ensure!(bytes.len() <= MAX_FILE, "{file} is larger than the limit of {} MiB", MAX_FILE >> 20);
+    Ok(bytes)
+}
+
+fn read_file(path: &Path) -> Result<Vec<Document>> {
+    let (file, bytes) = (file_name(path), content(path)?);
     let mut splitter = Splitter::default();
     let mut pieces = splitter.push(&bytes).map_err(|error| in_file(&file, error))?;
     pieces.extend(splitter.finish().map_err(|error| in_file(&file, error))?);

@@ -13,6 +13,7 @@ mod impact;
 pub mod kinds;
 mod lint;
 mod object;
+mod origin;
 mod reply;
 mod status;
 mod why;
@@ -30,6 +31,7 @@ pub use impact::{Change, ChangeType, Impact, ImpactTotals};
 pub use kinds::{GroupKind, KindError};
 pub use lint::{Finding, FindingType};
 pub use object::{DEFAULT_CLUSTER, ObjectRef, StoredObject};
+pub use origin::{Origin, RuleSourceStatus};
 pub use reply::{
     ControllerInfo, EdgeTypeInfo, ForgetReply, IngestReply, List, Problem, QueueDepth,
     RuleFailures, RulesReply, Wake, WakeReply,

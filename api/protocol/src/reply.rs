@@ -114,6 +114,10 @@ pub struct EdgeTypeInfo {
     #[serde(flatten)]
     #[cfg_attr(feature = "openapi", schema(value_type = Object))]
     pub rule: RuleFields,
+    /// Where it comes from.
+    #[new(default)]
+    #[serde(default)]
+    pub origin: crate::Origin,
     /// It ships with the service.
     pub builtin: bool,
     /// Its failed evaluations, if any.
@@ -133,6 +137,10 @@ pub struct ControllerInfo {
     #[serde(flatten)]
     #[cfg_attr(feature = "openapi", schema(value_type = Object))]
     pub rule: RuleFields,
+    /// Where it comes from.
+    #[new(default)]
+    #[serde(default)]
+    pub origin: crate::Origin,
     /// Its queue.
     pub queue: QueueDepth,
     /// Since when the oldest ready request has been ready, in RFC 3339.

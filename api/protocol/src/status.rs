@@ -5,7 +5,7 @@ use std::fmt;
 use derive_new::new;
 use serde::{Deserialize, Serialize};
 
-use crate::ObjectRef;
+use crate::{ObjectRef, RuleSourceStatus};
 
 /// One kind in one cluster.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, new)]
@@ -34,6 +34,10 @@ pub struct Status {
     #[new(default)]
     #[serde(default)]
     pub clusters: Vec<ClusterStatus>,
+    /// The files that have rules in force, or a mistake.
+    #[new(default)]
+    #[serde(rename = "ruleSources", default, skip_serializing_if = "Vec::is_empty")]
+    pub rule_sources: Vec<RuleSourceStatus>,
 }
 
 /// A watched cluster.

@@ -5,10 +5,16 @@ use std::thread;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use wakegraph_engine::{self as engine, Body, Engine, Sink, Source, Time};
-use wakegraph_storage::{self as storage, Batch, Bodies, Store, Table};
+use wakegraph_engine::{self as engine, Body, Engine, Rewriter, Sink, Source, Time};
+use wakegraph_storage::{self as storage, Batch, Bodies, FORMAT_VERSION, Store, Table, backup};
 
 use crate::Error;
+
+/// In `Meta`, the format of the records. Format 1 has no such key.
+///
+/// The store's own mark cannot tell: it is raised before the first commit, and a restore puts the
+/// records of an old backup into a new store.
+const FORMAT: &[u8] = b"format";
 
 /// What the engine changed between two commits.
 #[derive(Default)]
@@ -53,6 +59,39 @@ impl Sink for Changes {
 
     fn delete_body(&mut self, id: u32) {
         self.bodies.push((id, None));
+    }
+}
+
+/// Brings the records of an earlier release up to date, in one commit.
+pub(crate) fn migrate(store: &dyn Store) -> Result<(), Error> {
+    // Refuses a store that holds only part of a backup.
+    backup::is_restored(store)?;
+    if store.get(Table::Meta, FORMAT)?.is_some() {
+        return Ok(());
+    }
+    let mut migration = Migration { store, batch: Batch::default() };
+    engine::migrate(&mut migration)?;
+    migration.batch.put(Table::Meta, FORMAT, &FORMAT_VERSION);
+    Ok(store.commit(migration.batch)?)
+}
+
+struct Migration<'a> {
+    store: &'a dyn Store,
+    batch: Batch,
+}
+
+impl Rewriter for Migration<'_> {
+    type Error = storage::Error;
+
+    fn rewrite<Old: DeserializeOwned, New: Serialize>(
+        &mut self,
+        table: engine::Table,
+        mut convert: impl FnMut(Old) -> New,
+    ) -> Result<(), Self::Error> {
+        self.store.scan(stored(table), &mut |key, record| {
+            self.batch.put(stored(table), key, &convert(storage::decode(record)?));
+            Ok(())
+        })
     }
 }
 

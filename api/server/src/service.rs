@@ -72,6 +72,7 @@ struct Inner {
     digest_key: [u8; 32],
     /// The writes that take more than one call to the engine.
     writes: Tracker,
+    rule_errors: rules::SourceErrors,
     sources: Arc<Sources>,
     roster: Arc<Roster>,
     metrics: Arc<Metrics>,
@@ -97,6 +98,7 @@ impl Service {
     fn load(store: Arc<dyn Store>, options: Options) -> Result<Self, Error> {
         let clock = Clock::start();
         let (backups, store) = backup::Backups::of(store);
+        records::migrate(&*store)?;
         let Meta { digest_key, boot } = Meta::boot(&*store)?;
         let bodies = Arc::new(Bodies::load(&*store)?);
         let engine = records::restore(&*store, boot, clock.now())?;
@@ -120,6 +122,7 @@ impl Service {
             bodies,
             digest_key,
             writes: Tracker::default(),
+            rule_errors: rules::SourceErrors::default(),
             sources: Arc::default(),
             roster: Arc::default(),
             metrics,

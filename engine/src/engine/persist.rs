@@ -17,7 +17,7 @@ use crate::record::{
     CollectionRecord, PositionRecord, ReportRecord, RestoreError, RuleRecord, ShapeRecord, Sink,
     Source, StateRecord, Table,
 };
-use crate::rules::RuleName;
+use crate::rules::{RuleName, Rules};
 use crate::time::Time;
 
 /// Which records are out of date. A flush reads their values from the engine, so any number of
@@ -154,11 +154,12 @@ impl Engine {
 
     fn rule_record(&self, name: &RuleName) -> Option<RuleRecord> {
         let document = self.rules.document(name)?.to_owned();
+        let source = self.rules.source(name)?.clone();
         let backfilled = match name {
             RuleName::Controller(name) => self.desks[name].backfilled.map(|it| (name.clone(), it)),
             RuleName::EdgeType(_) => None,
         };
-        Some(RuleRecord { document, backfilled })
+        Some(RuleRecord { document, source, backfilled })
     }
 
     /// Restores an engine from its records, reading no body. Every lease has ended.
@@ -202,16 +203,14 @@ impl Engine {
 
     fn restore_rules<S: Source>(&mut self, source: &S) -> Result<(), RestoreError<S::Error>> {
         let (mut documents, mut fingerprints) = (Vec::new(), HashMap::default());
-        read(source, Table::Rules, |RuleRecord { document, backfilled }| {
-            documents.push(document);
+        read(source, Table::Rules, |RuleRecord { document, source, backfilled }| {
+            documents.push((document, source));
             fingerprints.extend(backfilled);
             Ok(())
         })?;
         if !documents.is_empty() {
-            let change = self.rules.apply(documents.join("\n").as_bytes());
-            let change =
-                change.map_err(|error| RestoreError::Damaged(format!("a stored rule: {error}")))?;
-            self.rules = Arc::new(change.rules);
+            let damaged = |error| RestoreError::Damaged(format!("a stored rule: {error}"));
+            self.rules = Arc::new(Rules::restore(&documents).map_err(damaged)?);
         }
         for rule in self.rules.controllers() {
             self.desks.insert(

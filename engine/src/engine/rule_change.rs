@@ -75,6 +75,8 @@ impl Engine {
             self.failures.remove(name);
             self.unsaved.rules.insert(name.clone());
         }
+        let moved = rules.names().filter(|name| old.source(name) != rules.source(name));
+        self.unsaved.rules.extend(moved);
         done.into_iter().for_each(|object| self.refresh(object, &changed));
         for rule in old.controllers().iter().filter(|rule| rules.controller(&rule.name).is_none()) {
             self.dismiss(&rule.name);

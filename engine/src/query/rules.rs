@@ -43,7 +43,9 @@ impl Engine {
     fn describe_edge_type(&self, rule: &EdgeType) -> EdgeTypeInfo {
         let mut info =
             EdgeTypeInfo::new(rule.name.to_string(), fields(&rule.document), rule.builtin);
-        info.failures = self.failures.get(&RuleName::EdgeType(rule.name.clone())).cloned();
+        let name = RuleName::EdgeType(rule.name.clone());
+        info.origin = self.rules.origin(&name);
+        info.failures = self.failures.get(&name).cloned();
         info
     }
 
@@ -51,7 +53,9 @@ impl Engine {
         let mut info =
             ControllerInfo::new(rule.name.to_string(), fields(&rule.document), queue.depth());
         info.ready_since = queue.ready_since().map(|since| since.to_string());
-        info.failures = self.failures.get(&RuleName::Controller(rule.name.clone())).cloned();
+        let name = RuleName::Controller(rule.name.clone());
+        info.origin = self.rules.origin(&name);
+        info.failures = self.failures.get(&name).cloned();
         info
     }
 }

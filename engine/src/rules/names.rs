@@ -1,13 +1,41 @@
 //! Rules by name, whichever their kind.
 
-use super::{RuleName, Rules};
+use wakegraph_protocol::Origin;
+
+use super::{RuleName, RuleSource, Rules};
 
 impl Rules {
     /// The names of the rules that users applied.
     pub(crate) fn names(&self) -> impl Iterator<Item = RuleName> {
-        let edge_types = self.edge_types().iter().filter(|it| !it.builtin);
-        let controllers = self.controllers().iter().map(|it| RuleName::Controller(it.name.clone()));
-        edge_types.map(|it| RuleName::EdgeType(it.name.clone())).chain(controllers)
+        self.definitions.sources.keys().cloned()
+    }
+
+    /// The source of each of those rules.
+    pub fn sources(&self) -> impl Iterator<Item = &RuleSource> {
+        self.definitions.sources.values()
+    }
+
+    /// `None` for a rule that is built in or absent.
+    pub(crate) fn source(&self, name: &RuleName) -> Option<&RuleSource> {
+        self.definitions.sources.get(name)
+    }
+
+    /// Of a rule that exists.
+    pub(crate) fn origin(&self, name: &RuleName) -> Origin {
+        self.source(name).map_or(Origin::Builtin, RuleSource::origin)
+    }
+
+    /// A warning for each rule of a declarative source that `next` takes from it or deletes.
+    pub fn overridden_in(&self, next: &Rules) -> Vec<String> {
+        let sources = self.definitions.sources.iter().filter(|(_, it)| it.is_declarative());
+        let taken = sources.filter(|&(name, source)| next.source(name) != Some(source));
+        let warn = |(name, source)| {
+            format!(
+                "{name} comes from {source}, and returns to what that says when it changes or the \
+                 service restarts"
+            )
+        };
+        taken.map(warn).collect()
     }
 
     /// A rule's document, as canonical JSON.

@@ -36,6 +36,27 @@ pub(super) enum Rule {
     Controller(Arc<Draft>),
 }
 
+impl Parsed {
+    /// Something to say about the rule as a whole.
+    pub(super) fn remark(&self, text: impl Into<String>) -> Remark {
+        Remark::new(self.line, text).about(&self.name)
+    }
+
+    pub(super) fn warnings(&self) -> impl Iterator<Item = String> {
+        self.warnings.iter().map(|warning| warning.about(&self.name).to_string())
+    }
+}
+
+impl Rule {
+    /// As canonical JSON.
+    pub(super) fn document(&self) -> &str {
+        match self {
+            Self::EdgeType(linker) => &linker.edge.document,
+            Self::Controller(draft) => &draft.document,
+        }
+    }
+}
+
 pub(super) fn rule(document: &Node) -> Result<Parsed, Remark> {
     let (name, line) = heading(document)?;
     let mut parser = Parser { rule: name.clone(), warnings: Vec::new() };

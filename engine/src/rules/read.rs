@@ -20,6 +20,10 @@ const MAX_RULE: usize = 256 << 10;
 /// How many nodes the aliases of one document may stand for.
 const MAX_ALIASED_NODES: usize = 250_000;
 
+/// What the service adds to a rule that it shows, always with `origin`.
+const SHOWN: &[&str] =
+    &["origin", "builtin", "failures", "queue", "readySince", "subscribers", "blind"];
+
 /// Cuts the body as a stream of events is cut, so that both may come in the same forms.
 pub(super) fn documents(body: &[u8]) -> Result<Vec<Node>, RuleError> {
     let invalid = |error: InputError| RuleError::Invalid(error.to_string());
@@ -60,6 +64,7 @@ fn read(piece: &Piece) -> Result<Vec<Node>, Remark> {
     let nodes = nodes.map_err(|mistake| document.explain(mistake))?;
     let mut rules = Vec::new();
     for node in nodes {
+        let node = unwrap_list(node);
         match node.form {
             Form::List(items) => rules.extend(items),
             _ if node.is_null() => {}
@@ -69,8 +74,28 @@ fn read(piece: &Piece) -> Result<Vec<Node>, Remark> {
             _ => rules.push(node),
         }
     }
+    rules.iter_mut().for_each(drop_shown_fields);
     rules.iter_mut().try_for_each(|rule| document.tidy(rule, Place::Setting, 0))?;
     Ok(rules)
+}
+
+/// The list in `{items: [...]}`, which is how the service shows several rules. Else `node` itself.
+fn unwrap_list(mut node: Node) -> Node {
+    if let Form::Map(entries) = &mut node.form
+        && matches!(&entries[..], [(key, Node { form: Form::List(_), .. })] if key == "items")
+    {
+        return entries.remove(0).1;
+    }
+    node
+}
+
+/// Lets a rule be applied as the service showed it. In any other, these fields are mistakes.
+fn drop_shown_fields(rule: &mut Node) {
+    if rule.get("origin").is_some()
+        && let Form::Map(entries) = &mut rule.form
+    {
+        entries.retain(|(key, _)| !SHOWN.contains(&key.as_str()));
+    }
 }
 
 struct Document<'a> {

@@ -4,6 +4,7 @@ mod applying;
 mod links;
 mod mistakes;
 mod probes;
+mod updating;
 
 use super::*;
 use crate::facts::Version;

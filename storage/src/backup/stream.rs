@@ -84,7 +84,7 @@ impl<R: Read> Reader<R> {
         (&mut input).take(LONGEST_FORMAT_LINE).read_until(b'\n', &mut line).map_err(Error::Read)?;
         let version = |line: &str| line.strip_prefix(FORMAT_PREFIX)?.trim_end().parse().ok();
         match version(&String::from_utf8_lossy(&line)) {
-            Some(FORMAT_VERSION) => {}
+            Some(1..=FORMAT_VERSION) => {}
             Some(version) if version > FORMAT_VERSION => return Err(Error::NewerFormat(version)),
             _ if line.is_empty() => return Err(Error::Damaged("it is empty")),
             _ => return Err(Error::Foreign),

@@ -142,7 +142,7 @@ impl Candidate {
 async fn check_format(session: &Client, schema: &Schema) -> Result<(), Error> {
     let format: i32 = value(session, &schema.format()).await?;
     match u32::try_from(format) {
-        Ok(FORMAT_VERSION) => Ok(()),
+        Ok(1..=FORMAT_VERSION) => Ok(()),
         Ok(newer) if newer > FORMAT_VERSION => Err(Error::NewerFormat(newer)),
         _ => Err(Error::Damaged(format!("there has never been a format {format}"))),
     }

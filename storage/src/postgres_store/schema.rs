@@ -32,6 +32,8 @@ pub(super) struct Statements {
     pub(super) confirm: String,
     pub(super) get: String,
     pub(super) write: String,
+    /// Gives no row. The commit that follows makes it durable, and fails if the term is over.
+    pub(super) raise_format: String,
     /// Does not check the epoch.
     pub(super) scan: String,
 }
@@ -126,6 +128,11 @@ impl Schema {
                    ON CONFLICT (part, key) DO UPDATE SET record = excluded.record
                  )
                  SELECT {DURABLY} FROM fence"
+            ),
+            raise_format: format!(
+                "UPDATE {}.head SET format = {FORMAT_VERSION}
+                 WHERE epoch = {epoch} AND format < {FORMAT_VERSION}",
+                self.quoted
             ),
             scan: format!("SELECT key, record FROM {records} WHERE part = $1"),
         }

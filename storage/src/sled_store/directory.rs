@@ -4,6 +4,7 @@ use std::fs::{self, DirBuilder, File, Permissions, TryLockError};
 use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -11,7 +12,7 @@ use super::pages;
 use crate::{Error, FORMAT_VERSION};
 
 const FORMAT: &str = "format";
-/// The name of the format file until the store is complete. Nothing is committed before then.
+/// The name of a format file until it holds. Nothing is committed in that format before then.
 const UNFINISHED: &str = "format.unfinished";
 const FORMAT_PREFIX: &str = "wakegraph store, format ";
 const BLOCKS: &str = "blocks";
@@ -26,6 +27,8 @@ const LOCK_RETRY: Duration = Duration::from_millis(5);
 pub(super) struct Directory {
     path: PathBuf,
     is_new: bool,
+    /// The format file names an earlier version.
+    is_outdated: AtomicBool,
     _lock: File,
 }
 
@@ -40,7 +43,8 @@ impl Directory {
             Err(error) if error.kind() == ErrorKind::NotFound => None,
             Err(error) => return Err(Error::io("read", &format_path)(error)),
         };
-        let directory = Self { path: path.to_owned(), is_new: format.is_none(), _lock: lock };
+        let (is_new, is_outdated) = (format.is_none(), AtomicBool::new(false));
+        let directory = Self { path: path.to_owned(), is_new, is_outdated, _lock: lock };
         match format {
             Some(format) => directory.check_store(&format)?,
             None => directory.begin_store()?,
@@ -88,10 +92,21 @@ impl Directory {
             sync(&path)?;
         }
         sync(&sled)?;
-        if self.is_new {
-            let format = self.path.join(FORMAT);
-            fs::rename(self.path.join(UNFINISHED), &format).map_err(Error::io("write", &format))?;
+        if self.is_new { self.finish_format() } else { sync(&self.path) }
+    }
+
+    /// Durably shuts out earlier releases, if they could still open the store.
+    pub(super) fn raise_format(&self) -> Result<(), Error> {
+        if !self.is_outdated.swap(false, Ordering::Relaxed) {
+            return Ok(());
         }
+        write_format(&self.path.join(UNFINISHED)).map_err(Error::io("write to", &self.path))?;
+        self.finish_format()
+    }
+
+    fn finish_format(&self) -> Result<(), Error> {
+        let format = self.path.join(FORMAT);
+        fs::rename(self.path.join(UNFINISHED), &format).map_err(Error::io("write", &format))?;
         sync(&self.path)
     }
 
@@ -99,6 +114,7 @@ impl Directory {
         let format = String::from_utf8_lossy(format);
         match format.lines().next().and_then(|it| it.strip_prefix(FORMAT_PREFIX)?.parse().ok()) {
             Some(FORMAT_VERSION) => {}
+            Some(1..FORMAT_VERSION) => self.is_outdated.store(true, Ordering::Relaxed),
             Some(version) if version > FORMAT_VERSION => return Err(Error::NewerFormat(version)),
             _ if self.sled_path().exists() => return Err(self.damaged(FORMAT, "is malformed")),
             _ => return Err(self.foreign(FORMAT)),

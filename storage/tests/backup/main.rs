@@ -120,10 +120,10 @@ fn restored(bytes: &[u8], store: &dyn Store) -> Records {
 
 /// If this fails, backups in the field no longer restore: the change needs a new format version.
 #[test]
-fn format_1_is_these_bytes() {
+fn format_2_is_these_bytes() {
     let mut batch = Batch::default();
     batch.put_bytes(Table::Rules, b"key", b"value");
-    let content = b"wakegraph backup, format 1\n\x05\x03\0\0\0\x06\0\0\0keyvalue\xff";
+    let content = b"wakegraph backup, format 2\n\x05\x03\0\0\0\x06\0\0\0keyvalue\xff";
     assert_eq!(backup_of(batch), [&content[..], &xxh3_128(content).to_le_bytes()].concat());
 }
 
@@ -199,7 +199,7 @@ fn a_backup_that_is_cut_changed_or_extended_anywhere_is_refused_before_any_commi
 fn another_kind_of_file_and_a_newer_format_are_named() {
     let verify = |text: &str| backup::verify(text.as_bytes()).unwrap_err();
     assert!(matches!(verify(r#"{"status":403}"#), Error::Foreign));
-    assert!(matches!(verify("wakegraph backup, format 2\n"), Error::NewerFormat(2)));
+    assert!(matches!(verify("wakegraph backup, format 3\n"), Error::NewerFormat(3)));
 }
 
 #[test]

@@ -64,13 +64,14 @@ fn deletable(word: &str) -> Result<Deletable> {
 }
 
 async fn delete(client: &Client, what: Deletable, name: &str) -> Result<String> {
+    let warn = |warning: &String| output::note(format_args!("warning: {warning}"));
     Ok(match what {
         Deletable::Controller => {
-            client.delete_controller(name).await?;
+            client.delete_controller(name).await?.warnings.iter().for_each(warn);
             format!("controller/{name} deleted")
         }
         Deletable::EdgeType => {
-            client.delete_edge_type(name).await?;
+            client.delete_edge_type(name).await?.warnings.iter().for_each(warn);
             format!("edge-type/{name} deleted")
         }
         Deletable::Cluster => {

@@ -1,9 +1,11 @@
 //! `wakegraph serve`
 
+mod follower;
 mod replica;
 
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -13,8 +15,8 @@ use tracing::level_filters::LevelFilter;
 use tracing_subscriber::EnvFilter;
 use wakegraph_server::{Access, Options, Server};
 
+use self::follower::RulePaths;
 use self::replica::{Duties, Replica};
-use crate::rule_files;
 use crate::running::{bind, stop_on_signal};
 use crate::store::StoreFlags;
 use crate::watching::Watching;
@@ -27,7 +29,7 @@ pub(crate) struct Serve {
     #[arg(long, value_name = "HOST:PORT", default_value = "127.0.0.1:7420")]
     #[arg(env = "WAKEGRAPH_LISTEN")]
     listen: String,
-    /// Rules to apply at start, all together (repeatable)
+    /// Rule files to apply, and to follow as they change (repeatable)
     #[arg(long, value_name = "FILE|DIR", env = "WAKEGRAPH_RULES", value_delimiter = ',')]
     rules: Vec<PathBuf>,
     /// How logs are written to standard error; RUST_LOG sets their level
@@ -74,7 +76,7 @@ impl Serve {
         let mut options = Options::default();
         options.allow_nudge = self.watching.allow_nudge;
         let duties = Duties {
-            rules: rule_files::read(&self.rules)?,
+            rules: Arc::new(RulePaths::new(self.rules)),
             location: self.store.location()?,
             options,
             clusters: self.watching.into_options(),

@@ -13,7 +13,7 @@ use crate::table::Table;
 
 #[derive(Args)]
 pub(crate) struct Status {
-    /// List every watched kind, also those that are in sync
+    /// List every watched kind and rule file, also those that need no attention
     #[arg(short = 'A', long)]
     all: bool,
     /// The output format
@@ -49,7 +49,8 @@ impl Report {
             0 => format!("{objects}; no cluster is watched.\n"),
             clusters => format!("{objects}; watching {}.\n", count(clusters, "cluster")),
         };
-        let tables = [self.clusters(), self.sources(all), self.unreadable(), self.blind()];
+        let tables =
+            [self.clusters(), self.sources(all), self.unreadable(), self.blind(), self.rules(all)];
         let tables = tables.iter().filter(|table| !table.is_empty()).map(Table::render);
         std::iter::once(summary).chain(tables).collect::<Vec<_>>().join("\n")
     }
@@ -100,6 +101,14 @@ impl Report {
         });
         Table::new(["CLUSTER", "KIND", "NAMESPACE", "STATE", "SINCE", "REASON"], rows)
             .only_if("NAMESPACE", self.status.sources.iter().any(|it| it.namespace.is_some()))
+    }
+
+    fn rules(&self, all: bool) -> Table {
+        let shown = self.status.rule_sources.iter().filter(|it| all || it.error.is_some());
+        let rows = shown.map(|it| {
+            [it.name.clone(), it.rules.to_string(), it.error.clone().unwrap_or_default()]
+        });
+        Table::new(["RULES-FROM", "IN-FORCE", "ERROR"], rows)
     }
 
     fn unreadable(&self) -> Table {

@@ -13,6 +13,7 @@ mod nudges;
 mod program;
 mod queries;
 mod rbac;
+mod rule_files;
 mod serve;
 mod subscribe;
 mod trust;

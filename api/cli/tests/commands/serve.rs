@@ -45,11 +45,14 @@ fn rule_files_may_refer_to_later_ones() {
     let words = "--listen 127.0.0.1:0 --rules a.yaml --rules b.yaml";
     let program = Program::start(&mut serve(home.path(), words));
     let url = program.line().replace("listening on ", "");
-    assert_eq!(run(&mut against(&url, "get controllers")).rows()[1], "reloader Deployment 0 0 0 0");
+    assert_eq!(
+        run(&mut against(&url, "get controllers")).rows()[1],
+        "reloader Deployment 0 0 0 0 file"
+    );
 }
 
 #[test]
-fn a_mistake_in_a_rule_stops_the_start() {
+fn a_mistake_that_leaves_no_rule_stops_the_start() {
     let home = tempfile::tempdir().unwrap();
     write(home.path(), "a.yaml", RELOADER.replace("watches", "wathces"));
     let ended = run(&mut serve(home.path(), "--listen 127.0.0.1:0 --rules a.yaml"));

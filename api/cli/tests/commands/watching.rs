@@ -128,7 +128,7 @@ fn variables_alone_start_it_and_status_names_the_clusters_that_do_not_answer() {
     assert_eq!(yaml["blind"], status["blind"]);
     assert_eq!(
         run(&mut against(&url, "get controllers")).rows()[1],
-        "reloader Deployment 0 0 0 0 6"
+        "reloader Deployment 0 0 0 0 6 file"
     );
 
     program.signal("TERM");

@@ -1,4 +1,5 @@
-//! A store and a backup of format 1, which every later release must open.
+//! A store and a backup of format 1, which every later release must open. They were
+//! written by the last release of that format, and are never made again.
 //!
 //! The service runs in this process, because only a watch has a position.
 
@@ -7,14 +8,16 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde_json::{Value, json};
+use tempfile::TempDir;
 use tokio::net::TcpListener;
 use tokio::runtime::Runtime;
 use tokio_util::sync::CancellationToken;
 use wakegraph_engine::Position;
 use wakegraph_server::{Feed, Options, Service};
-use wakegraph_storage::{FORMAT_VERSION, SledStore, Store, Table};
+use wakegraph_storage::{SledStore, Store, Table};
 
-use crate::backups::{restore, save, succeeds};
+use crate::backups::{restore, succeeds};
+use crate::process::{Process, serve};
 use crate::refusals::files;
 use crate::support::Api;
 
@@ -29,7 +32,6 @@ watches:
 ";
 /// Enough for their kind to get a dictionary.
 const CONFIG_MAPS: usize = 70;
-const CENTURY: &str = "876000h";
 
 fn samples() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/faults/format-1")
@@ -54,15 +56,10 @@ fn secret(password: &str) -> String {
     )
 }
 
-fn app(name: &str, config: &str) -> Value {
-    let metadata = json!({"namespace": "shop", "name": name, "labels": {"team": "shop"}});
-    json!({"apiVersion": "test.example/v1", "kind": "App", "metadata": metadata, "spec": {"config": config}})
-}
-
 struct Running {
     api: Api,
     feed: Feed,
-    service: Service,
+    _service: Service,
     store: Arc<SledStore>,
     runtime: Runtime,
 }
@@ -76,7 +73,7 @@ impl Running {
         runtime.spawn(wakegraph_server::serve(service.clone(), listener, CancellationToken::new()));
         let feed =
             service.watch_cluster("default").unwrap().feed("ConfigMap".parse().unwrap(), None);
-        Self { api, feed, service, store, runtime }
+        Self { api, feed, _service: service, store, runtime }
     }
 
     fn position(&self) -> Option<Position> {
@@ -107,6 +104,8 @@ impl Running {
         let api = &self.api;
         assert_eq!(api.get("/v1/status")["objects"], CONFIG_MAPS + 5);
         assert_eq!(api.post("/v1/rules?dryRun=true", RULES)["changed"], json!([]));
+        assert_eq!(api.get("/v1/controllers/apps")["origin"], "api");
+        assert_eq!(api.get("/v1/edge-types/config")["origin"], "api");
 
         let mut tags = Vec::new();
         let mut note_tag = |_: &[u8], body: &[u8]| {
@@ -133,14 +132,19 @@ impl Running {
     }
 }
 
-#[test]
-fn a_store_of_format_1_opens_with_all_that_it_held() {
+fn copy_of_the_store() -> TempDir {
     let (home, sample) = (tempfile::tempdir().unwrap(), samples().join("store"));
     for (path, content) in files(&sample) {
         let copy = home.path().join(path.strip_prefix(&sample).unwrap());
         content.map_or_else(|| fs::create_dir_all(&copy), |it| fs::write(&copy, it)).unwrap();
     }
     assert!(sample.join("blocks/09-000000000000").exists());
+    home
+}
+
+#[test]
+fn a_store_of_format_1_opens_with_all_that_it_held() {
+    let home = copy_of_the_store();
     let running = Running::start(home.path());
     running.check_graph();
     assert_eq!(running.position(), Some(Position::new("70", "the-cluster")));
@@ -180,50 +184,20 @@ fn a_backup_of_format_1_restores_with_all_that_it_held_and_then_relists_and_back
     assert_eq!(running.api.get("/v1/status")["objects"], 5);
 }
 
-/// Once format 1 is released, the samples must stay as they are.
 #[test]
-#[ignore = "rewrites the checked-in samples"]
-fn make_the_samples() {
-    assert_eq!(FORMAT_VERSION, 1, "a later format gets samples of its own");
-    let store = samples().join("store");
-    if store.exists() {
-        fs::remove_dir_all(&store).unwrap();
-    }
-    let Running { api, feed, service, runtime, .. } = &Running::start(&store);
-    api.post("/v1/rules", RULES);
-    let items: Vec<_> = (0..CONFIG_MAPS).map(|number| config_map(number, "small")).collect();
-    let list = json!({
-        "apiVersion": "v1", "kind": "ConfigMapList", "metadata": {"resourceVersion": "70"}, "items": items,
-    });
-    runtime.block_on(async {
-        let mut relist = feed.relist();
-        relist.page(list.to_string().into()).await.unwrap();
-        relist.finish("the-cluster").await.unwrap();
-    });
+fn the_first_write_shuts_out_the_old_release_and_a_file_takes_over_a_rule_with_its_queue() {
+    let (home, rules) = (copy_of_the_store(), tempfile::NamedTempFile::new().unwrap());
+    let format = || fs::read_to_string(home.path().join("format")).unwrap();
+    Process::spawn(&mut restore(&samples().join("backup"), home.path())).fails_with("not empty");
+    assert_eq!(format(), "wakegraph store, format 1\n");
 
-    api.post("/v1/events", secret("hunter2"));
-    let apps = [("timed", "c0"), ("failing", "absent"), ("reporting", "c0"), ("gone", "c0")];
-    let deletion = json!({"type": "DELETED", "object": app("gone", "c0")});
-    let events = apps.map(|(name, config)| app(name, config)).into_iter().chain([deletion]);
-    api.post("/v1/events", events.collect::<Value>().to_string());
-    // Twice, because a new report wakes its object once more.
+    fs::write(&rules, RULES).unwrap();
+    // The second start finds it migrated.
     for _ in 0..2 {
-        let lease = api.post("/v1/controllers/apps/lease?max=10", "");
-        let results = lease["items"].as_array().unwrap().iter().map(|request| {
-            let mut result = match request["object"]["name"].as_str().unwrap() {
-                "failing" => json!({"outcome": "retry", "requeueAfter": CENTURY}),
-                "reporting" => {
-                    json!({"outcome": "done", "dependsOn": [{"kind": "Secret", "name": "db"}]})
-                }
-                _ => json!({"outcome": "done", "requeueAfter": CENTURY}),
-            };
-            result["id"] = request["id"].clone();
-            result
-        });
-        api.post("/v1/controllers/apps/results", results.collect::<Value>().to_string());
+        let (_process, api) = Process::start(serve(home.path()).arg("--rules").arg(rules.path()));
+        assert_eq!(format(), "wakegraph store, format 2\n");
+        let apps = api.get("/v1/controllers/apps");
+        assert_eq!(apps["origin"], "file");
+        assert_eq!(apps["queue"], json!({"ready": 1, "delayed": 3, "leased": 0}));
     }
-    api.post("/v1/events", app("waiting", "c1").to_string());
-
-    succeeds(save(api.url(), &samples().join("backup")));
-    runtime.block_on(service.shutdown());
 }

@@ -8,6 +8,7 @@ mod support;
 mod cookbook;
 mod failover;
 mod flags;
+mod format_1;
 mod harness;
 mod load;
 mod stores;

@@ -3,6 +3,8 @@
 //! New rules need new facts about stored objects. Those are derived from the stored bodies while
 //! events keep flowing. Ingest pauses only to catch up with what changed meanwhile, and to swap.
 
+mod sources;
+
 use std::sync::Arc;
 
 use bytes::Bytes;
@@ -10,6 +12,7 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use wakegraph_engine::{Outdated, Preparer, Rederived, RuleError, Rules};
 use wakegraph_protocol::RulesReply;
 
+pub(super) use self::sources::SourceErrors;
 use super::Service;
 use crate::Error;
 use crate::pipeline::{Lane, Moment};
@@ -20,6 +23,9 @@ const CHUNK: usize = 256;
 const PARALLEL: usize = 2;
 /// The most passes before ingest is paused, however much keeps changing.
 const PASSES: usize = 3;
+
+const NEEDS_ALLOW_NUDGE: &str =
+    "`nudge` writes to clusters, which needs `wakegraph serve --allow-nudge`";
 
 /// Rules that are not in force yet, with the facts derived for them so far.
 struct Candidate {
@@ -36,9 +42,7 @@ impl Service {
             let base = Arc::clone(&current);
             let change = service.compute(move || Ok(base.apply(&body)?)).await?;
             if !service.0.options.allow_nudge {
-                change.forbid_nudges(
-                    "`nudge` writes to clusters, which needs `wakegraph serve --allow-nudge`",
-                )?;
+                change.forbid_nudges(NEEDS_ALLOW_NUDGE)?;
             }
             let mut reply = RulesReply::default();
             (reply.changed, reply.warnings) = (change.changed, change.warnings);
@@ -66,10 +70,11 @@ impl Service {
         self.detach(|service| async move {
             let mut current = service.0.rules.lock().await;
             let rules = Arc::new(without(&current, &name)?);
+            let mut reply = RulesReply::default();
+            reply.warnings = current.overridden_in(&rules);
             // What the other rules fail on is no news to whoever deletes this one.
             service.install(&mut current, rules).await?;
             tracing::info!(name, "deleted a rule");
-            let mut reply = RulesReply::default();
             reply.changed.push(name);
             Ok(reply)
         })

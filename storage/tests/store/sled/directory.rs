@@ -112,8 +112,8 @@ fn a_directory_that_holds_something_else_is_refused() {
 #[test]
 fn a_newer_format_is_refused() {
     let dir = used_dir();
-    fs::write(dir.path().join("format"), "wakegraph store, format 2\nand more\n").unwrap();
-    assert_refused_untouched(&dir, "the store has format 2");
+    fs::write(dir.path().join("format"), "wakegraph store, format 3\nand more\n").unwrap();
+    assert_refused_untouched(&dir, "the store has format 3");
 }
 
 #[test]

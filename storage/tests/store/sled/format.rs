@@ -33,7 +33,7 @@ pub(super) fn pages(dir: &Dir) -> Vec<(Vec<u8>, Vec<u8>)> {
 
 /// If this fails, stores in the field no longer open: the change needs a new format version.
 #[test]
-fn format_1_is_these_bytes() {
+fn format_2_is_these_bytes() {
     let dir = Dir::new();
     let store = dir.open();
     store.commit(put(Table::Bodies, &[0, 0, 0, 7], &[b'x'; 200])).unwrap();
@@ -46,7 +46,7 @@ fn format_1_is_these_bytes() {
     let log = [&[4, 0xc9, 1, 0, 0, 0, 7][..], &[b'x'; 200], &[4, 0, 0, 0, 0, 7]].concat();
     assert_eq!(pages(&dir), [checksummed(&[0], &root), checksummed(&FIRST_BODIES_PAGE, &log)]);
     let read = |name| fs::read_to_string(dir.path().join(name)).unwrap();
-    assert_eq!(read("format"), "wakegraph store, format 1\n");
+    assert_eq!(read("format"), "wakegraph store, format 2\n");
     assert_eq!(read("commits"), "00000000000000000002\n");
     assert_eq!(
         format!("{:?}", Table::ALL.map(|table| (table as u8, table))),

@@ -55,9 +55,10 @@ fn controller_table(controllers: &[ControllerInfo]) -> Table {
             info.queue.leased.to_string(),
             failures(info.failures.as_ref()),
             info.blind.len().to_string(),
+            info.origin.to_string(),
         ]
     });
-    Table::new(["NAME", "FOR", "READY", "DELAYED", "LEASED", "FAILURES", "BLIND"], rows)
+    Table::new(["NAME", "FOR", "READY", "DELAYED", "LEASED", "FAILURES", "BLIND", "ORIGIN"], rows)
         .only_if("BLIND", controllers.iter().any(|info| !info.blind.is_empty()))
 }
 
@@ -71,9 +72,10 @@ fn edge_type_table(edge_types: &[EdgeTypeInfo]) -> Table {
             end(info.rule.get("to")),
             by.unwrap_or_default().to_owned(),
             failures(info.failures.as_ref()),
+            info.origin.to_string(),
         ]
     });
-    Table::new(["NAME", "FROM", "TO", "BY", "FAILURES"], rows)
+    Table::new(["NAME", "FROM", "TO", "BY", "FAILURES", "ORIGIN"], rows)
 }
 
 fn end(end: Option<&Value>) -> String {

@@ -4,14 +4,14 @@ use std::panic;
 use std::sync::{Arc, Once};
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::Result;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use wakegraph_kube::Clusters;
 use wakegraph_server::{Error, Options, Server, Service};
 use wakegraph_storage::Store;
 
-use crate::bundle::{Bundle, Document};
+use super::follower::{Follower, RulePaths};
 use crate::output;
 use crate::store::Location;
 
@@ -25,7 +25,7 @@ const PAUSE: Duration = Duration::from_secs(1);
 pub(super) struct Duties {
     pub(super) location: Location,
     pub(super) options: Options,
-    pub(super) rules: Vec<Document>,
+    pub(super) rules: Arc<RulePaths>,
     pub(super) clusters: wakegraph_kube::Options,
 }
 
@@ -52,7 +52,8 @@ impl Replica {
     pub(super) async fn run(mut self, duties: &Duties) -> Result<()> {
         let shared = duties.location.is_shared();
         if shared {
-            duties.check()?;
+            // A mistake would otherwise show only when this replica takes over.
+            wakegraph_kube::check(&duties.clusters)?;
         }
         while !self.stop.is_cancelled() {
             match self.turn(duties).await {
@@ -80,7 +81,7 @@ impl Replica {
             return Ok(());
         };
         let led = match stop.run_until_cancelled(duties.begin(&service)).await {
-            Some(Ok(clusters)) => self.lead(&service, clusters, location).await,
+            Some(Ok((rules, clusters))) => self.lead(&service, rules, clusters, location).await,
             Some(Err(failure)) => Err(failure),
             None => Ok(()),
         };
@@ -103,6 +104,7 @@ impl Replica {
     async fn lead(
         &mut self,
         service: &Service,
+        rules: Follower,
         clusters: Clusters,
         location: &Location,
     ) -> Result<(), Failure> {
@@ -114,6 +116,7 @@ impl Replica {
             biased;
             error = service.failed() => Err(Failure::of(error, "the service failed".into())),
             () = self.server.stopped() => Ok(()),
+            ended = rules.run() => ended.map_err(|it| Failure::of(it, "cannot follow --rules".into())),
         };
         self.server.detach().await;
         // The watches end before the service, so that its last commit holds all that they read.
@@ -144,40 +147,16 @@ fn abort_on_panic() {
 }
 
 impl Duties {
-    /// Finds now the mistakes that would otherwise show when a standby takes over.
-    fn check(&self) -> Result<()> {
-        let rules = Bundle(&self.rules);
-        if !self.rules.is_empty() {
-            let change = rules
-                .compile()
-                .context("with a shared store, --rules must be valid on their own")?;
-            if !self.options.allow_nudge {
-                let reason = "`nudge` writes to clusters, which needs --allow-nudge";
-                change
-                    .forbid_nudges(reason)
-                    .map_err(|it| anyhow!(rules.locate(&it.to_string())))?;
-            }
-        }
-        Ok(wakegraph_kube::check(&self.clusters)?)
-    }
-
-    /// Rules come first, so that no event is judged by the ones that they replace.
-    async fn begin(&self, service: &Service) -> Result<Clusters, Failure> {
-        if !self.rules.is_empty() {
-            let rules = Bundle(&self.rules);
-            let applied = service.apply_rules(rules.body(), false).await;
-            let reply = applied.map_err(|error| match error {
-                Error::Storage(_) | Error::Stopped => {
-                    Failure::of(error, "cannot apply --rules".into())
-                }
-                mistake => Failure::Fatal(anyhow!(rules.locate(&mistake.to_string()))),
-            })?;
-            for warning in &reply.warnings {
-                tracing::warn!("{}", rules.locate(warning));
-            }
-        }
+    /// Rules come first, so that no event is judged by the ones that they replace, and none that
+    /// was removed from the files writes again.
+    async fn begin(&self, service: &Service) -> Result<(Follower, Clusters), Failure> {
+        let rules = Follower::start(service.clone(), Arc::clone(&self.rules)).await;
+        let rules = rules.map_err(|error| match error {
+            Error::Invalid(_) => Failure::Fatal(error.into()),
+            error => Failure::of(error, "cannot apply --rules".into()),
+        })?;
         let clusters = wakegraph_kube::start(service, self.clusters.clone()).await;
-        clusters.map_err(|error| Failure::Fatal(error.into()))
+        Ok((rules, clusters.map_err(|error| Failure::Fatal(error.into()))?))
     }
 }
 

@@ -18,7 +18,9 @@ use crate::http::problem::{Refusal, Reply};
     responses((status = 200, body = Status, description = "The service's state.")),
 )]
 pub(super) async fn status(State(api): State<Api>) -> Reply<Status> {
-    Ok(Json(api.service.status().await?))
+    let (mut status, sources) = tokio::try_join!(api.service.status(), api.service.rule_sources())?;
+    status.rule_sources = sources;
+    Ok(Json(status))
 }
 
 /// Probe for liveness
