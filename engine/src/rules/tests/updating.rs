@@ -54,7 +54,7 @@ fn any_mistake_keeps_the_files_rules_and_stops_no_other_file() {
         ("{kind: Controller, name: pods, fro: Pod}", "did you mean `for`"),
         (FOLLOWER, "unknown edge type `uses`"),
         ("{kind: EdgeType, name: owner, ref: spec.owner}", "reserved"),
-        ("{kind: Controller, name: pods, for: Pod, nudge: {}}", "no nudges"),
+        (&PODS.replace("for:", "nudge: {annotations: {poke: now}}, for:"), "no nudges"),
         (&both, "given twice, also in b"),
     ] {
         let mut files = Files::new(&[("a", PODS), ("b", NODES)]);
