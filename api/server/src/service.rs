@@ -75,6 +75,7 @@ struct Inner {
     digest_key: [u8; 32],
     /// The writes that take more than one call to the engine.
     writes: Tracker,
+    rule_errors: rules::SourceErrors,
     sources: Arc<Sources>,
     roster: Arc<Roster>,
     metrics: Arc<Metrics>,
@@ -100,6 +101,7 @@ impl Service {
     fn load(store: Arc<dyn Store>, options: Options) -> Result<Self, Error> {
         let clock = Clock::start();
         let (backups, store) = backup::Backups::of(store);
+        records::migrate(&*store)?;
         let Meta { digest_key, boot } = Meta::boot(&*store)?;
         let mut engine = records::restore(&*store, boot, clock.now())?;
         redaction::redact_store(&*store, &mut engine, digest_key)?;
@@ -124,6 +126,7 @@ impl Service {
             bodies,
             digest_key,
             writes: Tracker::default(),
+            rule_errors: rules::SourceErrors::default(),
             sources: Arc::default(),
             roster: Arc::default(),
             metrics,
