@@ -9,10 +9,14 @@ use wakegraph_protocol::{DEFAULT_CLUSTER, GroupKind};
 #[derive(Args)]
 #[command(next_help_heading = "Clusters")]
 pub(crate) struct Watching {
-    /// Watch the cluster of this file's current context, as NAME or `default` (repeatable)
+    /// Watch the cluster of this file, as NAME or `default` (repeatable)
     #[arg(long, value_name = "[NAME=]FILE", value_parser = named_file)]
     #[arg(env = "WAKEGRAPH_KUBECONFIG", value_delimiter = ',')]
     kubeconfig: Vec<(String, PathBuf)>,
+    /// Use this context for cluster NAME, not the one that was current at first (repeatable)
+    #[arg(long, value_name = "[NAME=]CONTEXT", value_parser = named_context)]
+    #[arg(env = "WAKEGRAPH_CONTEXT", value_delimiter = ',')]
+    context: Vec<(Option<String>, String)>,
     /// Watch a cluster for each file in this directory, as the files come, change and go
     #[arg(long, value_name = "DIR", env = "WAKEGRAPH_KUBECONFIG_DIR")]
     kubeconfig_dir: Option<PathBuf>,
@@ -47,6 +51,7 @@ impl Watching {
             return None;
         }
         let flags = [
+            ("--context", !self.context.is_empty()),
             ("--watch", !self.kinds.watch.is_empty()),
             ("--minimal", self.kinds.minimal),
             ("--namespace", !self.namespace.is_empty()),
@@ -57,6 +62,13 @@ impl Watching {
 
     pub(crate) fn into_options(self) -> wakegraph_kube::Options {
         let mut options = wakegraph_kube::Options::default();
+        let unnamed = match self.kubeconfig.as_slice() {
+            [(only, _)] => only.as_str(),
+            _ => DEFAULT_CLUSTER,
+        };
+        for (name, context) in self.context {
+            options.contexts.push((name.unwrap_or_else(|| unnamed.to_owned()), context));
+        }
         options.kubeconfigs = self.kubeconfig;
         options.kubeconfig_dir = self.kubeconfig_dir;
         options.in_cluster = self.in_cluster;
@@ -73,6 +85,14 @@ fn named_file(text: &str) -> Result<(String, PathBuf), &'static str> {
     match named.unwrap_or((DEFAULT_CLUSTER, text)) {
         ("", _) | (_, "") => Err("write FILE or NAME=FILE"),
         (name, file) => Ok((name.to_owned(), file.into())),
+    }
+}
+
+/// Reads `[NAME=]CONTEXT`.
+fn named_context(text: &str) -> Result<(Option<String>, String), &'static str> {
+    match text.split_once('=').map_or((None, text), |(name, context)| (Some(name), context)) {
+        (Some(""), _) | (_, "") => Err("write CONTEXT or NAME=CONTEXT"),
+        (name, context) => Ok((name.map(str::to_owned), context.to_owned())),
     }
 }
 

@@ -13,11 +13,11 @@ use wakegraph_server::{Error, Service, Watched};
 
 use crate::Options;
 use crate::backoff::{Backoff, STEADY};
+use crate::connector::Connector;
 use crate::discovery::{Catalog, discover};
 use crate::fault::Fault;
 use crate::nudger::Nudgers;
 use crate::options::Wanted;
-use crate::origin::Origin;
 use crate::roster::Roster;
 use crate::session::{End, Session, identify};
 use crate::survey::Survey;
@@ -48,8 +48,8 @@ impl Cluster {
         }
     }
 
-    pub(crate) async fn run(mut self, origin: Origin, stop: CancellationToken) {
-        if let Err(error) = self.keep_connected(&origin, &stop).await {
+    pub(crate) async fn run(mut self, connector: Connector, stop: CancellationToken) {
+        if let Err(error) = self.keep_connected(&connector, &stop).await {
             self.watched.set_connection(Err(error.to_string()));
         }
     }
@@ -57,7 +57,7 @@ impl Cluster {
     /// Fails only if the service does.
     async fn keep_connected(
         &mut self,
-        origin: &Origin,
+        connector: &Connector,
         stop: &CancellationToken,
     ) -> Result<(), Error> {
         self.read_needs().await?;
@@ -66,7 +66,7 @@ impl Cluster {
         loop {
             let connect = stop.run_until_cancelled(async {
                 sleep(delay).await;
-                connect(origin, stop).await
+                connect(connector, stop).await
             });
             let end = match self.while_disconnected(connect, down.as_ref()).await? {
                 None => None,
@@ -162,8 +162,12 @@ impl Cluster {
     }
 }
 
-async fn connect(origin: &Origin, stop: &CancellationToken) -> Result<(Session, Catalog), Fault> {
-    let api = origin.connect().await?;
+async fn connect(
+    connector: &Connector,
+    stop: &CancellationToken,
+) -> Result<(Session, Catalog), Fault> {
+    let (api, target) = connector.connect().await?;
     let (identity, catalog) = try_join!(identify(&api), discover(&api))?;
+    connector.bind(target, &identity.id).await?;
     Ok((Session::new(api, identity, stop.child_token()), catalog))
 }

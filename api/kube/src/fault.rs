@@ -6,7 +6,7 @@ use std::time::Duration;
 use http::HeaderMap;
 use http::header::RETRY_AFTER;
 use kube::client::AuthError;
-use kube::config::{KubeconfigError, LoadDataError};
+use kube::config::KubeconfigError;
 use serde::Deserialize;
 
 const LONGEST_MESSAGE: usize = 500;
@@ -133,39 +133,21 @@ pub(crate) fn describe(mut error: &(dyn Error + 'static)) -> String {
 }
 
 fn reworded(error: &(dyn Error + 'static)) -> Option<String> {
-    match error.downcast_ref() {
-        Some(kube::Error::InferKubeconfig(error)) => return Some(of_kubeconfig(error)),
-        Some(kube::Error::ProxyProtocolUnsupported { .. }) => {
-            return Some("the proxy's scheme is not http, https or socks5".into());
-        }
-        _ => {}
-    }
     error.downcast_ref().map(of_kubeconfig).or_else(|| error.downcast_ref().map(of_auth))
 }
 
-/// A path is left out too: a key is easily pasted in its place.
 fn of_kubeconfig(error: &KubeconfigError) -> String {
-    let load = |field, error: &LoadDataError| match error {
-        LoadDataError::DecodeBase64(_) => format!("its {field}-data is not base64"),
-        LoadDataError::ReadFile(error, _) => format!("cannot read its {field} file: {error}"),
-        LoadDataError::NoBase64DataOrFile => format!("it lacks a {field}"),
-    };
     match error {
         KubeconfigError::Parse(error) => match error.location() {
             Some(at) => format!("not a kubeconfig: see line {}, column {}", at.line(), at.column()),
             None => "not a kubeconfig".into(),
         },
         KubeconfigError::ReadConfig(error, _) => error.to_string(),
-        KubeconfigError::CurrentContextNotSet => "it has no current-context".into(),
-        KubeconfigError::LoadCertificateAuthority(error) => load("certificate-authority", error),
-        KubeconfigError::LoadClientCertificate(error) => load("client-certificate", error),
-        KubeconfigError::LoadClientKey(error) => load("client-key", error),
-        KubeconfigError::ParseCertificates(_) => "its certificate-authority is not PEM".into(),
         other => one_line(&other.to_string()),
     }
 }
 
-/// What a plugin or a provider answered is left out.
+/// What an `auth-provider` answered is left out.
 fn of_auth(error: &AuthError) -> String {
     match error {
         AuthError::AuthExecRun { cmd, out } => {
@@ -177,7 +159,6 @@ fn of_auth(error: &AuthError) -> String {
         AuthError::AuthExec(_) | AuthError::Oidc(_) => {
             "the auth-provider gave no token, or is not supported".into()
         }
-        AuthError::ReadTokenFile(error, _) => format!("cannot read the token file: {error}"),
         other => one_line(&other.to_string()),
     }
 }

@@ -11,6 +11,7 @@ use wakegraph_protocol::DEFAULT_CLUSTER;
 use wakegraph_server::{Service, Watched};
 
 use crate::cluster::Cluster;
+use crate::connector::Connector;
 use crate::origin::Origin;
 use crate::task::Task;
 use crate::{Options, directory};
@@ -62,6 +63,8 @@ pub async fn start(service: &Service, mut options: Options) -> Result<Clusters, 
     };
     for name in &scan.explicit {
         let watched = service.watch_cluster(name).map_err(|error| Error(error.to_string()))?;
+        let checked = check_bound(&watched, &scan.origins[name], &fleet.options).await;
+        checked.map_err(|why| Error(format!("cluster {name}: {why}")))?;
         fleet.members.insert(name.clone(), Member { watched, running: None, missed: false });
     }
     fleet.apply(scan).await;
@@ -72,6 +75,14 @@ pub async fn start(service: &Service, mut options: Options) -> Result<Clusters, 
 pub fn check(options: &Options) -> Result<(), Error> {
     options.namespaces.iter().try_for_each(|namespace| check_namespace(namespace))?;
     Scan::checked(options).map(drop)
+}
+
+/// Checks the very context that the cluster will use.
+async fn check_bound(watched: &Watched, origin: &Origin, options: &Options) -> Result<(), String> {
+    let bound = watched.binding().await.map_err(|error| error.to_string())?;
+    let (origin, context) = (origin.clone(), options.context(watched.name()).map(str::to_owned));
+    let checked = spawn_blocking(move || origin.check(context.as_deref(), bound.as_ref())).await;
+    checked.map_err(|error| error.to_string())?
 }
 
 fn check_namespace(name: &str) -> Result<(), Error> {
@@ -120,7 +131,24 @@ impl Scan {
             return Err(Error(complaint));
         }
         for name in &scan.explicit {
-            scan.origins[name].check().map_err(|why| Error(format!("cluster {name}: {why}")))?;
+            let checked = scan.origins[name].check_any(options.context(name));
+            checked.map_err(|why| Error(format!("cluster {name}: {why}")))?;
+        }
+        for (name, context) in &options.contexts {
+            if options.context(name) != Some(context) {
+                return Err(Error(format!("cluster {name} is given two contexts")));
+            }
+            // A file may yet appear in the directory.
+            let has_kubeconfig = match scan.origins.get(name) {
+                Some(origin) => *origin != Origin::InCluster,
+                None => options.kubeconfig_dir.is_some() && name != DEFAULT_CLUSTER,
+            };
+            if !has_kubeconfig {
+                return Err(Error(format!(
+                    "the context {context:?} is for the cluster {name}, which has no kubeconfig; \
+                     write --context NAME=CONTEXT"
+                )));
+            }
         }
         Ok(scan)
     }
@@ -218,7 +246,9 @@ impl Fleet {
         }
         if member.running.is_none() {
             let cluster = Cluster::new(&self.service, &member.watched, &self.options);
-            let task = Task::spawn(&self.stop, |stop| cluster.run(origin.clone(), stop));
+            let context = self.options.context(&name).map(str::to_owned);
+            let connector = Connector::new(member.watched.clone(), origin.clone(), context);
+            let task = Task::spawn(&self.stop, |stop| cluster.run(connector, stop));
             member.running = Some((origin, task));
         }
         self.members.insert(name, member);

@@ -12,19 +12,28 @@
 
 mod api;
 mod backoff;
+mod body;
 mod cluster;
+mod connector;
+mod credentials;
+mod dialer;
 mod directory;
 mod discovery;
 mod fault;
 mod fleet;
+mod kubeconfig;
 mod lines;
 mod nudger;
 mod options;
 mod origin;
+mod pager;
+mod pool;
+mod proxy;
 mod roster;
 mod session;
 mod survey;
 mod task;
+mod transport;
 mod watcher;
 
 pub use fleet::{Clusters, Error, check, start};

@@ -6,17 +6,16 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use futures_util::FutureExt;
-use kube::client::Body;
 use tokio::select;
 use tokio::time::Instant;
 
-use crate::api;
+use crate::body::Body;
 use crate::fault::Fault;
 
 /// Reading stops while this many bytes of whole lines wait.
 const BATCH: usize = 2 << 20;
 /// Far more than an object that etcd takes, however it grows as JSON.
-const LONGEST_LINE: usize = 32 << 20;
+pub(crate) const LARGEST_OBJECT: usize = 32 << 20;
 /// How long a stream may be silent past the time at which the server should have ended it.
 const GRACE: Duration = Duration::from_secs(10);
 
@@ -68,7 +67,7 @@ impl Lines {
 
     async fn read(&mut self) {
         let patience = self.expiry.saturating_duration_since(Instant::now()) + GRACE;
-        match api::chunk(&mut self.body, patience).await {
+        match self.body.chunk(patience).await {
             Ok(Some(chunk)) => self.push(chunk),
             Ok(None) => self.end = Some(Ok(())),
             Err(fault) => self.end = Some(Err(fault)),
@@ -87,8 +86,8 @@ impl Lines {
             self.add(chunk.split_to(newline + 1));
         }
         self.partial.extend_from_slice(&chunk);
-        if self.partial.len() > LONGEST_LINE {
-            self.end = Some(Err(Fault::TooLarge(LONGEST_LINE)));
+        if self.partial.len() > LARGEST_OBJECT {
+            self.end = Some(Err(Fault::TooLarge(LARGEST_OBJECT)));
         }
     }
 
@@ -103,7 +102,8 @@ mod tests {
     use super::*;
 
     fn fed(chunks: &[&[u8]]) -> Lines {
-        let mut lines = Lines::new(Body::empty(), Instant::now());
+        let body = Body::new(kube::client::Body::empty(), &http::HeaderMap::new());
+        let mut lines = Lines::new(body, Instant::now());
         chunks.iter().for_each(|chunk| lines.push(Bytes::copy_from_slice(chunk)));
         lines
     }
@@ -124,8 +124,8 @@ mod tests {
 
     #[tokio::test]
     async fn an_endless_line_is_a_fault_after_the_lines_before_it() {
-        let mut lines = fed(&[b"one\n", &vec![b' '; LONGEST_LINE + 1]]);
+        let mut lines = fed(&[b"one\n", &vec![b' '; LARGEST_OBJECT + 1]]);
         assert_eq!(lines.next().await, Ok(Some(vec!["one\n".into()])));
-        assert_eq!(lines.next().await, Err(Fault::TooLarge(LONGEST_LINE)));
+        assert_eq!(lines.next().await, Err(Fault::TooLarge(LARGEST_OBJECT)));
     }
 }

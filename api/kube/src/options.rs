@@ -10,8 +10,11 @@ use wakegraph_protocol::GroupKind;
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Options {
-    /// Clusters by name, each the current context of a kubeconfig.
+    /// Clusters by name, each with its kubeconfig.
     pub kubeconfigs: Vec<(String, PathBuf)>,
+    /// Clusters by name, each with the context to use. Any other cluster keeps the context that
+    /// was current when its name was first used.
+    pub contexts: Vec<(String, String)>,
     /// A directory in which each file is a cluster's kubeconfig, named by its stem.
     pub kubeconfig_dir: Option<PathBuf>,
     /// Watch the cluster that this process runs in, as `default`.
@@ -36,6 +39,10 @@ pub(crate) enum Want {
 pub(crate) type Wanted = BTreeMap<GroupKind, Want>;
 
 impl Options {
+    pub(crate) fn context(&self, cluster: &str) -> Option<&str> {
+        self.contexts.iter().find(|(name, _)| name == cluster).map(|(_, context)| context.as_str())
+    }
+
     pub(crate) fn wanted(&self, needs: &Needs, cluster: &str) -> Wanted {
         let mut wanted = Wanted::new();
         let mut add = |needs: &mut dyn Iterator<Item = &Need>, want| {

@@ -3,20 +3,18 @@
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
-use kube::config::{AuthInfo, ExecInteractiveMode, Kubeconfig};
-use kube::{Client, Config};
-use tokio::runtime::Handle;
-use tokio::sync::oneshot;
-use tokio::time::timeout;
-use xxhash_rust::xxh3::{Xxh3, xxh3_64};
+use kube::Config;
+use kube::config::Kubeconfig;
+use wakegraph_server::Binding;
+use xxhash_rust::xxh3::xxh3_64;
 
-use crate::api::Api;
-use crate::fault::{Fault, describe};
+use crate::credentials::Credential;
+use crate::fault::describe;
+use crate::kubeconfig::Endpoint;
+use crate::transport::dialer;
 
 const LARGEST_KUBECONFIG: u64 = 16 << 20;
-const PLUGIN_PATIENCE: Duration = Duration::from_secs(60);
 
 /// Two are equal if there is no reason to reconnect from one to the other.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -36,83 +34,63 @@ impl Origin {
     }
 
     /// Finds the mistakes that show without asking a server or running a plugin. This blocks.
-    pub(crate) fn check(&self) -> Result<(), String> {
-        let config = self.config()?;
-        if config.auth_info.exec.is_none() && config.auth_info.auth_provider.is_none() {
-            self.api(config)?;
-        }
-        Ok(())
+    pub(crate) fn check(
+        &self,
+        context: Option<&str>,
+        bound: Option<&Binding>,
+    ) -> Result<(), String> {
+        let endpoint = self.endpoint(context, bound)?;
+        let credential = Credential::from_files(&endpoint.config.auth_info);
+        credential.and_then(|_| dialer(&endpoint)).map(drop).map_err(|why| self.blame(&why))
     }
 
-    /// Makes a new client, so with fresh credentials and no connection that may have died.
-    pub(crate) async fn connect(&self) -> Result<Api, Fault> {
-        let (origin, runtime) = (self.clone(), Handle::current());
-        let (sender, receiver) = oneshot::channel();
-        // Not in the runtime's pool, where a plugin that hangs would keep the process from exiting.
-        let thread = std::thread::Builder::new().name("credentials".into()).spawn(move || {
-            let _runtime = runtime.enter();
-            sender.send(origin.config().and_then(|config| origin.api(config))).ok();
-        });
-        thread.map_err(|error| Fault::Unusable(format!("cannot start a thread: {error}")))?;
-        match timeout(PLUGIN_PATIENCE, receiver).await {
-            Ok(Ok(api)) => api.map_err(Fault::Unusable),
-            _ => Err(Fault::Unusable("the credential plugin did not finish".into())),
-        }
+    /// As `check`, before the store is open, when the name may be bound to any context.
+    pub(crate) fn check_any(&self, context: Option<&str>) -> Result<(), String> {
+        self.check(context, None).or_else(|why| {
+            let (Self::Kubeconfig { path, .. }, None) = (self, context) else { return Err(why) };
+            let contexts = Kubeconfig::read_from(path).unwrap_or_default().contexts;
+            let usable = contexts.iter().any(|it| self.check(Some(&it.name), None).is_ok());
+            usable.then_some(()).ok_or(why)
+        })
     }
 
-    fn config(&self) -> Result<Config, String> {
-        let mut config = match self {
+    /// Reads the context that was asked for, or else the one that leads to the `bound` cluster, or
+    /// else the current one. This blocks.
+    pub(crate) fn endpoint(
+        &self,
+        context: Option<&str>,
+        bound: Option<&Binding>,
+    ) -> Result<Endpoint, String> {
+        let endpoint = match self {
             Self::Kubeconfig { path, .. } => Kubeconfig::read_from(path)
-                .and_then(Config::try_from)
-                .map_err(|error| self.blame(&error))?,
-            Self::InCluster => Config::incluster().map_err(|error| self.blame(&error))?,
+                .map_err(|error| describe(&error))
+                .and_then(|file| choose(&file, context, bound)),
+            Self::InCluster => Config::incluster()
+                .map(|config| Endpoint { context: None, config, proxy_url: None })
+                .map_err(|error| describe(&error)),
             Self::Broken(why) => return Err(why.clone()),
         };
-        // Retries are made where they can be seen in the status.
-        config.default_retry = false;
-        if let Some(exec) = &mut config.auth_info.exec {
-            exec.interactive_mode = Some(ExecInteractiveMode::Never);
-        }
-        trim_token_file(&mut config.auth_info);
-        if config.accept_invalid_certs {
-            // Else kube demands the system's roots, which a small image lacks.
-            config.root_cert.get_or_insert_default();
-        }
-        Ok(config)
+        endpoint.map_err(|why| self.blame(&why))
     }
 
-    fn api(&self, config: Config) -> Result<Api, String> {
-        #[allow(deprecated, reason = "ring is the provider that the workspace builds")]
-        rustls::crypto::ring::default_provider().install_default().ok();
-        let url = &config.cluster_url;
-        let (Some("http" | "https"), Some(host)) = (url.scheme_str(), url.host()) else {
-            return Err(self.blame(&io::Error::other("its server is not an http or https URL")));
-        };
-        let address = url.port().map_or_else(|| host.to_owned(), |port| format!("{host}:{port}"));
-        let mut fingerprint = Xxh3::new();
-        fingerprint.update(format!("{address}{}", url.path()).as_bytes());
-        config.root_cert.iter().flatten().for_each(|root| fingerprint.update(root));
-        let client = Client::try_from(config).map_err(|error| self.blame(&error))?;
-        Ok(Api::new(client, address, fingerprint.digest()))
-    }
-
-    fn blame(&self, error: &(dyn std::error::Error + 'static)) -> String {
+    pub(crate) fn blame(&self, why: &str) -> String {
         match self {
-            Self::Kubeconfig { path, .. } => format!("{}: {}", path.display(), describe(error)),
-            _ => format!("no service account of a Pod: {}", describe(error)),
+            Self::Kubeconfig { path, .. } => format!("{}: {why}", path.display()),
+            _ => format!("no service account of a Pod: {why}"),
         }
     }
 }
 
-/// kubectl takes a token file that ends in a newline, and kube does not. Such a file is read once
-/// a connection; when its token expires, the 401 makes a new connection.
-fn trim_token_file(auth: &mut AuthInfo) {
-    let path = auth.token_file.as_ref().filter(|_| auth.token.is_none());
-    if let Some(Ok(token)) = path.map(fs::read_to_string)
-        && token.trim() != token
-    {
-        auth.token = Some(token.trim().into());
-    }
+fn choose(
+    file: &Kubeconfig,
+    context: Option<&str>,
+    bound: Option<&Binding>,
+) -> Result<Endpoint, String> {
+    let exists = |name: &&str| file.contexts.iter().any(|context| context.name == *name);
+    let kept = bound.and_then(|bound| bound.context.as_deref()).filter(exists);
+    let current = file.current_context.as_deref().filter(|name| !name.is_empty());
+    let name = context.or(kept).or(current);
+    Endpoint::of_context(file, name.ok_or("it has no current-context; name one with --context")?)
 }
 
 fn digest(path: &Path) -> io::Result<u64> {

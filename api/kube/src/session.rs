@@ -38,7 +38,7 @@ pub(crate) struct Session {
 /// Which cluster answers, and how far it has counted.
 pub(crate) struct Identity {
     asked: Instant,
-    id: String,
+    pub(crate) id: String,
     version: Option<u64>,
 }
 

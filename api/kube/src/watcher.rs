@@ -1,27 +1,23 @@
 //! Follows one kind: from its stored position if that can be trusted, and else from a list.
 
 use std::convert::Infallible;
-use std::ops::RangeInclusive;
 use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use bytes::Bytes;
 use tokio::time::{Instant, sleep, timeout};
 use wakegraph_protocol::{GroupKind, SourceState};
 use wakegraph_server::{Feed, Watched};
 
-use crate::api::{self, PROMPT, escape};
+use crate::api::{PROMPT, escape};
 use crate::backoff::{Backoff, STEADY};
 use crate::discovery::Resource;
 use crate::fault::Fault;
 use crate::lines::Lines;
+use crate::pager::Pager;
 use crate::session::{End, Session, current_version};
 
-/// How long the server is asked to keep a watch. Nothing else is a sure sign of life, so this
-/// bounds the time for which a dead connection goes unnoticed.
-const WATCH_SECONDS: RangeInclusive<u64> = 35..=50;
 /// A server accepts any watch, and only then says in the stream that it cannot serve it.
 const SETTLE: Duration = Duration::from_millis(50);
 const SETTLE_AFTER_FAULT: Duration = Duration::from_secs(1);
@@ -30,11 +26,6 @@ const RECENT: Duration = Duration::from_secs(1);
 /// Watches break and versions expire in healthy clusters too, but not so often in a row.
 const MISHAPS: u32 = 3;
 
-const PAGE_ITEMS: usize = 500;
-/// A page that is larger is asked for again with fewer items.
-const PAGE_BYTES: usize = 64 << 20;
-const PAGE_PATIENCE: Duration = Duration::from_secs(60);
-const PAGE_TRIES: u32 = 5;
 /// A list that waits this long for a page gives its turn to another.
 const TURN: Duration = Duration::from_secs(3);
 
@@ -61,6 +52,7 @@ pub(crate) struct Watcher {
     session: Arc<Session>,
     source: Arc<Source>,
     path: String,
+    pager: Pager,
     /// What a position belongs to. Objects read in another API version have other fields.
     lineage: String,
     state: SourceState,
@@ -71,6 +63,7 @@ impl Watcher {
     pub(crate) fn new(session: Arc<Session>, source: Arc<Source>, resource: &Resource) -> Self {
         Self {
             path: resource.path(source.namespace.as_deref()),
+            pager: Pager::new(resource.path(source.namespace.as_deref())),
             lineage: format!("{}/{}", session.cluster_id, resource.version),
             state: SourceState::Syncing,
             backoff: Backoff::default(),
@@ -159,10 +152,10 @@ impl Watcher {
     async fn relist(&self) -> Result<String, Fault> {
         let mut turn = self.session.lists.acquire().await.ok();
         let mut relist = self.source.feed.relist();
-        let (mut items, mut token) = (PAGE_ITEMS, None);
+        let (mut pages, mut token) = (self.pager.list(&self.session.api), None);
         loop {
             let page = {
-                let mut page = pin!(self.page(&mut items, token.as_deref()));
+                let mut page = pin!(pages.next(token.as_deref()));
                 match timeout(TURN, &mut page).await {
                     Ok(page) => page?,
                     Err(_) => {
@@ -179,30 +172,6 @@ impl Watcher {
         let version = relist.finish(&self.lineage).await?;
         self.source.distrusted.store(false, Ordering::Relaxed);
         Ok(version)
-    }
-
-    /// An expired token is a fault like any other. The list starts over, since to go on from the
-    /// token that the server offers would mix two moments.
-    async fn page(&self, items: &mut usize, token: Option<&str>) -> Result<Bytes, Fault> {
-        let rest = token.map(|token| format!("&continue={}", escape(token))).unwrap_or_default();
-        let mut backoff = Backoff::default();
-        loop {
-            let path = format!("{}?limit={items}{rest}", self.path);
-            let page = match self.session.api.open(&path, PAGE_PATIENCE).await {
-                Ok(body) => api::read(body, PAGE_BYTES, PAGE_PATIENCE).await,
-                Err(fault) => Err(fault),
-            };
-            match page {
-                Err(Fault::TooLarge(_)) if *items > 1 => *items = items.div_ceil(8),
-                // A busy server is not helped by being asked for the earlier pages again.
-                Err(Fault::Refused { code: 429, retry_after, .. })
-                    if token.is_some() && backoff.failures() < PAGE_TRIES =>
-                {
-                    sleep(backoff.next(retry_after)).await;
-                }
-                page => return page,
-            }
-        }
     }
 
     /// Runs one watch, moving `version` along. Succeeds only if it lasts as long as was asked.
@@ -222,7 +191,7 @@ impl Watcher {
     }
 
     async fn stream(&mut self, version: &mut String) -> Result<(), Fault> {
-        let seconds = fastrand::u64(WATCH_SECONDS);
+        let seconds = self.session.api.watch_seconds();
         let path = format!(
             "{}?watch=true&allowWatchBookmarks=true&timeoutSeconds={seconds}&resourceVersion={}",
             self.path,

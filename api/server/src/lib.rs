@@ -27,5 +27,5 @@ pub use admission::Admitted;
 pub use error::Error;
 pub use http::{Access, NewToken, Scope, Server, serve};
 pub use pipeline::Pending;
-pub use service::{Feed, Nudge, Options, Progress, Relist, Service, Watched};
+pub use service::{Binding, Feed, Nudge, Options, Progress, Relist, Service, Watched};
 pub use wakegraph_engine::WatchFailure;

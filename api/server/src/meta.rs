@@ -4,10 +4,12 @@ use std::time::SystemTime;
 
 use wakegraph_storage::{Batch, Store, Table, backup, decode};
 
-use crate::Error;
+use crate::{Binding, Error};
 
 const DIGEST_KEY: &[u8] = b"digest-key";
 const BOOTS: &[u8] = b"boots";
+/// Followed by a cluster's name.
+const BINDING: &[u8] = b"binding/";
 
 /// What one run of the service needs to know about the runs before it.
 pub(crate) struct Meta {
@@ -39,6 +41,25 @@ impl Meta {
         let boot = u64::from(boots) << 32 | u64::from(u32::from_ne_bytes(random()?));
         Ok(Self { digest_key, boot })
     }
+}
+
+pub(crate) fn binding(store: &dyn Store, cluster: &str) -> Result<Option<Binding>, Error> {
+    let stored = store.get(Table::Meta, &binding_key(cluster))?;
+    Ok(stored.map(|stored| decode(&stored)).transpose()?)
+}
+
+/// The write that stores a cluster's binding, or deletes it.
+pub(crate) fn binding_batch(cluster: &str, binding: Option<&Binding>) -> Batch {
+    let mut batch = Batch::default();
+    match binding {
+        Some(binding) => batch.put(Table::Meta, &binding_key(cluster), binding),
+        None => batch.delete(Table::Meta, &binding_key(cluster)),
+    }
+    batch
+}
+
+fn binding_key(cluster: &str) -> Vec<u8> {
+    [BINDING, cluster.as_bytes()].concat()
 }
 
 impl From<backup::Error> for Error {

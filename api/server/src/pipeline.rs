@@ -20,7 +20,7 @@ use parking_lot::Mutex;
 use tokio::sync::{oneshot, watch};
 use tokio_util::sync::CancellationToken;
 use wakegraph_engine::{Engine, Time};
-use wakegraph_storage::{Bodies, Store};
+use wakegraph_storage::{Batch, Bodies, Store};
 
 use self::committer::Committer;
 use self::engine_thread::{EngineThread, Job, Message};
@@ -108,12 +108,22 @@ struct Shared {
     stirs: Stirs,
     rewrites: Rewrites,
     needs: watch::Sender<()>,
+    /// Held for each commit, since a store takes one at a time.
+    committing: Mutex<()>,
     failure: OnceLock<Error>,
     /// Cancelled after `failure` is set.
     failed: CancellationToken,
 }
 
 impl Shared {
+    fn commit(&self, store: &dyn Store, batch: Batch) -> Result<(), Error> {
+        let _turn = self.committing.lock();
+        if self.failure.get().is_some() {
+            return Err(Error::Stopped);
+        }
+        store.commit(batch).map_err(Error::from).inspect_err(|error| self.fail(error.clone()))
+    }
+
     fn fail(&self, error: Error) {
         self.failure.get_or_init(|| {
             tracing::error!(%error, "the write path has failed");
@@ -143,8 +153,14 @@ impl Pipeline {
         let (commits, to_commit) = mpsc::channel();
         let (announce, committed) = watch::channel(0);
         let shared = Arc::<Shared>::default();
-        let committer =
-            Committer { store: store.clone(), bodies, to_commit, announce, engine: inbox.clone() };
+        let committer = Committer {
+            store: store.clone(),
+            shared: shared.clone(),
+            bodies,
+            to_commit,
+            announce,
+            engine: inbox.clone(),
+        };
         let engine =
             EngineThread::new(engine, clock, messages, commits, shared.clone(), store.is_shared());
         let pipeline = Self { inbox, committed, shared, store, threads: Mutex::default() };
@@ -201,6 +217,13 @@ impl Pipeline {
         call: impl FnOnce(&mut Engine, Time) -> Result<T, wakegraph_engine::Error> + Send + 'static,
     ) -> Result<T, Error> {
         Ok(self.submit(lane, call).await?.durable().await??)
+    }
+
+    /// Commits records that are not the engine's, between two of its commits.
+    pub(crate) async fn commit(&self, batch: Batch) -> Result<(), Error> {
+        let (shared, store) = (self.shared.clone(), self.store.clone());
+        let committed = tokio::task::spawn_blocking(move || shared.commit(&*store, batch)).await?;
+        committed.inspect_err(|_| drop(self.inbox.send(Message::Abort)))
     }
 
     /// Waits until all that the engine has applied is durable.

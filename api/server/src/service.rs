@@ -1,6 +1,7 @@
 //! The service: what can be asked of wakegraph, with no HTTP in it.
 
 mod backup;
+mod binding;
 mod bodies;
 mod delivery;
 mod feed;
@@ -22,6 +23,7 @@ use tracing::Instrument;
 use wakegraph_engine::{Engine, Preparer, Rules};
 use wakegraph_storage::{Bodies, Store};
 
+pub use self::binding::Binding;
 pub(crate) use self::delivery::{Frames, Subscription};
 pub use self::feed::{Feed, Progress, Relist};
 pub use self::watched::{Nudge, Watched};

@@ -15,4 +15,5 @@ mod resume;
 mod shared;
 mod status;
 mod stories;
+mod transport;
 mod worker;

@@ -5,11 +5,11 @@ use serde_json::{Value, json};
 use crate::harness::{Rig, skip, until};
 use crate::mock::{Mock, SECRETS};
 
-async fn refusal(rig: &Rig) -> String {
+pub(crate) async fn refusal(rig: &Rig) -> String {
     wakegraph_kube::start(&rig.service, rig.options.clone()).await.unwrap_err().to_string()
 }
 
-async fn until_error(rig: &Rig, cluster: &str) -> String {
+pub(crate) async fn until_error(rig: &Rig, cluster: &str) -> String {
     let status = until(async || rig.cluster(cluster).await, |it| it["error"].is_string()).await;
     status["error"].as_str().unwrap().to_owned()
 }

@@ -1,8 +1,10 @@
 //! A real service against a scripted API server, for what a real one cannot easily be made to do.
 
+mod binding;
 mod clusters;
 mod discovery;
 mod harness;
 mod mock;
 mod nudging;
+mod transport;
 mod watching;

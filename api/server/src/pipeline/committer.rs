@@ -1,4 +1,4 @@
-//! The one thread that writes to the store.
+//! The thread that writes the engine's changes to the store.
 
 use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use tokio::sync::watch;
 use wakegraph_storage::{Bodies, Store};
 
+use super::Shared;
 use super::engine_thread::Message;
 use crate::Error;
 use crate::records::Changes;
@@ -21,6 +22,7 @@ pub(super) struct Commit {
 
 pub(super) struct Committer {
     pub(super) store: Arc<dyn Store>,
+    pub(super) shared: Arc<Shared>,
     pub(super) bodies: Arc<Bodies>,
     pub(super) to_commit: mpsc::Receiver<Commit>,
     /// The number of the last durable commit. Dropping it fails all who wait for a later one.
@@ -36,7 +38,7 @@ impl Committer {
             let batch = changes.into_batch(&self.bodies);
             if !batch.is_empty() || self.store.is_shared() {
                 let (bytes, started) = (batch.size(), Instant::now());
-                self.store.commit(batch)?;
+                self.shared.commit(&*self.store, batch)?;
                 tracing::trace!(number, bytes, elapsed = ?started.elapsed(), "committed");
             }
             self.engine.send(Message::Committed).ok();

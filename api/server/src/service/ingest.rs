@@ -82,18 +82,15 @@ impl Service {
     /// Drops a cluster's objects, requests and leases, and says how many objects there were.
     pub(crate) async fn forget_cluster(&self, cluster: String) -> Result<u64, Error> {
         check_cluster(&cluster)?;
-        if self.0.sources.is_watched(&cluster) {
-            return Err(Error::Conflict(format!(
-                "cluster {cluster:?} is being watched; take its kubeconfig away first"
-            )));
-        }
         self.detach(|service| async move {
             let _gate = service.0.gate.read().await;
             let _sweep = service.0.sweep.lock().await;
+            service.check_unused(&cluster).await?;
             let (pipeline, name) = (&service.0.pipeline, cluster.clone());
             let deleted = pipeline
                 .call(Lane::Ingest, move |engine, now| Ok(engine.forget_cluster(&name, now)))
                 .await?;
+            service.store_binding(&cluster, None).await?;
             tracing::info!(cluster, deleted, "forgot a cluster");
             Ok(deleted)
         })

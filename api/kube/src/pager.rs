@@ -1,0 +1,224 @@
+//! Reads a collection as a series of small Lists, whatever the size of the server's pages.
+
+use std::mem::take;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
+use bytes::Bytes;
+use tokio::time::sleep;
+
+use crate::api::{Api, escape};
+use crate::backoff::Backoff;
+use crate::body::Body;
+use crate::fault::Fault;
+use crate::lines::LARGEST_OBJECT;
+
+const PAGE_ITEMS: usize = 500;
+/// A page is cut after the first item that ends beyond this many bytes.
+const PIECE: usize = 1 << 20;
+const PATIENCE: Duration = Duration::from_secs(60);
+const TRIES: u32 = 5;
+
+pub(crate) struct Pager {
+    path: String,
+    /// Shrinks when a large page breaks off, since a server gives each request only a minute.
+    limit: AtomicUsize,
+}
+
+/// One list in progress.
+pub(crate) struct Pages<'a> {
+    pager: &'a Pager,
+    api: &'a Api,
+    /// The page that has been handed out in part.
+    rest: Option<(Body, Splitter)>,
+}
+
+impl Pager {
+    pub(crate) fn new(path: String) -> Self {
+        Self { path, limit: AtomicUsize::new(PAGE_ITEMS) }
+    }
+
+    pub(crate) fn list<'a>(&'a self, api: &'a Api) -> Pages<'a> {
+        Pages { pager: self, api, rest: None }
+    }
+
+    fn api_version(&self) -> String {
+        let segments = if self.path.starts_with("/apis/") { 2 } else { 1 };
+        Vec::from_iter(self.path.split('/').skip(2).take(segments)).join("/")
+    }
+}
+
+impl Pages<'_> {
+    /// The next List, given the `continue` token of the one before. Only the last has no token,
+    /// and only it is sure to have a version.
+    pub(crate) async fn next(&mut self, token: Option<&str>) -> Result<Bytes, Fault> {
+        let (mut body, mut splitter) = match self.rest.take() {
+            Some(rest) => rest,
+            None => (self.open(token).await?, Splitter::new(&self.pager.api_version(), PIECE)),
+        };
+        let fault = loop {
+            if let Some(piece) = splitter.piece() {
+                self.rest = Some((body, splitter));
+                return Ok(piece);
+            }
+            if splitter.buffer.len() > PIECE + LARGEST_OBJECT {
+                break Fault::TooLarge(LARGEST_OBJECT);
+            }
+            match body.chunk(PATIENCE).await {
+                Ok(Some(chunk)) => splitter.push(&chunk),
+                Ok(None) => return Ok(splitter.buffer.into()),
+                Err(fault) => break fault,
+            }
+        };
+        if splitter.received > PIECE {
+            let limit = &self.pager.limit;
+            limit.store(limit.load(Ordering::Relaxed).div_ceil(8), Ordering::Relaxed);
+        }
+        Err(fault)
+    }
+
+    /// An expired token is a fault like any other. The list starts over, since to go on from the
+    /// token that the server offers would mix two moments.
+    async fn open(&mut self, token: Option<&str>) -> Result<Body, Fault> {
+        let rest = token.map(|token| format!("&continue={}", escape(token))).unwrap_or_default();
+        let limit = self.pager.limit.load(Ordering::Relaxed);
+        let path = format!("{}?limit={limit}{rest}", self.pager.path);
+        let mut backoff = Backoff::default();
+        loop {
+            match self.api.open(&path, PATIENCE).await {
+                // A busy server is not helped by being asked for the earlier pages again.
+                Err(Fault::Refused { code: 429, retry_after, .. })
+                    if token.is_some() && backoff.failures() < TRIES =>
+                {
+                    sleep(backoff.next(retry_after)).await;
+                }
+                page => return page,
+            }
+        }
+    }
+}
+
+/// Takes runs of whole items out of a List as it arrives. What remains at the end is the server's
+/// own List with its last items, so a body that was cut short never passes for a complete one.
+///
+/// It only counts brackets. Whoever reads the pieces finds any mistake in them.
+#[derive(Default)]
+struct Splitter {
+    /// The start of each piece. The server's own may come after its items, so this stands in.
+    head: String,
+    piece_size: usize,
+    buffer: Vec<u8>,
+    received: usize,
+    scanned: usize,
+    depth: usize,
+    /// Where the string that is being scanned began.
+    string: Option<usize>,
+    /// The last string of the top level was `items`.
+    after_items_key: bool,
+    /// Where the first item starts, while the scan is among the items.
+    items: Option<usize>,
+}
+
+impl Splitter {
+    fn new(api_version: &str, piece_size: usize) -> Self {
+        let head = format!(
+            r#"{{"apiVersion":{},"kind":"List","metadata":{{"continue":"-"}},"items":["#,
+            serde_json::Value::from(api_version),
+        );
+        Self { head, piece_size, ..Self::default() }
+    }
+
+    fn push(&mut self, chunk: &[u8]) {
+        self.received += chunk.len();
+        self.buffer.extend_from_slice(chunk);
+    }
+
+    fn piece(&mut self) -> Option<Bytes> {
+        // Most pages are small, and need no scan.
+        if self.buffer.len() < self.piece_size {
+            return None;
+        }
+        let (start, comma) = self.find_cut()?;
+        let piece = [self.head.as_bytes(), &self.buffer[start..comma], b"]}"].concat();
+        self.buffer.drain(start..=comma);
+        self.scanned = start;
+        Some(piece.into())
+    }
+
+    /// The start of the items, and the first comma between two of them that ends a full piece.
+    fn find_cut(&mut self) -> Option<(usize, usize)> {
+        loop {
+            self.leave_string()?;
+            let at = self.scanned;
+            let byte = *self.buffer.get(at)?;
+            self.scanned += 1;
+            match (byte, self.depth, self.items) {
+                (b'"', ..) => self.string = Some(self.scanned),
+                (b'[', 1, _) if take(&mut self.after_items_key) => {
+                    (self.depth, self.items) = (2, Some(self.scanned));
+                }
+                (b'[' | b'{', ..) => self.depth += 1,
+                (b']' | b'}', 0..=2, _) => {
+                    (self.depth, self.items) = (self.depth.saturating_sub(1), None);
+                }
+                (b']' | b'}', ..) => self.depth -= 1,
+                (b',', 2, Some(start)) if at - start >= self.piece_size => {
+                    return Some((start, at));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// Scans to the end of the current string, if any. `None` if that has not arrived.
+    fn leave_string(&mut self) -> Option<()> {
+        while let Some(start) = self.string {
+            let Some(offset) = memchr::memchr2(b'"', b'\\', self.buffer.get(self.scanned..)?)
+            else {
+                self.scanned = self.buffer.len();
+                return None;
+            };
+            let at = self.scanned + offset;
+            if self.buffer[at] == b'\\' {
+                self.scanned = at + 2;
+            } else {
+                self.after_items_key = self.depth == 1 && &self.buffer[start..at] == b"items";
+                (self.scanned, self.string) = (at + 1, None);
+            }
+        }
+        Some(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    #[test]
+    fn the_pieces_hold_every_item_once_wherever_the_stream_was_cut() {
+        let items = json!([{"a": "\\\"],{"}, {"items": [1, 2]}, {"b": "\\"}, {}, {"c": [[], "é"]}]);
+        let text = format!(
+            r#"{{"other": [1, 2], "note": "items", "items" : {items:#}, "more": [3, 4],
+            "metadata": {{"resourceVersion": "7", "items": [5, 6]}}}}"#
+        );
+        for (chunk_size, piece_size) in (1..40).flat_map(|a| [1, 20, 60].map(|b| (a, b))) {
+            let (mut splitter, mut lists) = (Splitter::new("v1", piece_size), Vec::new());
+            for chunk in text.as_bytes().chunks(chunk_size) {
+                splitter.push(chunk);
+                lists.extend(std::iter::from_fn(|| splitter.piece()));
+            }
+            lists.push(splitter.buffer.into());
+            let lists: Vec<Value> =
+                lists.iter().map(|list| serde_json::from_slice(list).unwrap()).collect();
+            let found = lists.iter().flat_map(|list| list["items"].as_array().unwrap().clone());
+            assert_eq!(Value::from_iter(found), items);
+            let (last, earlier) = lists.split_last().unwrap();
+            assert_eq!(last["metadata"], json!({"resourceVersion": "7", "items": [5, 6]}));
+            assert_eq!((&last["other"], &last["more"]), (&json!([1, 2]), &json!([3, 4])));
+            assert!(!earlier.is_empty());
+            assert!(earlier.iter().all(|list| list["metadata"]["continue"].is_string()));
+        }
+    }
+}
