@@ -55,7 +55,7 @@ enum Command {
     /// Show who is woken and why, on a sample app; needs no cluster
     Demo(demo::Demo),
     /// Run the service
-    Serve(serve::Serve),
+    Serve(Box<serve::Serve>),
     /// Make a token for `serve --token-file`
     Token(token::Token),
     /// Show the watched clusters, and what is not in sync

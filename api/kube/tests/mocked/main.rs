@@ -6,5 +6,6 @@ mod discovery;
 mod harness;
 mod mock;
 mod nudging;
+mod tls;
 mod transport;
 mod watching;
