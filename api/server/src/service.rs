@@ -2,6 +2,7 @@
 
 mod audit;
 mod backup;
+mod binding;
 mod bodies;
 mod delivery;
 mod feed;
@@ -25,6 +26,7 @@ use wakegraph_engine::{Engine, Preparer, Rules};
 use wakegraph_storage::{Bodies, Store};
 
 pub use self::audit::Auditor;
+pub use self::binding::Binding;
 pub(crate) use self::delivery::{Frames, Subscription};
 pub use self::feed::{Feed, Progress, Relist};
 pub use self::watched::{Nudge, Watched};

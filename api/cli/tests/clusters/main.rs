@@ -17,4 +17,5 @@ mod shared;
 mod status;
 mod stories;
 mod versions;
+mod transport;
 mod worker;
