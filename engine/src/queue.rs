@@ -5,9 +5,11 @@
 //!   request after it.
 //! - An object leaves only by `done`, with no wake since it was leased and no timer.
 //! - A wake cuts a retry delay or a timer short.
+//! - No delay outlives the rule or the clock that set it.
 
 mod lanes;
 mod notes;
+mod pacing;
 mod page;
 #[cfg(test)]
 mod tests;
@@ -24,7 +26,6 @@ use lanes::{Lanes, Ticket};
 pub(crate) use notes::{Cause, Notes};
 pub(crate) use page::PageRecord;
 use page::Pages;
-use serde::{Deserialize, Serialize};
 use throttle::Throttle;
 use wakegraph_protocol::{QueueDepth, Reason};
 
@@ -37,7 +38,7 @@ const ROOM_KEPT: usize = 1024;
 
 #[derive(Debug)]
 pub(crate) struct Queue {
-    pub(crate) pacing: Pacing,
+    pacing: Pacing,
     /// Boxed, so that a long queue's table stays in the processor's cache and is quick to grow.
     entries: HashMap<ObjectId, Box<Entry>>,
     /// Holds exactly the ready entries.
@@ -78,12 +79,16 @@ enum Stage {
     Leased(Box<Lease>),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Delay {
     /// The debounce or the throttle, which no wake cuts short.
     Pacing,
-    Retry,
-    Timer,
+    /// The rule's retry delay.
+    Backoff,
+    /// A worker's `requeueAfter` with `retry`.
+    Retry(Duration),
+    /// A worker's `requeueAfter` with `done`.
+    Timer(Duration),
 }
 
 #[derive(Debug)]
@@ -164,9 +169,9 @@ impl Queue {
         entry.notes.merge(notes);
         let due = match entry.stage {
             Stage::Ready(_) if priority > entry.priority => now,
-            Stage::Delayed(_, Delay::Retry) => now,
+            Stage::Delayed(_, Delay::Backoff | Delay::Retry(_)) => now,
             // An object that only waits for its timer is idle, so the debounce applies.
-            Stage::Delayed(due, Delay::Timer) => due.min(debounced),
+            Stage::Delayed(due, Delay::Timer(_)) => due.min(debounced),
             _ => return entry.priority = entry.priority.max(priority),
         };
         let (entry, _) = self.detach(id);
@@ -341,7 +346,7 @@ impl Queue {
         let (due, delay) = if due > now {
             (due, delay)
         } else {
-            if delay == Delay::Timer {
+            if matches!(delay, Delay::Timer(_)) {
                 entry.notes.merge(&Notes::of(Cause::bare(Reason::Timer)));
             }
             (self.throttle.opens(id, &self.pacing), Delay::Pacing)
@@ -360,20 +365,19 @@ impl Queue {
 impl Entry {
     /// Books the end of a lease, and returns how long the object then waits, if it stays.
     fn conclude(&mut self, ending: Ending, pacing: &Pacing) -> Option<(Duration, Delay)> {
-        let doubling = 1u32.checked_shl(self.failures).unwrap_or(u32::MAX);
-        let backoff = pacing.retry_min.saturating_mul(doubling).min(pacing.retry_max);
-        let wait = match ending {
+        let backoff = pacing.backoff(self.failures.saturating_add(1));
+        let timer = match ending {
             Ending::Release => return Some((Duration::ZERO, Delay::Pacing)),
             Ending::Done(timer) => {
                 (self.failures, self.notes, self.priority) =
                     (0, Notes::default(), Priority::Ordinary);
-                return timer.map(|timer| (timer, Delay::Timer));
+                return timer.map(|timer| (timer, Delay::Timer(timer)));
             }
-            Ending::Retry(timer) => timer.unwrap_or(backoff),
-            Ending::Disputed(timer) => timer.map_or(backoff, |timer| timer.min(backoff)),
+            Ending::Retry(timer) => timer,
+            Ending::Disputed(timer) => timer.filter(|&timer| timer < backoff),
         };
         self.failures = self.failures.saturating_add(1);
         self.notes.merge(&Notes::of(Cause::bare(Reason::Retry)));
-        Some((wait, Delay::Retry))
+        Some(timer.map_or((backoff, Delay::Backoff), |timer| (timer, Delay::Retry(timer))))
     }
 }

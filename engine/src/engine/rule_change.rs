@@ -115,7 +115,7 @@ impl Engine {
         let name = &rule.name;
         let desk = self.desks.entry(name.clone()).or_insert_with(|| Desk::new(rule.clone(), None));
         (desk.rule, desk.paths) = (rule.clone(), Paths::default());
-        desk.queue.pacing = rule.pacing;
+        desk.queue.set_pacing(rule.pacing, now);
         if desk.backfilled.replace(rule.fingerprint) == Some(rule.fingerprint) {
             return;
         }

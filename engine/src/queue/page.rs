@@ -6,6 +6,7 @@
 //! gives each of those kinds the version of its last change.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
@@ -44,8 +45,44 @@ pub(crate) struct Page {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 struct Terms {
     priority: Priority,
-    delay: Option<(Time, Delay)>,
+    delay: Option<(Time, StoredDelay)>,
     failures: u32,
+}
+
+/// A [`Delay`] in a record. The order of the variants is part of the store's format.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+enum StoredDelay {
+    Pacing,
+    /// From format 1, which does not say how long a delay was or who chose it.
+    BareRetry,
+    BareTimer,
+    Backoff,
+    Retry(Duration),
+    Timer(Duration),
+}
+
+impl From<Delay> for StoredDelay {
+    fn from(delay: Delay) -> Self {
+        match delay {
+            Delay::Pacing => Self::Pacing,
+            Delay::Backoff => Self::Backoff,
+            Delay::Retry(span) => Self::Retry(span),
+            Delay::Timer(span) => Self::Timer(span),
+        }
+    }
+}
+
+impl StoredDelay {
+    fn restore(self, left: Duration) -> Delay {
+        match self {
+            Self::Pacing => Delay::Pacing,
+            Self::BareRetry => Delay::Retry(left),
+            Self::BareTimer => Delay::Timer(left),
+            Self::Backoff => Delay::Backoff,
+            Self::Retry(span) => Delay::Retry(span),
+            Self::Timer(span) => Delay::Timer(span),
+        }
+    }
 }
 
 impl Entry {
@@ -56,7 +93,7 @@ impl Entry {
 
     fn terms(&self) -> Terms {
         let delay = match self.stage {
-            Stage::Delayed(due, delay) => Some((due, delay)),
+            Stage::Delayed(due, delay) => Some((due, delay.into())),
             Stage::Moving | Stage::Ready(_) | Stage::Leased(_) => None,
         };
         let priority = self.again().map_or(self.priority, |it| it.0.max(self.priority));
@@ -72,7 +109,7 @@ impl Entry {
     pub(super) fn covers(&self, priority: Priority, notes: &Notes) -> bool {
         let terms = self.terms();
         terms.priority >= priority
-            && terms.delay.is_none_or(|(_, delay)| delay == Delay::Pacing)
+            && terms.delay.is_none_or(|(_, delay)| delay == StoredDelay::Pacing)
             && notes.after.iter().all(|(wanted, _)| self.after().any(|it| it == wanted))
     }
 }
@@ -150,12 +187,15 @@ impl Queue {
             let entry =
                 Entry { collection, stage: Stage::Moving, since: now, priority, notes, failures };
             self.entries.insert(id, entry.into());
-            let (due, delay) = match delay {
-                // Token buckets start full again, and the clock may have been set back.
-                Some((due, Delay::Pacing)) => (due.min(now + self.pacing.debounce), Delay::Pacing),
-                other => other.unwrap_or((now, Delay::Pacing)),
-            };
-            self.schedule(id, due, delay, now);
+            let (due, delay) = delay.unwrap_or((now, StoredDelay::Pacing));
+            let delay = delay.restore(due.after(now));
+            // Token buckets start full again, and the clock may have been set back.
+            let latest = now + self.pacing.longest(delay, failures);
+            if latest < due {
+                // Else each restart would begin the delay anew.
+                self.pages.touch(id);
+            }
+            self.schedule(id, due.min(latest), delay, now);
         }
         self.pages.stored.insert(number, page);
         Ok(())

@@ -233,3 +233,62 @@ fn a_timer_that_has_run_out_is_not_brought_back_by_a_clock_that_is_set_back() {
     queue.poke(A, 50);
     assert_eq!(queue.restarted(1).take(1), Some((A, 1)));
 }
+
+const HOUR: Duration = Duration::from_secs(3600);
+
+#[test]
+fn a_corrected_debounce_or_throttle_frees_what_waits() {
+    for wrong in [Pacing { debounce: HOUR, ..PACING }, Pacing { every: HOUR, ..PACING }] {
+        let mut queue = Queue::new(wrong);
+        queue.poke(A, 0);
+        if queue.take(0).is_some() {
+            queue.end(Ending::Done(None), 0);
+            queue.poke(A, 0);
+        }
+        assert_eq!(queue.take(1), None);
+        let (debounce, every) = (Duration::from_secs(3), Duration::from_secs(1));
+        queue.set_pacing(Pacing { debounce, every, ..PACING }, at(1));
+        assert_eq!((queue.take(2), queue.take(3)), (None, Some((A, 1))));
+    }
+}
+
+#[test]
+fn a_throttle_holds_through_a_change_of_something_else() {
+    let throttled = Pacing { every: Duration::from_secs(10), ..PACING };
+    let mut queue = leased(throttled);
+    queue.end(Ending::Retry(seconds(0)), 0);
+    queue.set_pacing(Pacing { lease: HOUR, ..throttled }, at(1));
+    assert_eq!((queue.take(9), queue.take(10)), (None, Some((A, 2))));
+}
+
+#[test]
+fn a_corrected_retry_shortens_the_rules_delay_and_not_a_workers() {
+    for (timer, due) in [(None, 1), (seconds(60), 60)] {
+        let mut queue = leased(Pacing { retry_min: HOUR, retry_max: HOUR, ..PACING });
+        queue.end(Ending::Retry(timer), 0);
+        queue.set_pacing(PACING, at(0));
+        assert_eq!((queue.take(due - 1), queue.take(due)), (None, Some((A, 2))));
+    }
+}
+
+#[test]
+fn a_shortened_lease_runs_out_by_the_new_rule() {
+    let mut queue = leased(Pacing { lease: HOUR, ..PACING });
+    queue.set_pacing(PACING, at(100));
+    assert_eq!((queue.take(129), queue.is_leased(A, 0)), (None, true));
+    assert_eq!(queue.take(131), Some((A, 2)));
+}
+
+#[test]
+fn a_delay_set_by_a_clock_that_was_ahead_lasts_no_longer_than_it_was_meant_to() {
+    const AHEAD: u64 = 86_400;
+    for (ending, span) in
+        [(Ending::Retry(None), 1), (Ending::Retry(seconds(60)), 60), (Ending::Done(seconds(9)), 9)]
+    {
+        let mut queue = leased(PACING);
+        queue.end(ending, AHEAD);
+        let mut queue = queue.restarted(0);
+        assert_eq!(queue.next_deadline(), Some(at(span)));
+        assert!(queue.restarted(span).take(span).is_some(), "a second restart prolonged it");
+    }
+}

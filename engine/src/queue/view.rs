@@ -38,8 +38,8 @@ impl Queue {
                 queued.until = Some(due.to_string());
                 queued.delay = Some(match delay {
                     Delay::Pacing => wire::Delay::Pacing,
-                    Delay::Retry => wire::Delay::Retry,
-                    Delay::Timer => wire::Delay::Timer,
+                    Delay::Backoff | Delay::Retry(_) => wire::Delay::Retry,
+                    Delay::Timer(_) => wire::Delay::Timer,
                 });
             }
             Stage::Leased(lease) => {
