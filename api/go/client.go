@@ -40,6 +40,7 @@ func (r recordingReader) Get(ctx context.Context, key client.ObjectKey, obj clie
 		read.Namespace, read.Name = key.Namespace, key.Name
 		if err == nil {
 			read.Namespace, read.ResourceVersion = obj.GetNamespace(), obj.GetResourceVersion()
+			read.UID = string(obj.GetUID())
 		}
 		// After any other error the entry claims nothing about the object.
 		read.Absent = apierrors.IsNotFound(err)

@@ -87,6 +87,7 @@ type dependency struct {
 	// Selector is nil or a string. The empty string selects everything.
 	Selector        any    `json:"selector,omitempty"`
 	ResourceVersion string `json:"resourceVersion,omitempty"`
+	UID             string `json:"uid,omitempty"`
 	Absent          bool   `json:"absent,omitempty"`
 }
 

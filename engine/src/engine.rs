@@ -60,6 +60,8 @@ pub struct Engine {
     pub(crate) boot: u64,
     /// Leases granted since `boot`.
     leases: u64,
+    /// How many of those were granted before some cluster was last found to have a new history.
+    leases_before_rewind: u64,
 }
 
 /// A controller's rule and its work.
@@ -114,6 +116,7 @@ impl Engine {
             dismissed: Vec::new(),
             boot,
             leases: 0,
+            leases_before_rewind: 0,
         }
     }
 

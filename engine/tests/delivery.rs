@@ -45,6 +45,24 @@ impl Rig {
         self.engine.ingest(events, self.now).unwrap();
     }
 
+    /// Sends a whole List of Secrets.
+    fn list_secrets(&mut self, items: &[Value], version: &str) {
+        let mut snapshot = Snapshot::new(Scope::new("default", GroupKind::new("", "Secret"), None));
+        for page in items.chunks(2) {
+            let page = Value::from(page).to_string();
+            let events = self.preparer().events("default", page.as_bytes()).unwrap();
+            self.engine.ingest_listed(&mut snapshot, events, self.now).unwrap();
+        }
+        self.engine.finish_snapshot(snapshot, &wakegraph_engine::Version::parse(version), self.now);
+    }
+
+    /// Sends the Secret `s`.
+    fn send_secret(&mut self, uid: &str, version: u64) {
+        let mut secret = object("Secret", "s", version);
+        secret["metadata"]["uid"] = json!(uid);
+        self.send(secret);
+    }
+
     /// The next request within a second.
     fn next(&mut self) -> Option<ReconcileRequest> {
         self.now = self.now + Duration::from_secs(1);
@@ -79,11 +97,8 @@ fn a_request_names_the_versions_behind_it_and_its_eight_latest_causes() {
 #[test]
 fn no_request_waits_for_a_version_of_a_cluster_that_was_since_rebuilt() {
     let (mut rig, first) = Rig::new("[{via: uses}]");
-    for (uid, version) in [("old", 900), ("new", 3)] {
-        let mut secret = object("Secret", "s", version);
-        secret["metadata"]["uid"] = json!(uid);
-        rig.send(secret);
-    }
+    rig.send_secret("old", 900);
+    rig.send_secret("new", 3);
     assert_eq!(after(&rig.done(&first, Value::Null).unwrap()), ["Secret@3"]);
 }
 
@@ -233,4 +248,134 @@ fn a_grant_is_written_as_the_frame_of_its_request() {
     assert_eq!((request.causes.len(), request.after.len(), request.deleted), (5, 2, true));
     let frame = serde_json::to_string(&Frame::Reconcile(request)).unwrap();
     assert_eq!(String::from_utf8(written).unwrap(), frame + "\n");
+}
+
+#[test]
+fn a_miswritten_entry_is_refused_with_what_was_meant_and_its_lease_stays_live() {
+    let (mut rig, request) = Rig::new("[]");
+    rig.send(json!({"apiVersion": "x.example/v1", "kind": "Policy", "metadata": {"name": "a"}}));
+    for (kind, group, hint) in [
+        ("Certificate", "", "did you mean Certificate.cert-manager.io?"),
+        ("certificates.cert-manager.io", "", "did you mean Certificate.cert-manager.io?"),
+        ("configmap", "", "did you mean ConfigMap?"),
+        ("ConfigMap", "core", "did you mean ConfigMap?"),
+        ("ConfigMap", "v1", "did you mean ConfigMap?"),
+        ("Secret", "apps", "did you mean Secret?"),
+        ("Deployment", "apps/v1", "did you mean Deployment?"),
+        ("Deployment.v1.apps", "", "did you mean Deployment?"),
+        ("Ingress", "extensions", "did you mean Ingress?"),
+        ("Role", "rbac", "did you mean Role?"),
+        ("policies", "x.example", "did you mean Policy.x.example?"),
+        ("Widget", "", "need their group"),
+        ("Widget", "x.example/v1", "no version"),
+        ("Widget ", "x.example", "is not a kind"),
+        ("apps/v1/Deployment", "", "is not a kind"),
+    ] {
+        let read = json!([{"kind": kind, "group": group, "name": "a"}]);
+        let refusal = rig.answer(json!([{"id": request.id, "outcome": "done", "dependsOn": read}]));
+        let refusal = refusal.unwrap_err().to_string();
+        assert!(refusal.contains(hint), "{kind} {group}: {refusal}");
+    }
+    for (read, hint) in [
+        (json!({"kind": "Secret", "name": "shop/db", "resourceVersion": "1"}), "namespace apart"),
+        (json!({"kind": "Secret", "name": "db", "cluster": "eu-*"}), "no cluster"),
+    ] {
+        let refusal =
+            rig.answer(json!([{"id": request.id, "outcome": "done", "dependsOn": [read]}]));
+        assert!(refusal.unwrap_err().to_string().contains(hint));
+    }
+    assert_eq!(rig.done(&request, Value::Null), None);
+}
+
+#[test]
+fn an_unusual_kind_is_taken_and_wakes_its_reader() {
+    for (kind, group, api_version, seen) in [
+        ("Service", "serving.knative.dev", "serving.knative.dev/v1", false),
+        ("Widget.x.example", "x.example", "x.example/v1", false),
+        ("widget", "v1.x.example", "v1.x.example/v1", false),
+        ("Widget.", "", "v1", false),
+        ("Widget", "", "v1", true),
+        ("Secret", "core", "core/v1", true),
+    ] {
+        let (mut rig, first) = Rig::new("[]");
+        let named = |name| {
+            let kind = kind.split('.').next();
+            json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": name}})
+        };
+        if seen {
+            rig.send(named("other"));
+        }
+        let read = json!([{"kind": kind, "group": group, "name": "a", "absent": true}]);
+        assert_eq!(rig.done(&first, read), None);
+        rig.send(named("a"));
+        assert!(rig.next().is_some(), "{kind} {group}");
+    }
+}
+
+#[test]
+fn a_version_from_another_history_is_retried_once() {
+    let histories: [fn(&mut Rig); 5] = [
+        |rig| rig.send_secret("new", 5),
+        |rig| rig.send_secret("new", 900),
+        |rig| rig.list_secrets(&[object("Secret", "s", 5)], "6"),
+        |rig| {
+            rig.send(json!({"type": "DELETED", "object": object("Secret", "s", 901)}));
+            rig.send_secret("new", 5);
+        },
+        |rig| {
+            rig.engine.forget_cluster("another", rig.now);
+        },
+    ];
+    for (number, begin_anew) in histories.into_iter().enumerate() {
+        let (mut rig, first) = Rig::new("[]");
+        rig.send_secret("old", 900);
+        begin_anew(&mut rig);
+        let read = json!([{"kind": "Secret", "name": "s", "resourceVersion": "900"}]);
+        let retry = rig.done(&first, read.clone()).unwrap_or_else(|| panic!("history {number}"));
+        assert_eq!(rig.done(&retry, read), None, "history {number}");
+    }
+}
+
+#[test]
+fn a_report_without_a_lease_stands_only_with_the_graphs_own_version_and_uid() {
+    for (uid, version, wakes) in [("new", "5", false), ("old", "5", true), ("", "900", true)] {
+        let (mut rig, first) = Rig::new("[]");
+        rig.send_secret("new", 5);
+        rig.done(&first, Value::Null);
+        let read = json!({"kind": "Secret", "name": "s", "resourceVersion": version, "uid": uid});
+        let report = json!({"object": first.object, "dependsOn": [read]});
+        rig.engine.report("c", &serde_json::from_value(report).unwrap(), rig.now).unwrap();
+        assert_eq!(rig.next().is_some(), wakes, "{uid} {version}");
+    }
+}
+
+#[test]
+fn what_was_read_and_is_not_in_the_first_list_of_its_kind_wakes_its_reader() {
+    for read in [
+        json!([{"kind": "Secret", "name": "gone", "resourceVersion": "4"}]),
+        json!([{"kind": "Secret", "selector": "tier=gone"}]),
+    ] {
+        let (mut rig, first) = Rig::new("[]");
+        if let Some(again) = rig.done(&first, read.clone()) {
+            assert_eq!(rig.done(&again, read), None);
+        }
+        let list = [object("Secret", "other", 2)];
+        rig.list_secrets(&list, "7");
+        let request = rig.next().unwrap();
+        assert_eq!(after(&request), ["Secret@7"]);
+        assert_eq!(rig.done(&request, Value::Null), None);
+        rig.list_secrets(&list, "8");
+        assert_eq!(rig.next(), None);
+    }
+}
+
+#[test]
+fn an_item_that_goes_back_does_not_lower_after_for_an_earlier_item_of_its_list() {
+    let (mut rig, first) = Rig::new("[{via: uses}]");
+    rig.send(object("Secret", "restored", 900));
+    let mut snapshot = Snapshot::new(Scope::new("default", GroupKind::new("", "Secret"), None));
+    let page = json!([object("Secret", "s", 50), object("Secret", "restored", 5)]).to_string();
+    let events = rig.preparer().events("default", page.as_bytes()).unwrap();
+    rig.engine.ingest_listed(&mut snapshot, events, rig.now).unwrap();
+    assert_eq!(after(&rig.done(&first, Value::Null).unwrap()), ["Secret@50"]);
 }

@@ -220,6 +220,10 @@ pub struct Dependency {
     #[new(default)]
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub resource_version: Option<String>,
+    /// With `resourceVersion`: the uid of the object that was read.
+    #[new(default)]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub uid: Option<String>,
     /// The named object was not found.
     #[new(default)]
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]

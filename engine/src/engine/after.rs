@@ -26,6 +26,9 @@ pub(crate) struct Received {
     pub(crate) newest: u64,
     /// That of the newest event. A cache reaches it without waiting for a bookmark.
     changed: u64,
+    /// It became known in this run, and no whole list of it has come since.
+    #[serde(skip)]
+    pub(super) unlisted: bool,
 }
 
 impl Received {
@@ -108,12 +111,22 @@ impl Engine {
         }
     }
 
+    /// Notes that a cluster was restored, rebuilt or forgotten, so that the versions read under
+    /// the leases so far cannot be compared with those that come from now on.
+    pub(super) fn distrust_reads(&mut self) {
+        self.leases_before_rewind = self.leases;
+    }
+
     /// Notes that a collection is known and has reached `version`, with an event or with a List.
     /// It is `rewound` to that if its cluster was rebuilt, so that no request waits for a version
     /// of the old one.
     pub(super) fn receive(&mut self, collection: Collection, version: u64, by: By, rewound: bool) {
         let old = self.collections.get(&collection).copied();
-        let mut new = old.unwrap_or_default();
+        let mut new = old.unwrap_or(Received { unlisted: true, ..Received::default() });
+        new.unlisted &= matches!(by, By::Event);
+        if rewound && version < new.newest {
+            self.distrust_reads();
+        }
         new.newest = if rewound { version } else { version.max(new.newest) };
         new.changed = match by {
             By::Event => version.max(new.changed),

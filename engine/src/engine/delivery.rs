@@ -7,7 +7,7 @@ use wakegraph_protocol::{
 };
 
 use super::grant::{Grant, LeaseId};
-use super::reports::{Finding, Report};
+use super::reports::{Began, Finding, Report};
 use super::{Desk, Engine, desk_mut};
 use crate::error::Error;
 use crate::graph::ObjectId;
@@ -101,7 +101,8 @@ impl Engine {
         Ok(grants)
     }
 
-    /// Takes workers' results: all of them, or none if one is invalid.
+    /// Takes workers' results: all of them, or none if one is invalid. Then every lease stays
+    /// live, to be answered again or to run out.
     pub fn results(
         &mut self,
         controller: &str,
@@ -110,7 +111,8 @@ impl Engine {
     ) -> Result<ResultsReply, Error> {
         self.desk(controller)?;
         let reports = (1..).zip(results).map(|(number, result)| {
-            let report = result.depends_on.as_deref().map(Report::parse).transpose();
+            let entries = result.depends_on.as_deref();
+            let report = entries.map(|it| Report::parse(it, &self.collections)).transpose();
             report.map_err(|message| Error::Invalid(format!("result {number}: {message}")))
         });
         let reports = reports.collect::<Result<Vec<_>, _>>()?;
@@ -234,8 +236,8 @@ impl Engine {
             _ => Ending::Retry(timer),
         };
         let report = report.filter(|_| !matches!(ending, Ending::Release));
-        let Finding { disputed, unverified } =
-            report.map(|report| self.file_report(controller, id, &report)).unwrap_or_default();
+        let finding = report.map(|it| self.file_report(controller, id, &it, Began::Leased(serial)));
+        let Finding { disputed, unverified } = finding.unwrap_or_default();
         if let Some(notes) = unverified {
             self.wake_each(controller, &[id], Priority::Ordinary, &notes, now);
         }

@@ -124,10 +124,15 @@ impl Engine {
     ) -> Result<(), Error> {
         self.check_plans(&events)?;
         let origin = if snapshot.first { Origin::FirstList } else { Origin::List };
+        let collection = events.first().map(|event| Collection::of(&event.identity));
         for event in events {
             snapshot.listed.insert(name_hash(&event.identity.namespace, &event.identity.name));
             snapshot.newest = snapshot.newest.max(event.version.number().unwrap_or(0));
             self.apply(event, origin, now).count(&mut snapshot.reply);
+        }
+        // An item that went back has rewound its collection, perhaps to before an earlier item.
+        if let Some(collection) = collection {
+            self.receive(collection, snapshot.newest, By::Event, false);
         }
         Ok(())
     }
@@ -139,6 +144,7 @@ impl Engine {
         version: &Version,
         now: Time,
     ) -> IngestReply {
+        self.wake_early_readers(&snapshot.scope, snapshot.first, version, now);
         let Snapshot { scope, listed, newest, mut reply, .. } = snapshot;
         let collection =
             Collection { cluster: scope.cluster.as_str().into(), kind: Kind::from(&scope.kind) };
@@ -211,6 +217,7 @@ impl Engine {
     /// Drops a cluster's objects, requests and leases, and wakes their dependents in other
     /// clusters. Returns how many objects it had.
     pub fn forget_cluster(&mut self, cluster: &str, now: Time) -> u64 {
+        self.distrust_reads();
         let before = self.graph.existing();
         let nodes = self.graph.nodes().filter(|it| it.cluster() == cluster);
         let nodes: Vec<_> = nodes.map(|it| (it.id, it.identity())).collect();
@@ -284,6 +291,7 @@ impl Engine {
         let ruling = Ruling::of(&event, stored, origin);
         let backwards = stored.is_some_and(|old| is_older(&event.version, &old.version));
         let discovered = origin == Origin::FirstList && stored.is_none();
+        let is_repeated = stored.is_some_and(|old| old.version == event.version);
         if event.upsert.is_some() || stored.is_some() {
             let version = event.version.number().unwrap_or(0);
             self.receive(
@@ -294,6 +302,10 @@ impl Engine {
             );
         }
         if let Ruling::Applied { replaced } = ruling {
+            // One history never gives a version twice.
+            if is_repeated && event.upsert.is_some() && event.version != Version::Absent {
+                self.distrust_reads();
+            }
             let id = id.unwrap_or_else(|| self.graph.add(&event.identity, None));
             self.change(id, event, replaced, discovered, now);
         } else if let Some(id) = id

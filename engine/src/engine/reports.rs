@@ -1,43 +1,24 @@
 //! Reported dependencies: what a reconcile says that it read.
 
+mod entry;
+mod kind;
+
 use std::hash::BuildHasher;
 use std::sync::Arc;
 
-use wakegraph_protocol::{Dependency, DependencyReport, Reason, kinds};
+use entry::Read;
+pub(super) use entry::Report;
+use wakegraph_protocol::{DependencyReport, Reason};
 
 use super::{Engine, desk_mut};
-use crate::Str;
 use crate::error::Error;
+use crate::event::Scope;
 use crate::facts::Version;
 use crate::graph::{Collection, ObjectId, View};
 use crate::identity::{Identity, Kind};
-use crate::json::Json;
-use crate::key::{EdgeId, Key, Namespaces, Pick};
+use crate::key::{Key, Namespaces, Pick};
 use crate::queue::{Cause, Notes, Priority};
-use crate::selector::Selector;
 use crate::time::Time;
-
-/// The most entries in one `dependsOn`.
-const MAX_ENTRIES: usize = 10_000;
-
-/// A checked `dependsOn`.
-pub(super) struct Report(Vec<Entry>);
-
-struct Entry {
-    kind: Kind,
-    cluster: Option<Str>,
-    namespace: Option<Str>,
-    pick: Pick,
-    read: Read,
-}
-
-/// What the reconcile found.
-#[derive(PartialEq)]
-enum Read {
-    Unsaid,
-    Absent,
-    At(Version),
-}
 
 /// What filing a report found.
 #[derive(Default)]
@@ -48,86 +29,12 @@ pub(super) struct Finding {
     pub(super) unverified: Option<Notes>,
 }
 
-impl Report {
-    pub(super) fn parse(entries: &[Dependency]) -> Result<Self, String> {
-        if entries.len() > MAX_ENTRIES {
-            return Err(format!(
-                "dependsOn has {} entries, and the limit is {MAX_ENTRIES}",
-                entries.len()
-            ));
-        }
-        let entries = entries.iter().enumerate().map(|(index, entry)| {
-            Entry::parse(entry).map_err(|message| format!("dependsOn[{index}]: {message}"))
-        });
-        entries.collect::<Result<_, _>>().map(Self)
-    }
-}
-
-/// An empty string counts as absent.
-fn given(field: &Option<String>) -> Option<&str> {
-    field.as_deref().filter(|text| !text.is_empty())
-}
-
-impl Entry {
-    fn parse(entry: &Dependency) -> Result<Self, String> {
-        let kind = match (given(&entry.group), entry.kind.split_once('.')) {
-            _ if entry.kind.is_empty() => return Err("kind is empty".into()),
-            (Some(group), _) => Kind::new(group, &entry.kind),
-            (None, Some((kind, group))) => Kind::new(group, kind),
-            (None, None) => {
-                Kind::new(kinds::by_name(&entry.kind).map_or("", |it| it.group), &entry.kind)
-            }
-        };
-        let pick = match (given(&entry.name), &entry.selector) {
-            (Some(name), None) => Pick::Name(name.into()),
-            (None, Some(selector)) => {
-                Pick::Labels(Selector::from_json(&Json::from_value(selector))?)
-            }
-            _ => return Err("give either a name or a selector".into()),
-        };
-        let read = match (given(&entry.resource_version), entry.absent) {
-            _ if !matches!(pick, Pick::Name(_)) => Read::Unsaid,
-            (Some(_), true) => {
-                return Err("give either a resourceVersion or absent, not both".into());
-            }
-            (Some(version), false) => Read::At(Version::parse(version)),
-            (None, true) => Read::Absent,
-            (None, false) => Read::Unsaid,
-        };
-        let (cluster, namespace) = (given(&entry.cluster), given(&entry.namespace));
-        Ok(Self {
-            kind,
-            cluster: cluster.map(Str::from),
-            namespace: namespace.map(Str::from),
-            pick,
-            read,
-        })
-    }
-
-    fn key(&self, edge: EdgeId, source: View<'_>) -> Key {
-        let cluster = self.cluster.as_deref().unwrap_or(source.cluster());
-        let namespace = self.namespace.as_deref().unwrap_or(source.namespace());
-        Key {
-            edge,
-            kind: self.kind.clone(),
-            cluster: (cluster != "*").then(|| cluster.into()),
-            namespaces: Namespaces::of(&self.kind, if namespace == "*" { "" } else { namespace }),
-            pick: self.pick.clone(),
-        }
-    }
-}
-
-impl Read {
-    /// Whether an object that the graph holds at `version` shows this read to be out of date.
-    fn is_behind(&self, version: &Version) -> bool {
-        match (self, version) {
-            (Self::Absent, _) => true,
-            (Self::Unsaid, _) | (_, Version::Absent) => false,
-            (Self::At(Version::Number(read)), Version::Number(held)) => read < held,
-            // These have no order. In doubt, wake.
-            (Self::At(read), held) => read != held,
-        }
-    }
+/// When a reconcile began, which decides how far the versions that it read can be compared.
+#[derive(Clone, Copy)]
+pub(super) enum Began {
+    /// With the lease of this serial.
+    Leased(u64),
+    Unknown,
 }
 
 impl Engine {
@@ -140,11 +47,13 @@ impl Engine {
         now: Time,
     ) -> Result<(), Error> {
         self.desk(controller)?;
-        let entries = Report::parse(&report.depends_on).map_err(Error::Invalid)?;
+        let entries =
+            Report::parse(&report.depends_on, &self.collections).map_err(Error::Invalid)?;
         let Some(id) = self.graph.find(&Identity::from(&report.object)).map(|it| it.id) else {
             return Ok(());
         };
-        let Finding { disputed, unverified } = self.file_report(controller, id, &entries);
+        let Finding { disputed, unverified } =
+            self.file_report(controller, id, &entries, Began::Unknown);
         for notes in [unverified, disputed].into_iter().flatten() {
             self.wake_each(controller, &[id], Priority::Ordinary, &notes, now);
         }
@@ -157,6 +66,7 @@ impl Engine {
         controller: &str,
         id: ObjectId,
         report: &Report,
+        began: Began,
     ) -> Finding {
         let (desk, source) = (&self.desks[controller], self.graph.view(id));
         let (edge, mut finding) = (desk.rule.reported, Finding::default());
@@ -174,7 +84,7 @@ impl Engine {
                 let notes = finding.unverified.get_or_insert_with(bare);
                 self.note_kind(&key.kind, key.cluster.as_ref(), notes);
             }
-            if let Some((hash, notes)) = self.dispute(&key, &entry.read) {
+            if let Some((hash, notes)) = self.dispute(&key, &entry.read, began) {
                 // The retry carries the graph's version in `after`, so counting once is enough.
                 if counted.binary_search(&hash).is_err() {
                     finding.disputed.get_or_insert_default().merge(&notes);
@@ -199,18 +109,18 @@ impl Engine {
     }
 
     /// How the graph disagrees with `read`: a hash of the disagreement, and notes for the retry.
-    fn dispute(&self, key: &Key, read: &Read) -> Option<(u64, Notes)> {
-        let (mut exists, mut ahead) = (false, None);
+    fn dispute(&self, key: &Key, read: &Read, began: Began) -> Option<(u64, Notes)> {
+        let (mut exists, mut differing) = (false, None);
         if *read == Read::Unsaid {
             return None;
         }
         self.graph.picked(key, |object| {
             exists = true;
-            let version =
-                object.state().map(|state| &state.version).filter(|it| read.is_behind(it));
-            ahead = version.map(|version| (object, version)).or(ahead);
+            if self.may_be_outdated(read, object, began) {
+                differing = object.state().map(|state| (object, &state.version));
+            }
         });
-        let (notes, held) = match (ahead, read) {
+        let (notes, held) = match (differing, read) {
             (Some((object, version)), _) => {
                 let change = Some((object.identity(), version.clone()));
                 let mut notes =
@@ -218,13 +128,69 @@ impl Engine {
                 version.number().inspect(|&version| notes.raise(object.collection(), version));
                 (notes, Some(version.to_string()))
             }
-            (None, Read::At(_)) if !exists && self.is_known(key) => {
+            (None, Read::At(..)) if !exists && self.is_known(key) => {
                 (self.deletion_notes(key), None)
             }
             _ => return None,
         };
-        let read = if let Read::At(version) = read { version.to_string() } else { String::new() };
-        Some((foldhash::fast::FixedState::default().hash_one((key, read, held)), notes))
+        let read = if let Read::At(at, uid) = read { Some((at.to_string(), uid)) } else { None };
+        let disagreement = (key, read, held, self.leases_before_rewind);
+        Some((foldhash::fast::FixedState::default().hash_one(disagreement), notes))
+    }
+
+    /// Whether `object`, as the graph holds it, may be newer than what was read.
+    fn may_be_outdated(&self, read: &Read, object: View<'_>, began: Began) -> bool {
+        let (Read::At(version, uid), Some(held)) = (read, object.state()) else { return true };
+        let rewound = matches!(began, Began::Leased(serial) if serial < self.leases_before_rewind);
+        if rewound || uid.zip(held.uid).is_some_and(|(read, held)| read != held) {
+            return true;
+        }
+        match (version, &held.version, began) {
+            (_, Version::Absent, _) => false,
+            // The graph lags, and the change will wake the object when it comes. But none will
+            // come if its kind has passed that version, which then belongs to another history.
+            (Version::Number(read), Version::Number(held), Began::Leased(_)) if read > held => {
+                self.collections.get(&**object.collection()).is_some_and(|it| it.newest >= *read)
+            }
+            (read, held, _) => read != held,
+        }
+    }
+
+    /// At the end of the first list of `scope`, wakes the objects that may have read something
+    /// that is not in it. That was deleted before the graph could know it, so no event tells.
+    pub(super) fn wake_early_readers(
+        &mut self,
+        scope: &Scope,
+        first_of_watch: bool,
+        version: &Version,
+        now: Time,
+    ) {
+        let (cluster, kind) = (scope.cluster.as_str().into(), Kind::from(&scope.kind));
+        let listed = Arc::new(Collection { cluster, kind });
+        if !first_of_watch && self.collections.get(&*listed).is_some_and(|it| !it.unlisted) {
+            return;
+        }
+        let may_have_gone = |key: &Key| {
+            let elsewhere = matches!(
+                (&key.namespaces, &scope.namespace),
+                (Namespaces::One(read), Some(listed)) if read.as_str() != listed.as_str()
+            );
+            key.kind == listed.kind
+                && key.cluster.as_ref().is_none_or(|it| *it == listed.cluster)
+                && !elsewhere
+                && (!matches!(key.pick, Pick::Name(_)) || self.graph.dangles(key))
+        };
+        let readers = self.graph.reporters().filter(|&(id, edge)| {
+            self.graph.report(id, edge).iter().any(|&key| may_have_gone(self.graph.key(key)))
+        });
+        let readers: Vec<_> = readers.collect();
+        let mut notes = Notes::of(Cause::bare(Reason::Reported));
+        version.number().inspect(|&version| notes.raise(&listed, version));
+        for rule in self.rules.clone().controllers() {
+            let own = readers.iter().filter(|(_, edge)| *edge == rule.reported);
+            let ids: Vec<_> = own.map(|(id, _)| *id).collect();
+            self.wake_each(&rule.name, &ids, Priority::Ordinary, &notes, now);
+        }
     }
 
     /// Notes for an object that was read and that the graph lacks. If it was deleted, that was at

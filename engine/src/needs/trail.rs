@@ -14,9 +14,9 @@ type Stops<'a> = BTreeSet<(Option<&'a str>, &'a Kind)>;
 pub(super) struct Trail<'a> {
     rules: &'a Rules,
     references: &'a [&'a Reference],
-    /// Those that the rules name.
+    /// Those that rules and reports name.
     pub(super) named: BTreeSet<Need>,
-    /// Those that objects and reports point at, or that may point back.
+    /// Those that objects point at, or that may point back.
     pub(super) inferred: BTreeSet<Need>,
 }
 
@@ -31,7 +31,7 @@ impl<'a> Trail<'a> {
         trail.named.extend(rule.objects.kinds.iter().map(|kind| Need::new(cluster, kind)));
         rule.watches.iter().for_each(|watch| trail.follow_watch(watch, cluster, &rule.objects));
         let reported = references.iter().filter(|it| it.edge == rule.reported);
-        trail.inferred.extend(reported.map(|it| Need::new(it.cluster.as_deref(), &it.kind)));
+        trail.named.extend(reported.map(|it| Need::new(it.cluster.as_deref(), &it.kind)));
         let everywhere = |need: &Need| Need { cluster: None, ..need.clone() };
         trail.inferred.retain(|need| !trail.named.contains(&everywhere(need)));
         trail

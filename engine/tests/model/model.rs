@@ -29,12 +29,15 @@ pub(crate) struct Model {
     pub(crate) world: World,
     /// The objects whose reports have disagreed with the graph; a repeat need not count.
     disagreed: BTreeSet<Key>,
+    /// The kinds of which a cluster has sent a snapshot.
+    listed: BTreeSet<(Text, Kind)>,
 }
 
 impl Model {
     pub(crate) fn new() -> Self {
         let edge_types = [("owner", EdgeType::owner())].into();
-        Self { world: World { edge_types, ..World::default() }, disagreed: BTreeSet::new() }
+        let world = World { edge_types, ..World::default() };
+        Self { world, disagreed: BTreeSet::new(), listed: BTreeSet::new() }
     }
 
     /// Gives the wakes of each event.
@@ -75,7 +78,13 @@ impl Model {
         reply.applied = (changes.len() - deletions.len()) as u64;
         reply.unchanged = items.len() as u64 - reply.applied;
 
-        let wakes = self.in_any_order(&changes);
+        let mut wakes = self.in_any_order(&changes);
+        // What was read may have gone before the first list of its kind.
+        let readers = self.world.reports.iter();
+        let readers = readers.filter(|(_, reads)| reads.iter().any(|it| it.kind == scope.kind));
+        if self.listed.insert((scope.cluster, scope.kind)) {
+            wakes.may.extend(readers.map(|(key, _)| *key));
+        }
         events().for_each(|event| store(&mut self.world, event));
         self.world.known.insert((scope.cluster, scope.kind));
         (reply, wakes)
@@ -131,6 +140,7 @@ impl Model {
         let (count, before) = (self.world.objects.len(), self.world.views());
         self.world.objects.retain(|id, _| id.cluster != cluster);
         self.world.known.retain(|&(known, _)| known != cluster);
+        self.listed.retain(|&(listed, _)| listed != cluster);
         drop_orphaned_reports(&mut self.world);
         let wakes = wakes::of_forgetting(cluster, &self.world, &before, &self.world.views());
         ((count - self.world.objects.len()) as u64, wakes)
@@ -186,6 +196,11 @@ impl Model {
         let is_new = |read: &Read| previous.iter().all(|old| target(old) != target(read));
         if reads.iter().any(|read| read.saw.is_none() && is_new(read)) {
             wakes.require(key, Reason::Reported);
+        }
+        // A version that is not behind may still be of another history.
+        let is_stored = |read: &Read| self.world.answering_to(place_of(read, key.1)).count() > 0;
+        if reads.iter().any(|read| read.saw.is_some() && is_stored(read)) {
+            wakes.may.insert(key);
         }
         if reads.iter().any(|read| self.disagrees(read, key.1)) {
             wakes.may.insert(key);
