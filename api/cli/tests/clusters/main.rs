@@ -7,6 +7,7 @@ mod support;
 
 mod access;
 mod directory;
+mod kills;
 mod kinds;
 mod mirror;
 mod nudges;
