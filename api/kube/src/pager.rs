@@ -20,7 +20,6 @@ const PATIENCE: Duration = Duration::from_secs(60);
 const TRIES: u32 = 5;
 
 pub(crate) struct Pager {
-    path: String,
     /// Shrinks when a large page breaks off, since a server gives each request only a minute.
     limit: AtomicUsize,
 }
@@ -29,32 +28,34 @@ pub(crate) struct Pager {
 pub(crate) struct Pages<'a> {
     pager: &'a Pager,
     api: &'a Api,
+    path: &'a str,
     /// The page that has been handed out in part.
     rest: Option<(Body, Splitter)>,
 }
 
+impl Default for Pager {
+    fn default() -> Self {
+        Self { limit: AtomicUsize::new(PAGE_ITEMS) }
+    }
+}
+
 impl Pager {
-    pub(crate) fn new(path: String) -> Self {
-        Self { path, limit: AtomicUsize::new(PAGE_ITEMS) }
-    }
-
-    pub(crate) fn list<'a>(&'a self, api: &'a Api) -> Pages<'a> {
-        Pages { pager: self, api, rest: None }
-    }
-
-    fn api_version(&self) -> String {
-        let segments = if self.path.starts_with("/apis/") { 2 } else { 1 };
-        Vec::from_iter(self.path.split('/').skip(2).take(segments)).join("/")
+    pub(crate) fn list<'a>(&'a self, api: &'a Api, path: &'a str) -> Pages<'a> {
+        Pages { pager: self, api, path, rest: None }
     }
 }
 
 impl Pages<'_> {
-    /// The next List, given the `continue` token of the one before. Only the last has no token,
+    fn api_version(&self) -> String {
+        let segments = if self.path.starts_with("/apis/") { 2 } else { 1 };
+        Vec::from_iter(self.path.split('/').skip(2).take(segments)).join("/")
+    }
+/// The next List, given the `continue` token of the one before. Only the last has no token,
     /// and only it is sure to have a version.
     pub(crate) async fn next(&mut self, token: Option<&str>) -> Result<Bytes, Fault> {
         let (mut body, mut splitter) = match self.rest.take() {
             Some(rest) => rest,
-            None => (self.open(token).await?, Splitter::new(&self.pager.api_version(), PIECE)),
+            None => (self.open(token).await?, Splitter::new(&self.api_version(), PIECE)),
         };
         let fault = loop {
             if let Some(piece) = splitter.piece() {
@@ -82,7 +83,7 @@ impl Pages<'_> {
     async fn open(&mut self, token: Option<&str>) -> Result<Body, Fault> {
         let rest = token.map(|token| format!("&continue={}", escape(token))).unwrap_or_default();
         let limit = self.pager.limit.load(Ordering::Relaxed);
-        let path = format!("{}?limit={limit}{rest}", self.pager.path);
+        let path = format!("{}?limit={limit}{rest}", self.path);
         let mut backoff = Backoff::default();
         loop {
             match self.api.open(&path, PATIENCE).await {

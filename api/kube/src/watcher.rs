@@ -79,6 +79,7 @@ impl Watcher {
             resource: resource.clone(),
             next_audit: Instant::now(),
             path: String::new(),
+            pager: Pager::default(),
             lineage: String::new(),
             state: SourceState::Syncing,
             backoff: Backoff::default(),
@@ -210,7 +211,7 @@ impl Watcher {
     async fn relist(&self) -> Result<String, Fault> {
         let mut turn = self.session.lists.acquire().await.ok();
         let mut relist = self.source.feed.relist();
-        let (mut pages, mut token) = (self.pager.list(&self.session.api), None);
+        let (mut pages, mut token) = (self.pager.list(&self.session.api, &self.path), None);
         loop {
             let page = {
                 let mut page = pin!(pages.next(token.as_deref()));

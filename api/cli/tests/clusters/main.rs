@@ -8,6 +8,7 @@ mod support;
 mod access;
 mod directory;
 mod history;
+mod kills;
 mod kinds;
 mod mirror;
 mod nudges;
