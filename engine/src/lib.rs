@@ -44,7 +44,8 @@ pub use input::{InputError, Piece, Splitter};
 pub use needs::{Need, Needs, NudgeRule};
 pub use prepare::{Excerpt, Preparer, Proposal, Recall, WatchFailure, served_body};
 pub use query::{
-    Extent, Inquiry, Located, ObjectFilter, Page, QueueStats, Supposition, Surroundings, Walk,
+    Coverage, Extent, Inquiry, Located, ObjectFilter, Page, QueueStats, Served, Supposition,
+    Surroundings, Walk, Watches,
 };
 pub use record::{RestoreError, Sink, Source, Table};
 pub use rules::{RuleChange, RuleError, Rules};

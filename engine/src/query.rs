@@ -1,6 +1,8 @@
 //! Questions about objects, edges, rules and queues. None of them changes anything.
 
 mod activity;
+mod blind;
+mod coverage;
 mod cycles;
 mod edges;
 mod export;
@@ -19,6 +21,7 @@ mod surroundings;
 mod why;
 
 pub use activity::QueueStats;
+pub use coverage::{Coverage, Served, Watches};
 pub use edges::Walk;
 pub use export::Extent;
 pub use impact::Supposition;

@@ -138,8 +138,13 @@ impl Cluster {
         session: &Arc<Session>,
         mut catalogs: watch::Receiver<Arc<Catalog>>,
     ) -> Result<(), Error> {
+        let mut shown = Arc::default();
         loop {
             let catalog = catalogs.borrow_and_update().clone();
+            if !Arc::ptr_eq(&shown, &catalog) {
+                self.watched.set_served(catalog.served());
+                shown = catalog.clone();
+            }
             let wanted = self.wanted.borrow().clone();
             self.roster.align(&wanted, &catalog, session).await?;
             // Only now, so that a connected cluster's status never lacks a kind.

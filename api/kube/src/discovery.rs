@@ -7,6 +7,7 @@ use futures_util::future::join_all;
 use serde::Deserialize;
 use tokio::sync::Semaphore;
 use tokio::try_join;
+use wakegraph_engine::Served;
 use wakegraph_protocol::GroupKind;
 
 use crate::api::{Api, JSON, PROMPT, escape};
@@ -59,6 +60,10 @@ pub(crate) struct Catalog {
 impl Catalog {
     pub(crate) fn resource(&self, kind: &GroupKind) -> Option<&Resource> {
         self.resources.get(kind)
+    }
+
+    pub(crate) fn served(&self) -> Served {
+        Served::new(self.resources.keys().cloned(), self.unsure.keys().cloned())
     }
 
     pub(crate) fn doubt(&self, kind: &GroupKind) -> Option<&str> {

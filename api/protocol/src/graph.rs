@@ -3,7 +3,7 @@
 use derive_new::new;
 use serde::{Deserialize, Serialize};
 
-use crate::ObjectRef;
+use crate::{ClusterKind, ObjectRef};
 
 /// One object's dependency on another.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, new)]
@@ -25,6 +25,10 @@ pub struct Edge {
     #[new(default)]
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub fields: Vec<String>,
+    /// In an impact: the keys that `from` reads and `to` would lack.
+    #[new(default)]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub keys: Vec<String>,
 }
 
 /// Whether an edge's target exists.
@@ -73,6 +77,9 @@ pub struct Graph {
     /// Some nodes or edges were left out.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub truncated: bool,
+    /// The kinds that could make it incomplete.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub blind: Vec<ClusterKind>,
 }
 
 /// An object in a [`Graph`], or the absent target of an edge.
@@ -119,6 +126,10 @@ pub struct Path {
     #[new(default)]
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub truncated: bool,
+    /// The kinds that could hide a path.
+    #[new(default)]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub blind: Vec<ClusterKind>,
 }
 
 /// Which way the edges of a [`Path`] point.

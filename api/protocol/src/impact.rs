@@ -10,17 +10,18 @@ use crate::{ClusterKind, Edge, ObjectRef, Wake};
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct Impact {
-    /// What would become of each object in the change, in its order.
+    /// What would become of each object in the change, in its order, and then of those that would
+    /// go with a Namespace or a CustomResourceDefinition.
     pub changes: Vec<Change>,
     /// Who would be woken.
     pub wakes: Vec<Wake>,
-    /// The references that would newly name an absent object.
+    /// The references that would newly name an absent object or key.
     pub broken: Vec<Edge>,
     /// The other edges that would go although their source stays, as they are now.
     pub removed: Vec<Edge>,
     /// The lengths of those three lists, before `limit` cut them.
     pub totals: ImpactTotals,
-    /// The kinds that are not in sync and could make this incomplete.
+    /// The kinds that could make this incomplete.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub blind: Vec<ClusterKind>,
 }

@@ -6,6 +6,7 @@
 //! With the feature `openapi`, each of them has a `utoipa` schema.
 
 mod activity;
+mod blind;
 mod delivery;
 pub mod duration;
 mod graph;
@@ -21,6 +22,7 @@ pub use activity::{
     Delay, Deliveries, Delivery, DeliveryOutcome, Hot, HotObject, HotSource, QueueState, Queued,
     Subscribers, Waker,
 };
+pub use blind::BlindReason;
 pub use delivery::{
     After, Cause, Dependency, DependencyReport, Frame, Outcome, Reason, ReconcileRequest,
     ReconcileResult, ResultsReply, WakeRequest,

@@ -20,7 +20,7 @@ pub struct List<T> {
     #[new(default)]
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub truncated: bool,
-    /// The kinds that are not in sync and could make a list of edges incomplete.
+    /// The kinds that could make the list incomplete.
     #[new(default)]
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub blind: Vec<ClusterKind>,

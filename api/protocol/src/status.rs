@@ -5,9 +5,9 @@ use std::fmt;
 use derive_new::new;
 use serde::{Deserialize, Serialize};
 
-use crate::ObjectRef;
+use crate::{BlindReason, ObjectRef};
 
-/// One kind in one cluster.
+/// A kind that the service cannot see well enough in one cluster: an entry of `blind`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, new)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
@@ -18,6 +18,10 @@ pub struct ClusterKind {
     pub group: String,
     /// The kind.
     pub kind: String,
+    /// Why.
+    #[new(default)]
+    #[serde(default)]
+    pub reason: BlindReason,
 }
 
 /// The service's state.
@@ -27,6 +31,10 @@ pub struct ClusterKind {
 pub struct Status {
     /// How many objects it holds.
     pub objects: u64,
+    /// The names of all clusters that it watches, or from which something has come.
+    #[new(default)]
+    #[serde(rename = "knownClusters", default, skip_serializing_if = "Vec::is_empty")]
+    pub known_clusters: Vec<String>,
     /// The state of each watched cluster and kind.
     #[new(default)]
     pub sources: Vec<SourceStatus>,

@@ -3,7 +3,7 @@
 use derive_new::new;
 use serde::{Deserialize, Serialize};
 
-use crate::{Delivery, Edge, ObjectRef, Queued, Subscribers};
+use crate::{ClusterKind, Delivery, Edge, ObjectRef, Queued, Subscribers};
 
 /// How an object stands with the controllers of its kind.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, new)]
@@ -12,7 +12,7 @@ use crate::{Delivery, Edge, ObjectRef, Queued, Subscribers};
 pub struct Why {
     /// The object.
     pub object: ObjectRef,
-    /// Whether it exists.
+    /// Whether it is in the graph. If it is not, it may still exist if its kind is in `blind`.
     pub exists: bool,
     /// The object that `changed` was taken to name.
     #[new(default)]
@@ -28,6 +28,10 @@ pub struct Why {
     #[new(default)]
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub truncated: bool,
+    /// The kinds that could make this wrong.
+    #[new(default)]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub blind: Vec<ClusterKind>,
 }
 
 /// How an object stands with one controller.

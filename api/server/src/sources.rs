@@ -1,14 +1,15 @@
 //! How the watched clusters and their watches fare. None of it is stored.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::sync::{Arc, Weak};
 use std::time::{Duration, SystemTime};
 
 use parking_lot::Mutex;
 use tokio::sync::watch;
-use wakegraph_engine::{Engine, Scope};
+use wakegraph_engine::{Coverage, Engine, Scope, Served, Watches};
 use wakegraph_protocol::{
-    ClusterKind, ClusterStatus, GroupKind, SourceState, SourceStatus, Status,
+    BlindReason, ClusterKind, ClusterStatus, GroupKind, SourceState, SourceStatus, Status,
 };
 
 use crate::Error;
@@ -30,6 +31,9 @@ struct Cluster {
     connection: Option<Result<(), String>>,
     /// The watches of each kind: one for each namespace, and for a moment one that is ending.
     watches: BTreeMap<GroupKind, BTreeMap<u64, Health>>,
+    served: Option<Arc<Served>>,
+    /// The rest, as questions read it. Made when one is asked, and dropped by [`changing`].
+    coverage: OnceCell<Arc<Coverage>>,
 }
 
 struct Health {
@@ -77,7 +81,7 @@ impl Sources {
 
     pub(crate) fn set_connection(&self, name: &str, connection: Result<(), String>) {
         self.edit(|clusters| {
-            let old = clusters.get_mut(name)?.connection.replace(connection.clone());
+            let old = changing(clusters, name)?.connection.replace(connection.clone());
             match connection {
                 _ if old.is_some_and(|old| old.is_ok() == connection.is_ok()) => {}
                 Ok(()) => tracing::info!(cluster = name, "connected to a cluster"),
@@ -87,11 +91,18 @@ impl Sources {
         });
     }
 
+    /// No controller's `blind` depends on this, so it is not one of the `changes`.
+    pub(crate) fn set_served(&self, name: &str, served: Served) {
+        if let Some(cluster) = changing(&mut self.clusters.lock(), name) {
+            cluster.served = Some(Arc::new(served));
+        }
+    }
+
     pub(crate) fn add_watch(&self, scope: &Scope, id: u64) -> Arc<Turn> {
         let (state, since) = (SourceState::Syncing, SystemTime::now());
         let health = Health { scope: scope.clone(), state, error: None, since, logged: None };
         self.edit(|clusters| {
-            let watches = &mut clusters.get_mut(&scope.cluster)?.watches;
+            let watches = &mut changing(clusters, &scope.cluster)?.watches;
             watches.entry(scope.kind.clone()).or_default().insert(id, health)
         });
         let mut turns = self.turns.lock();
@@ -106,7 +117,7 @@ impl Sources {
 
     pub(crate) fn remove_watch(&self, scope: &Scope, id: u64) {
         self.edit(|clusters| {
-            let watches = &mut clusters.get_mut(&scope.cluster)?.watches;
+            let watches = &mut changing(clusters, &scope.cluster)?.watches;
             watches.get_mut(&scope.kind)?.remove(&id);
             watches.retain(|_, of_kind| !of_kind.is_empty());
             Some(())
@@ -121,7 +132,7 @@ impl Sources {
         error: Option<String>,
     ) {
         self.edit(|clusters| {
-            let cluster = clusters.get_mut(&scope.cluster)?;
+            let cluster = changing(clusters, &scope.cluster)?;
             let is_known = state == SourceState::Failing && cluster.has_logged(&error);
             let health = cluster.watches.get_mut(&scope.kind)?.get_mut(&id)?;
             if (health.state == SourceState::Synced) != (state == SourceState::Synced) {
@@ -139,11 +150,28 @@ impl Sources {
     ) -> Result<Vec<ClusterKind>, wakegraph_engine::Error> {
         let clusters = self.clusters.lock();
         let names: Vec<_> = clusters.keys().map(String::as_str).collect();
-        engine.blind(controller, &names, |name, kind| clusters[name].state(kind))
+        let mut blind =
+            engine.blind(controller, &names, |name, kind| clusters[name].state(kind))?;
+        for it in &mut blind {
+            let gap =
+                clusters[&it.cluster].coverage().gap(&GroupKind::new(&it.group, &it.kind), None);
+            // A controller is also blind to a kind that its rule names and no cluster serves.
+            it.reason = gap.unwrap_or(BlindReason::NotWatched);
+        }
+        Ok(blind)
+    }
+
+    pub(crate) fn watches(&self) -> Watches {
+        self.clusters
+            .lock()
+            .iter()
+            .map(|(name, it)| (name.clone(), it.coverage().clone()))
+            .collect()
     }
 
     pub(crate) fn status(&self, engine: &Engine) -> Status {
         let mut status = Status::new(engine.object_count());
+        status.known_clusters = engine.known_clusters(&self.watches());
         for (name, cluster) in &*self.clusters.lock() {
             let mut summary = ClusterStatus::new(name.clone(), cluster.connection == Some(Ok(())));
             summary.error = cluster.connection.clone().and_then(Result::err);
@@ -175,7 +203,26 @@ impl Sources {
     }
 }
 
+fn changing<'c>(
+    clusters: &'c mut BTreeMap<String, Cluster>,
+    name: &str,
+) -> Option<&'c mut Cluster> {
+    let cluster = clusters.get_mut(name)?;
+    cluster.coverage.take();
+    Some(cluster)
+}
+
 impl Cluster {
+    fn coverage(&self) -> &Arc<Coverage> {
+        self.coverage.get_or_init(|| {
+            let watches = self.watches.iter().map(|(kind, watches)| {
+                (kind.clone(), watches.values().map(Health::status).collect())
+            });
+            let (connection, served) = (self.connection.clone(), self.served.clone());
+            Arc::new(Coverage { connection, served, watches: watches.collect() })
+        })
+    }
+
     fn healths(&self) -> impl Iterator<Item = &Health> {
         self.watches.values().flat_map(BTreeMap::values)
     }
@@ -214,11 +261,16 @@ impl Health {
         }
     }
 
-    fn describe(&self, engine: &Engine) -> SourceStatus {
+    fn status(&self) -> SourceStatus {
         let Scope { cluster, kind, namespace, .. } = self.scope.clone();
         let since = humantime::format_rfc3339_seconds(self.since).to_string();
         let mut status = SourceStatus::new(cluster, kind.group, kind.kind, self.state, since);
         (status.namespace, status.error) = (namespace, self.error.clone());
+        status
+    }
+
+    fn describe(&self, engine: &Engine) -> SourceStatus {
+        let mut status = self.status();
         status.resource_version = engine.position(&self.scope).map(|it| it.version.clone());
         status.unreadable = engine.unreadable(&self.scope);
         status

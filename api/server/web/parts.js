@@ -103,17 +103,28 @@ export function table(columns, rows) {
  */
 export const figure = (value) => (value ? number(value) : quiet("0"));
 
+/** @type {Record<string, string>} */
+const BLIND_REASONS = {
+  "not-in-sync": "Not in sync",
+  "not-watched": "Not watched",
+  disconnected: "Disconnected",
+  namespace: "Watched only in some namespaces",
+  "unknown-references": "No rule says what these refer to",
+};
+
 /**
- * Warns that an answer may be incomplete.
- * @param {ClusterKind[] | undefined} blind
+ * Warns that an answer may be incomplete, once for each reason.
+ * @param {Blind[] | undefined} blind
  * @param {string} effect
  */
 export function blindWarning(blind, effect) {
-  const names = [...new Set(blind?.map((it) => `${kindName(it)}@${it.cluster}`))];
-  if (names.length === 0) return null;
-  const rest = names.length > NAMED ? ` and ${count(names.length - NAMED, "other kind")}` : "";
-  const text = `${names.slice(0, NAMED).join(", ")}${rest}. ${effect} `;
-  return notice("warn", "Not in sync, or not watched:", [text, h("a", { href: href(["sources"]) }, "See the sources")]);
+  return [...Map.groupBy(blind ?? [], (it) => it.reason)].map(([reason, kinds]) => {
+    const names = [...new Set(kinds.map((it) => `${kindName(it)}@${it.cluster}`))];
+    const rest = names.length > NAMED ? ` and ${count(names.length - NAMED, "other kind")}` : "";
+    const text = `${names.slice(0, NAMED).join(", ")}${rest}. ${effect} `;
+    const sources = h("a", { href: href(["sources"]) }, "See the sources");
+    return notice("warn", `${BLIND_REASONS[reason] ?? "Not seen"}:`, [text, sources]);
+  });
 }
 
 /** @param {boolean | undefined} truncated */

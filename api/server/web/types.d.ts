@@ -14,8 +14,9 @@ interface View { title: string; body: Child }
 
 interface GroupKind { group: string; kind: string }
 interface ClusterKind extends GroupKind { cluster: string }
+interface Blind extends ClusterKind { reason: string }
 interface Ref extends ClusterKind { namespace: string; name: string }
-interface List<T> { items: T[]; continue?: string; truncated?: boolean; blind?: ClusterKind[] }
+interface List<T> { items: T[]; continue?: string; truncated?: boolean; blind?: Blind[] }
 interface Stored { ref: Ref; object: { metadata?: { labels?: Record<string, unknown> } } }
 
 type Target = "present" | "missing" | "unknown";
@@ -36,7 +37,7 @@ interface Subscribers { cluster: string; streams: number; polls: number }
 interface Controller {
   name: string; for: string | { kind: string | string[] };
   queue: { ready: number; delayed: number; leased: number }; readySince?: string;
-  subscribers: Subscribers[]; blind: ClusterKind[];
+  subscribers: Subscribers[]; blind: Blind[];
   failures?: { count: number; lastMessage: string; lastObject: Ref };
 }
 
@@ -46,7 +47,7 @@ interface ControllerWhy {
   wakes?: string; paths: { watch?: string; edges: Edge[] }[]; obstacles: Obstacle[];
 }
 interface Why {
-  object: Ref; exists: boolean; changed?: Ref;
+  object: Ref; exists: boolean; changed?: Ref; blind?: Blind[];
   controllers: ControllerWhy[]; obstacles: Obstacle[]; truncated?: boolean;
 }
 

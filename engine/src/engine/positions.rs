@@ -90,6 +90,11 @@ impl Engine {
         }
     }
 
+    /// The collections that have been watched, now or earlier; some more than once.
+    pub(crate) fn ever_watched(&self) -> impl Iterator<Item = &Collection> {
+        self.standings.keys().map(|span| &span.collection)
+    }
+
     /// Some of the objects in `scope` of which only the metadata is held.
     pub fn unreadable(&self, scope: &Scope) -> Vec<Unreadable> {
         let standing = self.standings.get(&Span::from(scope));

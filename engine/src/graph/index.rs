@@ -103,6 +103,13 @@ impl Index {
         sets.flat_map(move |set| set.range((place, 0)..=(place, u32::MAX))).map(|(_, id)| id)
     }
 
+    /// The entries of `token` in the cluster of `place`.
+    pub(super) fn in_cluster(&self, token: Token, place: Place) -> impl Iterator<Item = u32> {
+        let entry = move |namespace, id| (Place { namespace, ..place }, id);
+        let sets = self.0.get(&token).into_iter();
+        sets.flat_map(move |set| set.range(entry(0, 0)..=entry(u32::MAX, u32::MAX))).map(|it| it.1)
+    }
+
     /// Visits the entries of `token` whose place overlaps `place`.
     pub(super) fn overlapping(&self, token: Token, place: Place, mut visit: impl FnMut(u32)) {
         let Some(set) = self.0.get(&token) else { return };

@@ -45,6 +45,14 @@ impl Graph {
         found
     }
 
+    /// Whether some object of a kind exists in a cluster.
+    pub(crate) fn holds(&self, kind: &Kind, cluster: &str) -> bool {
+        let found = self.index.in_cluster(Token::kind(kind), Place::new(cluster, ""));
+        found
+            .map(|id| self.view(ObjectId(id)))
+            .any(|it| it.kind() == kind && it.cluster() == cluster)
+    }
+
     /// Visits each key of `edge` that picks `object`, once.
     pub(crate) fn picking(&self, edge: EdgeId, object: View<'_>, mut visit: impl FnMut(KeyId)) {
         let kind = object.kind();

@@ -40,6 +40,11 @@ impl Walk {
         Self { inwards: true, ..Self::dependencies() }
     }
 
+    /// The same direction, for `depth` hops and along `edge_type` or any.
+    pub fn along(self, edge_type: Option<String>, depth: u32) -> Self {
+        Self { edge_type, depth, ..self }
+    }
+
     /// Visits the edges that it meets from `start`, nearest first. Returns whether it was cut short.
     fn run<'e>(
         &self,

@@ -1,15 +1,21 @@
 //! What a change would do: it is put into the graph, looked at, and taken out again.
 
+mod cascade;
+mod keys;
+
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use wakegraph_protocol::{self as wire, ChangeType, Impact, Wake};
 use xxhash_rust::xxh3::xxh3_64;
 
+use self::cascade::Contents;
+use self::keys::Suspects;
 use super::edges::EdgePager;
 use super::fields::Fields;
 use super::finder::{Finder, Found};
 use super::inquiry::{Bodies, Inquiry, Stored};
+use super::objects::ObjectFilter;
 use super::page::{self, Page, Pager};
 use crate::Str;
 use crate::engine::Engine;
@@ -34,6 +40,25 @@ pub struct Supposition {
     items: Vec<Supposed>,
 }
 
+impl Supposition {
+    /// The objects that it concerns, with those that would go with them.
+    pub fn subjects(&self) -> Vec<ObjectFilter> {
+        let mut subjects = Vec::new();
+        for Supposed { identity, contents, .. } in &self.items {
+            let own = ObjectFilter::like(&identity.to_ref());
+            subjects.extend(contents.as_ref().map(|contents| {
+                let (kind, namespace) = match contents {
+                    Contents::Namespace => (None, Some(identity.name.to_string())),
+                    Contents::Kind(kind) => (Some(kind.to_group_kind()), None),
+                };
+                ObjectFilter { kind, namespace, ..own.clone() }
+            }));
+            subjects.push(own);
+        }
+        subjects
+    }
+}
+
 #[derive(Debug)]
 struct Supposed {
     identity: Identity,
@@ -43,6 +68,10 @@ struct Supposed {
     is_same: bool,
     /// It is deleted first.
     is_new: bool,
+    /// What goes with it, if it is deleted.
+    contents: Option<Contents>,
+    /// It is a Secret or a ConfigMap that would lack a key that it has now.
+    loses_keys: bool,
 }
 
 /// The last word of a proposal on one object.
@@ -56,23 +85,46 @@ struct Proposed {
 impl Proposed {
     fn complete(self, rules: &Rules, bodies: Bodies) -> Supposed {
         let Self { identity, document, stored, is_new } = self;
-        let mut is_same = false;
+        let kind = &identity.kind;
+        let is_wanted = document.is_some() || cascade::is_definition(kind);
+        let stored = stored.filter(|_| is_wanted).and_then(|it| it.read(bodies));
+        let old = stored.as_ref().map(|it| &it.document);
+        let is_replaced = uid(old).zip(uid(document.as_ref())).is_some_and(|it| it.0 != it.1);
+        let contents = Contents::of(kind, old).filter(|_| is_new || is_replaced);
+        let (mut is_same, mut loses_keys) = (false, false);
         let facts = document.map(|mut document| {
-            if let Some(stored) = stored.filter(|_| !is_new).and_then(|it| it.read(bodies)) {
+            if let Some(stored) = stored.as_ref().filter(|_| !is_new) {
                 manifest::apply(&identity.kind, &mut document, &stored.document);
                 is_same = manifest::is_same(&document, &stored.document, &[]);
             }
+            loses_keys = keys::has_keys(kind)
+                && old.is_some_and(|old| !keys::keys_of(old).is_subset(&keys::keys_of(&document)));
             let mut body = Vec::new();
             document.write(&mut body);
             let object =
                 Object::from_body(identity.clone(), document, Version::Absent, xxh3_64(&body));
             (rules.derive(object), body)
         });
-        Supposed { identity, facts, is_same, is_new }
+        Supposed { identity, facts, is_same, is_new, contents, loses_keys }
     }
 }
 
+fn uid<'a>(document: Option<&'a Json>) -> Option<&'a str> {
+    document?.get("metadata")?.get("uid")?.as_str()
+}
+
 impl Supposed {
+    fn deletion(identity: Identity) -> Self {
+        Self {
+            identity,
+            facts: None,
+            is_same: false,
+            is_new: true,
+            contents: None,
+            loses_keys: false,
+        }
+    }
+
     fn change_type(&self, stored: Option<&State>) -> ChangeType {
         match (stored, self.facts.as_ref().map(|(facts, _)| facts.state.uid)) {
             (None, None) => ChangeType::Unchanged,
@@ -150,7 +202,9 @@ impl Engine {
         let (mut impact, page) = (Impact::default(), Page::new(limit, None));
         let (mut changes, mut reshaped, mut undo) = (Vec::new(), Vec::new(), Vec::new());
         let mut bodies = HashMap::default();
-        for item in change.items {
+        let (mut shrunk, mut created) = (Vec::new(), HashSet::default());
+        let deletions = cascade::deletions(self, &change.items);
+        for item in change.items.into_iter().chain(deletions) {
             let found = self.graph.find(&item.identity);
             let change_type = item.change_type(found.and_then(|it| it.state()));
             impact.changes.push(wire::Change::new(item.identity.to_ref(), change_type));
@@ -168,6 +222,8 @@ impl Engine {
             if old.as_ref().map(|it| &it.1) != facts.as_ref().map(|it| &it.1) {
                 reshaped.push(id);
             }
+            shrunk.extend(item.loses_keys.then_some(id));
+            created.extend(old.is_none().then_some(id.0));
             undo.push((id, old, found.is_none()));
             changes.push(Change { id, facts, replaced: change_type == ChangeType::Replaced });
         }
@@ -176,6 +232,8 @@ impl Engine {
         self.try_changes(changes, &page, &mut impact);
         self.compare_edges(&reshaped, before, &page, &mut impact);
         let fields = Fields::new(self, &impact.broken);
+        let changed: Vec<_> = undo.iter().map(|it| it.0).collect();
+        let suspects = Suspects::new(self, &changed, &shrunk, created);
         for (id, facts, added) in undo.into_iter().rev() {
             self.graph.put(id, facts);
             if added {
@@ -186,6 +244,11 @@ impl Engine {
             fields.fill(&mut impact.broken, &mut |id| {
                 bodies.get(&id).cloned().or_else(|| stored(id))
             });
+            let lacking_keys = suspects.broken(&bodies, stored);
+            impact.totals.broken += lacking_keys.len() as u64;
+            impact.broken.extend(lacking_keys);
+            impact.broken.sort_unstable();
+            impact.broken.truncate(limit);
             impact
         }))
     }

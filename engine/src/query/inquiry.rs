@@ -74,7 +74,7 @@ impl<T> fmt::Debug for Inquiry<T> {
 /// An object whose body is wanted.
 #[derive(PartialEq)]
 pub(super) struct Stored {
-    id: u32,
+    pub(super) id: u32,
     pub(super) identity: Identity,
 }
 

@@ -26,6 +26,18 @@ pub struct ObjectFilter {
     pub search: Option<String>,
 }
 
+impl ObjectFilter {
+    /// The objects of this one's cluster, kind and namespace.
+    pub fn like(object: &ObjectRef) -> Self {
+        Self {
+            cluster: Some(object.cluster.clone()),
+            kind: Some(object.group_kind()),
+            namespace: Some(object.namespace.clone()),
+            ..Self::default()
+        }
+    }
+}
+
 /// Where an object's body is stored.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]

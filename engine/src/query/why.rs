@@ -8,6 +8,7 @@ mod walk;
 use wakegraph_protocol::{ControllerWhy, ObjectRef, Obstacle, ObstacleType, Wakes, Why};
 
 use self::trace::{Trace, Tracer};
+use super::coverage::Supplies;
 use super::fields::Fields;
 use super::inquiry::Inquiry;
 use super::surroundings::Surroundings;
@@ -41,18 +42,25 @@ impl Engine {
             why.obstacles.push(Obstacle::new(ObstacleType::NoController, message));
         }
 
-        let mut tracer =
-            found.zip(changed.as_ref()).map(|(it, changed)| Tracer::new(self, it, changed));
+        let supplies = Supplies::new(self, &surroundings.watches);
+        let absence = |it: &Identity| obstacles::absence(it, supplies.doubt(it).is_none());
+        let mut tracer = found
+            .zip(changed.as_ref())
+            .map(|(it, changed)| Tracer::new(self, it, changed, absence(changed)));
         let mut traces = Vec::new();
         for desk in desks {
             let mut standing = self.standing(desk, &object, surroundings);
-            let stranger = obstacles::not_its_object(&desk.rule, &object, found);
+            let stranger = obstacles::not_its_object(
+                &desk.rule,
+                &object,
+                found.ok_or_else(|| absence(&object)),
+            );
             let trace =
                 tracer.as_mut().filter(|_| stranger.is_none()).map(|it| it.trace(&desk.rule));
             let mut trace = trace.unwrap_or_else(Trace::new);
             trace.obstacles.extend(stranger);
 
-            let unseen = changed.as_ref().and_then(|it| surroundings.obstacle(self, it));
+            let unseen = changed.as_ref().and_then(|it| supplies.obstacle(self, it));
             if unseen.is_some() || standing.subscribers.is_empty() {
                 trace.wakes = Wakes::No;
             }
@@ -61,7 +69,7 @@ impl Engine {
             let passed = standing.paths.iter().flat_map(|path| &path.edges);
             let passed = passed.flat_map(|edge| [&edge.from, &edge.to]).map(Identity::from);
             let stale =
-                passed.chain([object.clone()]).filter_map(|it| surroundings.obstacle(self, &it));
+                passed.chain([object.clone()]).filter_map(|it| supplies.obstacle(self, &it));
             for obstacle in unseen.into_iter().chain(stale) {
                 if !standing.obstacles.contains(&obstacle) {
                     standing.obstacles.push(obstacle);

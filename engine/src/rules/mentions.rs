@@ -1,9 +1,10 @@
 //! Where a source's body makes an edge. This is worked out when someone asks, and never kept.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 
+use super::Rules;
 use super::link::{Derivation, Linker, Picks, Targets};
-use super::{Rules, TargetCluster};
 use crate::Str;
 use crate::facts::{Shape, Verdict};
 use crate::identity::{Identity, mix};
@@ -77,6 +78,24 @@ impl Rules {
         fields
     }
 
+    /// Visits the maps that hold those fields, such as a `secretKeyRef`, each with its path.
+    pub(crate) fn each_reference(
+        &self,
+        edge: &str,
+        source: &Object,
+        target: &Target,
+        mut visit: impl FnMut(&str, &Json),
+    ) {
+        let fields = self.fields(edge, source, target);
+        let holders: BTreeSet<_> =
+            fields.iter().filter_map(|it| Some(it.rsplit_once('.')?.0)).collect();
+        each_place(&source.document, &mut String::new(), &mut |place, path| {
+            if holders.contains(path) {
+                visit(path, place);
+            }
+        });
+    }
+
     /// Whether `source` would have an edge of the type `edge` to `target` if it were at that type's
     /// `from` end, and if so whether that end's `where` is false of it.
     pub(crate) fn would_link(&self, edge: &str, source: &Object, target: &Target) -> Option<bool> {
@@ -90,14 +109,6 @@ impl Rules {
         shape.links.iter().find(|link| target.is_picked_by(&link.key))?;
         let verdict = linker.from_condition.as_ref().map(|it| it.verdict(source, failures));
         Some(verdict == Some(Verdict::False))
-    }
-
-    /// Whether some edge type leads from one cluster to another.
-    pub(crate) fn crosses_clusters(&self) -> bool {
-        let crosses = |edge: &super::EdgeType| {
-            edge.target_cluster != TargetCluster::Same || self.may_name_cluster(edge)
-        };
-        self.edge_types.iter().any(|edge| crosses(edge))
     }
 }
 

@@ -45,10 +45,17 @@ impl Edges {
             Way::Dependents => (client.dependents(&object, &walk).await?, "dependents"),
             Way::Dependencies => (client.dependencies(&object, &walk).await?, "dependencies"),
         };
+        if edges.items.is_empty() {
+            warn::check_clusters(client, &edges.blind).await?;
+        }
         // A forgotten `-n` must not read as "safe to delete".
         let absent = edges.items.is_empty()
             && client.object(&object).await.is_err_and(|error| error.status() == Some(404));
-        let remark = if absent { ", and there is no such object" } else { "" };
+        let remark = match absent {
+            true if warn::may_exist(&object, &edges.blind) => ", which has not been seen",
+            true => ", and there is no such object",
+            false => "",
+        };
         let nothing = format!("No {noun} found for {object}{remark}.");
         let printed =
             self.output.print(&edges, |it| tree::table(&object, &it.items, way), &nothing);

@@ -48,6 +48,8 @@ fn a_manifest_is_tried_in_the_given_namespace_and_cluster_and_not_stored() {
     ];
     assert_eq!(impact("impact -f - -n shop"), expected);
     assert_eq!(impact("impact -f - -n shop"), expected);
+    let other = r#"{"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "a"}}"#;
+    service.post("/v1/events?cluster=east", other);
     assert_eq!(impact("impact -f - --cluster east")[4], "Secret/default/cookie-key@east created");
 }
 

@@ -127,12 +127,37 @@ fn an_empty_answer_comes_with_a_warning_only_while_kinds_are_not_in_sync() {
         "path secret/a secret/b",
         "graph",
         "lint",
+        "why secret/a",
+        "get secrets",
     ] {
         let ended = ask(&blind, words);
-        let warning = "warning: the answer may be incomplete; not in sync or not watched in cluster default: ";
+        let warning = "warning: the answer may be incomplete; ";
         assert!(ended.stderr.contains(warning), "{words}: {}", ended.stderr);
         assert!(!ended.ok().contains("warning"), "{words}");
         assert!(!ask(&whole, words).stderr.contains("warning"), "{words}");
+    }
+}
+
+#[test]
+fn a_question_about_an_unknown_cluster_fails_and_names_the_known_ones() {
+    let service = Service::start();
+    service.post("/v1/events?cluster=east", object("v1", "Secret", "default", "a").to_string());
+    let named = [
+        "dependents secret/a",
+        "dependencies secret/a",
+        "impact --delete secret/a",
+        "why secret/a",
+        "path secret/a secret/a",
+        "graph secret/a",
+        "get secret/a",
+        "get secrets",
+    ];
+    for words in named {
+        ask(&service, words).fails_with(&["no cluster \"default\"", "east"]);
+    }
+    for words in named.into_iter().chain(["missing", "cycles", "graph"]) {
+        ask(&service, &format!("{words} --cluster eats")).fails_with(&["\"eats\"", "east"]);
+        assert!(ask(&service, &format!("{words} --cluster east")).status.success(), "{words}");
     }
 }
 

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use wakegraph_engine::{Engine, Inquiry, Proposal, Surroundings, Time, Walk};
-use wakegraph_protocol::{ClusterKind, Edge, GroupKind, Impact, ObjectRef, Subscribers};
+use wakegraph_engine::{Engine, Inquiry, ObjectFilter, Proposal, Surroundings, Time, Walk};
+use wakegraph_protocol::{ClusterKind, Edge, Impact, ObjectRef, Subscribers};
 
 use super::{Service, check_cluster};
 use crate::pipeline::Lane;
@@ -67,10 +67,8 @@ impl Service {
         begin: impl FnOnce(&Engine, Surroundings) -> Refusable<Inquiry<T>> + Send + 'static,
     ) -> Result<T, Error> {
         let (sources, subscribers) = (self.0.sources.clone(), self.subscribers());
-        self.inquire(move |engine| {
-            begin(engine, Surroundings::new(sources.status(engine), subscribers))
-        })
-        .await
+        self.inquire(move |engine| begin(engine, Surroundings::new(sources.watches(), subscribers)))
+            .await
     }
 
     /// The workers, by controller.
@@ -82,19 +80,31 @@ impl Service {
         self.inquire(|engine| Ok(engine.with_fields(edges))).await
     }
 
-    /// The kinds that could hide edges from a `walk` from objects of `kinds`.
+    /// The `blind` of an answer about `subjects` and what `walks` meet from them. Ask for it before
+    /// the answer, so that a kind that comes into sync in between is still named.
     pub(crate) async fn blind_spots(
         &self,
-        cluster: Option<String>,
-        kinds: Vec<GroupKind>,
-        walk: Walk,
+        subjects: Vec<ObjectFilter>,
+        walks: Vec<Walk>,
     ) -> Result<Vec<ClusterKind>, Error> {
-        let sources = self.0.sources.clone();
-        let spots = move |engine: &mut Engine, _| {
-            engine.blind_spots(&sources.status(engine), cluster.as_deref(), &kinds, &walk)
-        };
+        let watches = self.0.sources.watches();
+        let spots = move |engine: &mut Engine, _| engine.blind_spots(&watches, &subjects, &walks);
         // None of this is stored, so there is no need to wait for the disk.
         Ok(self.0.pipeline.submit(Lane::Query, spots).await?.split().0)
+    }
+
+    /// Keeps an answer from denying that one of `objects` exists, if the service cannot know that.
+    pub(crate) async fn qualify<T>(
+        &self,
+        objects: Vec<ObjectRef>,
+        answer: Result<T, Error>,
+    ) -> Result<T, Error> {
+        let Err(Error::NotFound(denial)) = answer else { return answer };
+        let watches = self.0.sources.watches();
+        let doubt = self.query(move |engine| {
+            Ok(objects.iter().find_map(|object| engine.doubt_of_absence(&watches, object)))
+        });
+        Err(Error::NotFound(doubt.await?.unwrap_or(denial)))
     }
 
     /// Says what the manifests and events in `body` would do.
@@ -109,7 +119,7 @@ impl Service {
         let (name, preparer) = (cluster.to_owned(), self.0.gate.read().await.clone());
         let read = move || Ok((preparer.proposal(&name, namespace.as_deref(), &body.bytes)?, body));
         let (proposal, _admitted) = self.compute(read).await?;
-        self.try_proposal(cluster, proposal, limit).await
+        self.try_proposal(proposal, limit).await
     }
 
     /// Says what deleting an object would do.
@@ -118,26 +128,19 @@ impl Service {
         object: ObjectRef,
         limit: usize,
     ) -> Result<Impact, Error> {
-        let object = self.query(move |engine| engine.locate(&object)).await?.object;
-        self.try_proposal(&object.cluster, Proposal::deletion(&object), limit).await
+        let named = vec![object.clone()];
+        let located = self.query(move |engine| engine.locate(&object)).await;
+        let object = self.qualify(named, located).await?.object;
+        self.try_proposal(Proposal::deletion(&object), limit).await
     }
 
-    async fn try_proposal(
-        &self,
-        cluster: &str,
-        proposal: Proposal,
-        limit: usize,
-    ) -> Result<Impact, Error> {
+    async fn try_proposal(&self, proposal: Proposal, limit: usize) -> Result<Impact, Error> {
         // The rules must not change between the two halves.
-        let gate = self.0.gate.read().await;
+        let _gate = self.0.gate.read().await;
         let change = self.inquire(|engine| Ok(engine.suppose(proposal))).await?;
+        let blind = self.blind_spots(change.subjects(), vec![Walk::dependents()]).await?;
         let mut impact = self.inquire(move |engine| engine.impact(change, limit)).await?;
-        drop(gate);
-        let mut kinds: Vec<_> = impact.changes.iter().map(|it| it.object.group_kind()).collect();
-        kinds.sort_unstable();
-        kinds.dedup();
-        impact.blind =
-            self.blind_spots(Some(cluster.to_owned()), kinds, Walk::dependents()).await?;
+        impact.blind = blind;
         Ok(impact)
     }
 }

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, SystemTime};
 
 use tokio::sync::watch;
-use wakegraph_engine::{Needs, Scope, Take};
+use wakegraph_engine::{Needs, Scope, Served, Take};
 use wakegraph_protocol::{
     ClusterKind, ControllerInfo, GroupKind, ObjectRef, Outcome, ReconcileResult, Status,
 };
@@ -95,6 +95,11 @@ impl Watched {
     /// Says whether its API server answers, or why not. Only a change is logged.
     pub fn set_connection(&self, connection: Result<(), String>) {
         self.service().0.sources.set_connection(self.name(), connection);
+    }
+
+    /// Says which kinds it serves, so that answers warn of those alone.
+    pub fn set_served(&self, served: Served) {
+        self.service().0.sources.set_served(self.name(), served);
     }
 
     /// Starts the watch of one kind, in one namespace or in all.

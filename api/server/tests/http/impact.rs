@@ -140,3 +140,87 @@ async fn a_custom_manifest_gets_a_namespace_only_if_its_kind_has_one_and_keeps_i
         assert_eq!(each(&server.post("/v1/impact", whole).await["changes"], "/type"), [change]);
     }
 }
+
+fn object(api: &str, kind: &str, namespace: &str, name: &str, mut fields: Value) -> Value {
+    (fields["apiVersion"], fields["kind"]) = (api.into(), kind.into());
+    fields["metadata"] = json!({"name": name, "namespace": namespace});
+    fields
+}
+
+#[tokio::test]
+async fn what_is_in_a_namespace_or_of_a_definitions_kind_goes_with_it() {
+    let server = Server::start().await;
+    let spec = json!({"spec": {"group": "x.io", "names": {"kind": "Part", "plural": "parts"}}});
+    let claim = json!({"spec": {"claimRef": {"namespace": "a", "name": "data"}}});
+    let namespace = object("v1", "Namespace", "", "a", json!({}));
+    let objects = json!([
+        namespace,
+        object("apiextensions.k8s.io/v1", "CustomResourceDefinition", "", "parts.x.io", spec),
+        object("x.io/v1", "Part", "a", "near", json!({})),
+        object("x.io/v1", "Part", "b", "far", json!({})),
+        object("v1", "PersistentVolumeClaim", "a", "data", json!({})),
+        object("v1", "PersistentVolume", "", "disk", claim),
+    ]);
+    server.post("/v1/events", &objects).await;
+    server.post("/v1/events?cluster=east", &objects).await;
+    server
+        .post("/v1/rules", "{kind: Controller, name: parts, for: Part.x.io, backfill: false}")
+        .await;
+
+    let impact = server.get("/v1/objects/default/Namespace/-/a/impact").await;
+    assert_eq!(each(&impact["changes"], "/object/name"), ["a", "data", "near"]);
+    assert_eq!(each(&impact["changes"], "/type"), ["deleted"; 3]);
+    assert_eq!(each(&impact["wakes"], "/object/name"), ["near"]);
+    assert_eq!(each(&impact["broken"], "/from/name"), ["disk"]);
+
+    let recreated = json!([{"type": "DELETED", "object": namespace}, namespace, objects[2]]);
+    let impact = server.post("/v1/impact", recreated).await;
+    assert_eq!(each(&impact["changes"], "/object/name"), ["a", "near", "data"]);
+    let impact = server.post("/v1/impact", namespace).await;
+    assert_eq!(each(&impact["changes"], "/type"), ["unchanged"]);
+
+    let impact = server.get("/v1/objects/east/CustomResourceDefinition/-/parts.x.io/impact").await;
+    assert_eq!(each(&impact["changes"], "/object/name"), ["parts.x.io", "near", "far"]);
+    assert_eq!(each(&impact["changes"], "/object/cluster"), ["east"; 3]);
+    assert_eq!(server.objects().await, 12);
+}
+
+#[tokio::test]
+async fn a_reference_to_a_key_that_would_be_absent_is_broken() {
+    let server = Server::start().await;
+    let secret = |keys: &[&str]| {
+        let data: Value = keys.iter().map(|&key| (key, "MQ==")).collect();
+        object("v1", "Secret", "a", "db", json!({"data": data}))
+    };
+    let pod = |name, spec| object("v1", "Pod", "a", name, json!({"spec": spec}));
+    let env = |key: &str| {
+        let variable = json!({"valueFrom": {"secretKeyRef": {"name": "db", "key": key}}});
+        pod("env", json!({"containers": [{"env": [variable]}]}))
+    };
+    let items = json!({"secretName": "db", "items": [{"key": "user"}, {"key": "never"}]});
+    let objects = json!([
+        secret(&["password", "user", "spare"]),
+        env("password"),
+        pod("volume", json!({"volumes": [{"secret": items}]})),
+    ]);
+    server.post("/v1/events", objects).await;
+    let broken = async |change: Value| {
+        let impact = server.post("/v1/impact", change).await;
+        let edges = impact["broken"].as_array().unwrap();
+        assert_eq!(impact["totals"]["broken"], edges.len());
+        edges
+            .iter()
+            .map(|it| json!([it["from"]["name"], it["keys"], it["optional"]]))
+            .collect::<Value>()
+    };
+
+    assert_eq!(broken(secret(&["password", "user"])).await, json!([]));
+    assert_eq!(broken(secret(&["pass", "user"])).await, json!([["env", ["password"], false]]));
+    assert_eq!(broken(secret(&["password"])).await, json!([["volume", ["user"], false]]));
+    assert_eq!(broken(env("typo")).await, json!([["env", ["typo"], false]]));
+    assert_eq!(broken(json!([secret(&["pass", "user"]), env("pass")])).await, json!([]));
+
+    let whole = json!({"containers": [{"envFrom": [{"secretRef": {"name": "db"}}]}]});
+    server.post("/v1/events", pod("whole", whole)).await;
+    assert_eq!(broken(secret(&["password", "user"])).await, json!([["whole", ["spare"], true]]));
+}

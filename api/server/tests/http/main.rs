@@ -1,6 +1,7 @@
 //! The routes, over real HTTP on a real store.
 
 mod activity;
+mod blind;
 mod delivery;
 mod durability;
 mod graphs;

@@ -186,7 +186,7 @@ async fn a_kind_is_not_watched_or_not_in_sync() {
     };
     let cluster = server.service.watch_cluster("default").unwrap();
     cluster.set_connection(Ok(()));
-    assert_eq!(each(&blind().await["blind"], "/kind"), ["Pod"]);
+    assert_eq!(each(&blind().await["blind"], "/kind"), ["Pod", "Secret"]);
     let pods = cluster.feed(GroupKind::new("", "Pod"), None);
     pods.set_state(SourceState::Synced, None);
     assert_obstacle(&why(&server, "Secret/db").await, "no", "not-watched", "Secret is not watched");

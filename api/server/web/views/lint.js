@@ -1,7 +1,9 @@
 // What looks wrong with the rules.
 
 import { get } from "../api.js";
-import { badge, code, controllerLink, cutShort, empty, heading, pager, panel, prose, table } from "../parts.js";
+import {
+  badge, blindWarning, code, controllerLink, cutShort, empty, heading, pager, panel, prose, table,
+} from "../parts.js";
 import { refLink } from "../refs.js";
 import { region } from "../region.js";
 
@@ -13,6 +15,7 @@ export function lintView(visit) {
   const list = region(visit, {
     load: () => get(visit.signal, ["lint"], { limit: 100, continue: visit.query.page }),
     render: (/** @type {List<Finding>} */ list) => [
+      blindWarning(list.blind, "This list may be wrong or incomplete."),
       cutShort(list.truncated),
       list.items.length > 0
         ? table(["Finding", "Rule", "What is wrong", "Example"], list.items.map(cells))

@@ -1,7 +1,7 @@
 // The list of objects.
 
 import { h } from "../dom.js";
-import { empty, filters, heading, pager, panel, quiet, table } from "../parts.js";
+import { blindWarning, empty, filters, heading, pager, panel, quiet, table } from "../parts.js";
 import { objectPath } from "../refs.js";
 import { region } from "../region.js";
 import { href } from "../route.js";
@@ -15,6 +15,7 @@ export function objectsView(visit) {
   const list = region(visit, {
     load: () => findObjects(visit.signal, { ...query, limit: 50 }),
     render: (list) => [
+      blindWarning(list.blind, "There may be objects that are not shown."),
       list.items.length > 0
         ? table(["Name", "Kind", "Namespace", "Cluster"], list.items.map(cells))
         : empty(filtered ? "No object matches." : "The graph holds no objects yet."),

@@ -42,13 +42,17 @@ function statusTiles(status) {
 
 /** @param {List<Edge>} list */
 function missingTile({ items, blind, continue: more }) {
-  const none = blind ? badge("warn", "some kinds not in sync") : badge("good", "none found");
-  const note = items.length > 0 ? badge("bad", "to absent objects") : none;
+  const note = items.length > 0 ? badge("bad", "to absent objects") : noneFound(blind);
   return tile("Missing references", number(items.length) + (more ? "+" : ""), note, href(["missing"]));
 }
 
 /** @param {List<Finding>} list */
-function lintTile({ items }) {
-  const note = items.length > 0 ? badge("warn", "worth a look") : badge("good", "none found");
+function lintTile({ items, blind }) {
+  const note = items.length > 0 ? badge("warn", "worth a look") : noneFound(blind);
   return tile("Lint findings", number(items.length), note, href(["lint"]));
+}
+
+/** @param {Blind[] | undefined} blind */
+function noneFound(blind) {
+  return blind ? badge("warn", "may be incomplete") : badge("good", "none found");
 }

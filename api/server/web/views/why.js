@@ -2,7 +2,9 @@
 
 import { get } from "../api.js";
 import { h } from "../dom.js";
-import { badge, code, controllerLink, cutShort, empty, panel, prose, quiet, row, targetBadges } from "../parts.js";
+import {
+  badge, blindWarning, code, controllerLink, cutShort, empty, panel, prose, quiet, row, targetBadges,
+} from "../parts.js";
 import { isSame, refLink, refParameter } from "../refs.js";
 import { region } from "../region.js";
 import { amend, go } from "../route.js";
@@ -57,7 +59,7 @@ export function questionPanel(visit) {
 }
 
 /** @param {Why} why */
-function answer({ object, changed, controllers, obstacles, truncated }) {
+function answer({ object, changed, controllers, obstacles, truncated, blind }) {
   const verdicts = controllers.map(({ name, wakes = "", paths, obstacles }) => {
     const [tone, words] = VERDICTS[wakes] ?? ["plain", wakes];
     return h("article", { class: "inset" },
@@ -65,7 +67,12 @@ function answer({ object, changed, controllers, obstacles, truncated }) {
       paths.filter((it) => it.edges.length > 0).map((it) => chain(object, it)),
       obstacleList(obstacles));
   });
-  return [cutShort(truncated), obstacles.length > 0 && h("div", { class: "inset" }, obstacleList(obstacles)), verdicts];
+  return [
+    blindWarning(blind, "This answer may be wrong."),
+    cutShort(truncated),
+    obstacles.length > 0 && h("div", { class: "inset" }, obstacleList(obstacles)),
+    verdicts,
+  ];
 }
 
 /**

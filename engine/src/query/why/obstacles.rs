@@ -142,18 +142,24 @@ impl<'r> Watching<'r> {
     }
 }
 
-/// `found` is the object, if it exists.
+/// Says that an object is not in the graph, and that it does not exist only if that `is_certain`.
+pub(super) fn absence(object: &Identity, is_certain: bool) -> String {
+    let verdict = if is_certain { "does not exist" } else { "has not been seen" };
+    format!("{} {verdict}", object.to_ref())
+}
+
+/// `found` is the object, or its [`absence`].
 pub(super) fn not_its_object(
     controller: &Controller,
     object: &Identity,
-    found: Option<View<'_>>,
+    found: Result<View<'_>, String>,
 ) -> Option<Obstacle> {
     let mut obstacle = match found.map(|it| Test::failed(&controller.objects, it)) {
-        Some(test) => {
+        Ok(test) => {
             let whose = format!("the `for` of controller `{}`", controller.name);
             test?.obstacle(object, &part(&controller.document, "for"), &whose)
         }
-        None => Obstacle::new(ObstacleType::Absent, format!("{} does not exist", object.to_ref())),
+        Err(absence) => Obstacle::new(ObstacleType::Absent, absence),
     };
     obstacle.obstacle_type = ObstacleType::NotItsObject;
     Some(obstacle)
@@ -174,9 +180,8 @@ pub(super) fn own_filter(controller: &Controller) -> Option<Obstacle> {
     Some(Obstacle::new(ObstacleType::Filter, message))
 }
 
-pub(super) fn absent(object: &Identity) -> Obstacle {
-    let message = format!("{} does not exist, so its creation is its only change", object.to_ref());
-    Obstacle::new(ObstacleType::Absent, message)
+pub(super) fn absent(absence: &str) -> Obstacle {
+    Obstacle::new(ObstacleType::Absent, format!("{absence}, so its creation is its only change"))
 }
 
 pub(super) fn unfollowed(
@@ -202,18 +207,16 @@ pub(super) fn unfollowed(
 pub(super) fn no_edge(
     object: &Identity,
     changed: &Identity,
-    exists: bool,
+    absence: Option<&str>,
     truncated: bool,
 ) -> Obstacle {
     let (object, changed) = (object.to_ref(), changed.to_ref());
-    let message = match (exists, truncated) {
+    let message = match (absence, truncated) {
         (_, true) => {
             format!("no edges were found between {object} and {changed} before the search gave up")
         }
-        (true, _) => format!("no edges lead from {object} to {changed}, or back"),
-        (false, _) => {
-            format!("{changed} does not exist, and no edges lead from {object} to its name")
-        }
+        (None, _) => format!("no edges lead from {object} to {changed}, or back"),
+        (Some(absence), _) => format!("{absence}, and no edges lead from {object} to its name"),
     };
     Obstacle::new(ObstacleType::NoEdge, message)
 }

@@ -68,15 +68,22 @@ pub(super) struct Tracer<'e> {
     changed: &'e Identity,
     /// The changed object, if it exists.
     target: Option<View<'e>>,
+    /// What to say of it otherwise.
+    absence: String,
     /// How the two are connected apart from any watch, once that has been needed.
     connection: Option<(Obstacle, Option<WakePath>)>,
     pub(super) truncated: bool,
 }
 
 impl<'e> Tracer<'e> {
-    pub(super) fn new(engine: &'e Engine, object: View<'e>, changed: &'e Identity) -> Self {
+    pub(super) fn new(
+        engine: &'e Engine,
+        object: View<'e>,
+        changed: &'e Identity,
+        absence: String,
+    ) -> Self {
         let target = engine.graph.find(changed).filter(|it| it.exists());
-        Self { engine, object, changed, target, connection: None, truncated: false }
+        Self { engine, object, changed, target, absence, connection: None, truncated: false }
     }
 
     /// The object must be one of `controller`'s.
@@ -140,7 +147,7 @@ impl<'e> Tracer<'e> {
             };
             trace.add(name, &[walk.trail(before), vec![last]].concat(), wakes, obstacles);
             if !trace.obstacles.iter().any(|it| it.obstacle_type == ObstacleType::Absent) {
-                trace.obstacles.push(obstacles::absent(changed));
+                trace.obstacles.push(obstacles::absent(&self.absence));
             }
         } else if is_namespace && via.iter().any(|step| self.selects_namespaces(step, &walk)) {
             trace.wakes = trace.wakes.max(Wakes::Sometimes);
@@ -175,7 +182,7 @@ impl<'e> Tracer<'e> {
             reported = reported.or(found.names(self.changed).then_some(found))
         });
         if let Some(found) = reported {
-            let absent = self.target.is_none().then(|| obstacles::absent(self.changed));
+            let absent = self.target.is_none().then(|| obstacles::absent(&self.absence));
             trace.add_filtered(None, &[found], Vec::from_iter(absent));
         }
     }
@@ -193,6 +200,7 @@ impl<'e> Tracer<'e> {
             }
         }
         self.truncated |= truncated;
-        (obstacles::no_edge(&object, self.changed, self.target.is_some(), truncated), None)
+        let absence = self.target.is_none().then_some(&*self.absence);
+        (obstacles::no_edge(&object, self.changed, absence, truncated), None)
     }
 }

@@ -32,13 +32,12 @@ impl Cycles {
     pub(super) async fn run(self, client: &Client) -> Result<()> {
         let mut filter = self.scope.filter(client, self.kind.as_deref()).await?;
         filter.labels = self.selector;
-        let unsynced = warn::unsynced(client, filter.cluster.as_deref()).await?;
         let cycles = client.cycles(&filter, self.edge_type.as_deref()).await?;
+        warn::check_clusters(client, &cycles.blind).await?;
         let printed = self.output.show(&cycles, "No cycles found.", |cycles| {
             cycles.items.iter().map(render).collect::<Vec<_>>().join("\n")
         });
-        warn::truncated(cycles.truncated);
-        warn::blind(&unsynced);
+        warn::about_list(&cycles);
         printed
     }
 }

@@ -48,16 +48,22 @@ enum Language {
 impl Graph {
     pub(super) async fn run(self, client: &Client) -> Result<()> {
         let extent = self.extent(client).await?;
-        let cluster =
-            extent.around.as_ref().map(|it| &it.cluster).or(extent.filter.cluster.as_ref());
-        let unsynced = warn::unsynced(client, cluster.map(String::as_str)).await?;
+        // A drawing has no `blind`, so that comes from the smallest graph of the same extent.
+        let mut asked = extent.clone();
+        if matches!(self.output, Language::Dot | Language::Mermaid) {
+            asked.limit = Some(1);
+        }
+        let graph = warn::found(client, &extent.around, client.graph(&asked).await).await?;
+        if graph.nodes.is_empty() {
+            warn::check_clusters(client, &graph.blind).await?;
+        }
         let printed = match self.output {
             Language::Dot => output::text(&client.draw(&extent, Drawing::Dot).await?),
             Language::Mermaid => output::text(&client.draw(&extent, Drawing::Mermaid).await?),
-            Language::Json => data(client, &extent, Format::Json).await,
-            Language::Yaml => data(client, &extent, Format::Yaml).await,
+            Language::Json => data(&graph, Format::Json),
+            Language::Yaml => data(&graph, Format::Yaml),
         };
-        warn::blind(&unsynced);
+        warn::blind(&graph.blind);
         printed
     }
 
@@ -80,9 +86,8 @@ impl Graph {
     }
 }
 
-async fn data(client: &Client, extent: &Extent, format: Format) -> Result<()> {
-    let graph = client.graph(extent).await?;
-    format.show(&graph, "", |_| String::new())?;
+fn data(graph: &wakegraph_protocol::Graph, format: Format) -> Result<()> {
+    format.show(graph, "", |_| String::new())?;
     if graph.truncated {
         output::note("warning: the graph was cut; narrow it, or raise --limit");
     }

@@ -42,10 +42,12 @@ impl Impact {
     pub(super) async fn run(self, client: &Client) -> Result<()> {
         let impact = if self.files.is_empty() {
             let object = self.place.one(client, &self.delete).await?;
-            client.impact_of_deleting(&object, Some(self.limit)).await?
+            let impact = client.impact_of_deleting(&object, Some(self.limit)).await;
+            warn::found(client, [&object], impact).await?
         } else {
             self.of_files(client).await?
         };
+        warn::check_clusters(client, &impact.blind).await?;
         let printed = self.output.show(&impact, "", render);
         let ImpactTotals { wakes, broken, removed, .. } = impact.totals;
         let shown = impact.wakes.len() + impact.broken.len() + impact.removed.len();

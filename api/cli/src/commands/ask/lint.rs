@@ -20,11 +20,9 @@ pub(crate) struct Lint {
 
 impl Lint {
     pub(super) async fn run(self, client: &Client) -> Result<ExitCode> {
-        let unsynced = warn::unsynced(client, None).await?;
         let findings = client.lint().await?;
         let printed = self.output.print(&findings, table, "Nothing looks wrong with the rules.");
-        warn::truncated(findings.truncated);
-        warn::blind(&unsynced);
+        warn::about_list(&findings);
         match printed {
             // Findings that nobody reads are findings still.
             Err(error) if !output::is_closed(&error) => Err(error),

@@ -37,6 +37,7 @@ pub(crate) async fn print(
     format: Format,
 ) -> Result<()> {
     let edges = client.missing(from, all).await?;
+    warn::check_clusters(client, &edges.blind).await?;
     let hint = if all { "" } else { "; --all adds optional ones, and those of unseen kinds" };
     let nothing = format!("No missing dependencies found{hint}.");
     let printed = format.print(&edges, |edges| rows::list(&edges.items), &nothing);

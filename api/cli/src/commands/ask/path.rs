@@ -36,13 +36,12 @@ impl Path {
     pub(super) async fn run(self, client: &Client) -> Result<()> {
         let from = self.place.one(client, &[self.from]).await?;
         let to = self.place.beside(client, &from, &self.to).await?;
-        let cluster = (from.cluster == to.cluster).then_some(&*from.cluster);
-        let unsynced = warn::unsynced(client, cluster).await?;
-        let path = client.path(&from, &to, self.edge_type.as_deref(), self.directed).await?;
+        let path = client.path(&from, &to, self.edge_type.as_deref(), self.directed).await;
+        let path = warn::found(client, [&from, &to], path).await?;
         let nothing = format!("No path found from {} to {}.", path.from, path.to);
         let printed = self.output.show(&path, &nothing, render);
         warn::truncated(path.truncated);
-        warn::blind(&unsynced);
+        warn::blind(&path.blind);
         printed
     }
 }

@@ -3,14 +3,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use anyhow::Result;
-use wakegraph_client::Client;
-use wakegraph_protocol::{ClusterKind, GroupKind, List, SourceState};
+use anyhow::{Result, bail};
+use wakegraph_client::{Client, Error};
+use wakegraph_protocol::{BlindReason, ClusterKind, GroupKind, List, ObjectRef};
 
 use crate::output::{note, some_of};
 
 /// A cluster that is down has dozens.
 const KINDS_SHOWN: usize = 6;
+const CLUSTERS_SHOWN: usize = 20;
 
 pub(crate) fn about_list<T>(list: &List<T>) {
     truncated(list.truncated);
@@ -23,27 +24,65 @@ pub(super) fn truncated(is_truncated: bool) {
     }
 }
 
-pub(super) fn blind(kinds: &[ClusterKind]) {
-    let mut clusters = BTreeMap::<_, BTreeSet<_>>::new();
+pub(crate) fn blind(kinds: &[ClusterKind]) {
+    let mut lines = BTreeMap::<_, BTreeSet<_>>::new();
     for it in kinds {
-        clusters.entry(&it.cluster).or_default().insert(GroupKind::new(&it.group, &it.kind));
+        let line = lines.entry((&it.cluster, it.reason)).or_default();
+        line.insert(GroupKind::new(&it.group, &it.kind));
     }
-    for (cluster, kinds) in clusters {
+    for ((cluster, reason), kinds) in lines {
         let kinds = some_of(&Vec::from_iter(kinds), KINDS_SHOWN);
+        let reason = match reason {
+            BlindReason::NotInSync => "not in sync in",
+            BlindReason::NotWatched => "not watched in",
+            BlindReason::Disconnected => "disconnected from",
+            BlindReason::Namespace => "watched only in some namespaces of",
+            BlindReason::UnknownReferences => "unknown references in",
+            _ => "not seen in",
+        };
         note(format_args!(
-            "warning: the answer may be incomplete; \
-             not in sync or not watched in cluster {cluster}: {kinds}"
+            "warning: the answer may be incomplete; {reason} cluster {cluster}: {kinds}"
         ));
     }
 }
 
-/// The kinds that are not in sync in one cluster or in any, for the replies that do not name them.
-/// Ask before the question, so that a kind that comes into sync in between is still named.
-pub(super) async fn unsynced(client: &Client, cluster: Option<&str>) -> Result<Vec<ClusterKind>> {
-    let mut sources = client.status().await?.sources;
-    sources.retain(|it| {
-        !matches!(it.state, SourceState::Synced | SourceState::NotServed)
-            && cluster.is_none_or(|cluster| cluster == it.cluster)
-    });
-    Ok(sources.into_iter().map(|it| ClusterKind::new(it.cluster, it.group, it.kind)).collect())
+/// Whether an object that is not in the graph may exist nonetheless.
+pub(crate) fn may_exist(object: &ObjectRef, blind: &[ClusterKind]) -> bool {
+    blind.iter().any(|it| {
+        (&it.cluster, &it.group, &it.kind) == (&object.cluster, &object.group, &object.kind)
+            && it.reason != BlindReason::UnknownReferences
+    })
+}
+
+/// Fails if an answer is about a cluster that the service does not know. Such an answer is empty,
+/// and a forgotten or mistyped `--cluster` must not read as "safe to delete".
+pub(crate) async fn check_clusters(client: &Client, blind: &[ClusterKind]) -> Result<()> {
+    let unwatched = blind.iter().filter(|it| it.reason == BlindReason::NotWatched);
+    check(client, unwatched.map(|it| &*it.cluster).collect()).await
+}
+
+/// The same for a question that was refused, since one of `objects` is not in the graph.
+pub(crate) async fn found<T>(
+    client: &Client,
+    objects: impl IntoIterator<Item = &ObjectRef>,
+    answer: Result<T, Error>,
+) -> Result<T> {
+    if answer.as_ref().is_err_and(|error| error.status() == Some(404)) {
+        check(client, objects.into_iter().map(|it| &*it.cluster).collect()).await?;
+    }
+    Ok(answer?)
+}
+
+async fn check(client: &Client, clusters: BTreeSet<&str>) -> Result<()> {
+    if clusters.is_empty() {
+        return Ok(());
+    }
+    let known = client.status().await?.known_clusters;
+    match clusters.into_iter().find(|name| !known.iter().any(|it| it == name)) {
+        Some(name) if !known.is_empty() => bail!(
+            "the service knows no cluster {name:?}; give --cluster with one of: {}",
+            some_of(&known, CLUSTERS_SHOWN)
+        ),
+        _ => Ok(()),
+    }
 }

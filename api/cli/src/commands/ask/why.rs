@@ -43,15 +43,23 @@ impl Why {
             None => None,
         };
         let why = client.why(&object, self.controller.as_deref(), changed.as_ref()).await?;
+        if !why.exists {
+            warn::check_clusters(client, &why.blind).await?;
+        }
         let printed = self.output.show(&why, "", render);
         warn::truncated(why.truncated);
+        warn::blind(&why.blind);
         printed
     }
 }
 
 /// In the manner of `kubectl describe`.
 fn render(why: &protocol::Why) -> String {
-    let absence = if why.exists { "" } else { " (does not exist)" };
+    let absence = match why.exists {
+        true => "",
+        false if warn::may_exist(&why.object, &why.blind) => " (has not been seen)",
+        false => " (does not exist)",
+    };
     let mut text = field("Object", &format!("{}{absence}", why.object));
     text.extend(why.changed.iter().map(|changed| field("Changed", &changed.to_string())));
     text += &obstacles(&why.obstacles);

@@ -14,7 +14,11 @@ pub(super) const STEPS: [&str; 3] = ["OBJECT", "TYPE", "FIELD"];
 /// Edges that need not touch each other.
 pub(crate) fn list(edges: &[Edge]) -> Table {
     let rows = edges.iter().map(|edge| {
-        let target = word(edge.target) + if edge.optional { ",optional" } else { "" };
+        let target = match &edge.keys[..] {
+            [] => word(edge.target),
+            keys => format!("lacks {}", some_of(keys, FIELDS_SHOWN)),
+        };
+        let target = target + if edge.optional { ",optional" } else { "" };
         [edge.from.to_string(), edge.to.to_string(), edge.edge_type.clone(), target, fields(edge)]
     });
     Table::new(["FROM", "TO", "TYPE", "TARGET", "FIELD"], rows)

@@ -7,6 +7,7 @@ use wakegraph_client::{Client, Error, ObjectFilter};
 use wakegraph_protocol::{DEFAULT_CLUSTER, GroupKind, ObjectRef};
 
 use super::Get;
+use crate::commands::ask::warn;
 use crate::kinds;
 use crate::output::Format;
 use crate::table::Table;
@@ -17,14 +18,17 @@ const PARALLEL_FETCHES: usize = 8;
 /// `get objects [KIND]`: refs only, however many there are.
 pub(super) async fn all(get: &Get, client: &Client, kinds: &[&str]) -> Result<()> {
     let list = client.objects(&get.wide_filter(client, kinds).await?).await?;
-    get.output.print(&list, |list| table(&list.items), "No objects found.")
+    warn::check_clusters(client, &list.blind).await?;
+    let printed = get.output.print(&list, |list| table(&list.items), "No objects found.");
+    warn::blind(&list.blind);
+    printed
 }
 
 /// `get KIND [NAME…]`: as kubectl, with whole objects in JSON and YAML.
 pub(super) async fn of_kinds(get: &Get, client: &Client, wanted: &[Selection<'_>]) -> Result<()> {
     let named = wanted.iter().any(|selection| !selection.names.is_empty());
     ensure!(!(named && get.all_namespaces), "a name needs its namespace: give -n in place of -A");
-    let mut objects = Vec::new();
+    let (mut objects, mut blind) = (Vec::new(), Vec::new());
     let mut nothing = "No objects found.".to_owned();
     for selection in wanted {
         let kind = kinds::resolve(client, selection.kind).await?;
@@ -33,19 +37,25 @@ pub(super) async fn of_kinds(get: &Get, client: &Client, wanted: &[Selection<'_>
         }
         if !named {
             let filter = filter(get, client, kind).await?;
-            objects.extend(client.objects(&filter).await?.items);
+            let list = client.objects(&filter).await?;
+            objects.extend(list.items);
+            blind.extend(list.blind);
             if let Some(namespace) = filter.namespace {
                 nothing = format!("No objects found in namespace {namespace}; -A looks in all.");
             }
         }
     }
     let needs_bodies = named || get.output != Format::Table;
-    let bodies = if needs_bodies { bodies(client, &objects, named).await? } else { Vec::new() };
+    warn::check_clusters(client, &blind).await?;
+    let bodies = if needs_bodies { bodies(client, &objects, named).await } else { Ok(Vec::new()) };
+    let bodies = warn::found(client, &objects, bodies).await?;
     let value = match &bodies[..] {
         [only] if named => only.clone(),
         _ => json!({"apiVersion": "v1", "kind": "List", "items": bodies}),
     };
-    get.output.print(&value, |_| table(&objects), &nothing)
+    let printed = get.output.print(&value, |_| table(&objects), &nothing);
+    warn::blind(&blind);
+    printed
 }
 
 async fn filter(get: &Get, client: &Client, kind: GroupKind) -> Result<ObjectFilter> {

@@ -54,7 +54,14 @@ pub(super) fn filter(params: &Params) -> Result<ObjectFilter, Refusal> {
 )]
 pub(super) async fn objects(State(api): State<Api>, params: Params) -> Reply<List<ObjectRef>> {
     let (filter, page) = (filter(&params)?, params.page()?);
-    Ok(Json(api.service.query(move |engine| engine.objects(&filter, &page)).await?))
+    // Without a kind, the question is what the graph holds, and not what a cluster does.
+    let blind = match filter.kind {
+        Some(_) => api.service.blind_spots(vec![filter.clone()], Vec::new()).await?,
+        None => Vec::new(),
+    };
+    let mut list = api.service.query(move |engine| engine.objects(&filter, &page)).await?;
+    list.blind = blind;
+    Ok(Json(list))
 }
 
 /// Show an object
@@ -66,11 +73,12 @@ pub(super) async fn objects(State(api): State<Api>, params: Params) -> Reply<Lis
     params(ObjectPath),
     responses(
         (status = 200, body = StoredObject, description = "The object as it is stored."),
-        (status = 404, description = "There is no such object."),
+        (status = 404, description = "The graph holds no such object."),
     ),
 )]
 pub(super) async fn object(State(api): State<Api>, Named(object): Named) -> Reply<StoredObject> {
-    Ok(Json(api.service.object(&object).await?))
+    let stored = api.service.object(&object).await;
+    Ok(Json(api.service.qualify(vec![object], stored).await?))
 }
 
 /// List the edges out of an object
@@ -164,15 +172,12 @@ async fn groups(api: Api, object: ObjectRef, walk: Walk, params: Params) -> Repl
     Ok(Json(list))
 }
 
-/// Asked before the edges are, so that a kind that comes into sync in between is still named.
 async fn blind_spots(
     api: &Api,
     object: &ObjectRef,
     walk: &Walk,
 ) -> Result<Vec<ClusterKind>, Error> {
-    api.service
-        .blind_spots(Some(object.cluster.clone()), vec![object.group_kind()], walk.clone())
-        .await
+    api.service.blind_spots(vec![ObjectFilter::like(object)], vec![walk.clone()]).await
 }
 
 /// List the edges to missing targets
@@ -194,8 +199,8 @@ async fn blind_spots(
 )]
 pub(super) async fn missing(State(api): State<Api>, params: Params) -> Reply<List<Edge>> {
     let (filter, all, page) = (filter(&params)?, params.flag("all")?, params.page()?);
-    let (cluster, fields) = (filter.cluster.clone(), params.flag("fields")?);
-    let blind = api.service.blind_spots(cluster, Vec::new(), Walk::dependencies()).await?;
+    let fields = params.flag("fields")?;
+    let blind = api.service.blind_spots(vec![filter.clone()], vec![Walk::dependencies()]).await?;
     let mut list = api.service.query(move |engine| engine.missing(&filter, all, &page)).await?;
     if fields {
         list.items = api.service.with_fields(list.items).await?;

@@ -4,9 +4,9 @@ use axum::Json;
 use axum::extract::State;
 use axum::http::header::{CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS};
 use axum::response::{IntoResponse, Response};
-use wakegraph_engine::{Extent, Time};
+use wakegraph_engine::{Extent, ObjectFilter, Time, Walk};
 use wakegraph_protocol::{
-    Cycle, Deliveries, Finding, Graph, Hot, Impact, List, Path, QueueState, Queued, Why,
+    Cycle, Deliveries, Finding, Graph, Hot, Impact, List, ObjectRef, Path, QueueState, Queued, Why,
 };
 
 use super::graph::{Named, filter};
@@ -49,11 +49,33 @@ pub(super) async fn why(
     params: Params,
 ) -> Reply<Why> {
     let (controller, changed) = (params.string("controller")?, params.string("changed")?);
+    let changed = match changed {
+        Some(text) => Some(resolve(&api, text, Some(object.clone())).await?),
+        None => None,
+    };
+    let subjects = changed.iter().chain([&object]).map(ObjectFilter::like).collect();
+    let blind = api.service.blind_spots(subjects, Vec::new()).await?;
     let why = api.service.inquire_around(move |engine, surroundings| {
-        let changed = changed.map(|text| engine.resolve(&text, Some(&object))).transpose()?;
         engine.why(&object, controller.as_deref(), changed.as_ref(), &surroundings)
     });
-    Ok(Json(why.await?))
+    let mut why = why.await?;
+    why.blind = blind;
+    if let Some(changed) = &why.changed {
+        // A kind in the middle of a watch may hide the path.
+        let clusters = [&why.object.cluster, &changed.cluster];
+        for controller in &why.controllers {
+            let blind = api.service.blind(&controller.name).await?;
+            why.blind.extend(blind.into_iter().filter(|it| clusters.contains(&&it.cluster)));
+        }
+        why.blind.sort_unstable();
+        why.blind.dedup();
+    }
+    Ok(Json(why))
+}
+
+/// The object that a parameter names.
+async fn resolve(api: &Api, text: String, near: Option<ObjectRef>) -> Result<ObjectRef, Error> {
+    api.service.query(move |engine| engine.resolve(&text, near.as_ref())).await
 }
 
 /// List the requests in a queue
@@ -168,7 +190,7 @@ pub(super) async fn impact(
     ),
     responses(
         (status = 200, body = Impact, description = "Who would be woken, and what would break."),
-        (status = 404, description = "There is no such object."),
+        (status = 404, description = "The graph holds no such object."),
     ),
 )]
 pub(super) async fn impact_of_deleting(
@@ -202,11 +224,18 @@ pub(super) async fn impact_of_deleting(
 pub(super) async fn path(State(api): State<Api>, params: Params) -> Reply<Path> {
     let (from, to) = (params.required("from")?, params.required("to")?);
     let (edge_type, directed) = (params.string("type")?, params.flag("directed")?);
-    let path = api.service.inquire(move |engine| {
-        let from = engine.resolve(&from, None)?;
-        engine.path(&from, &engine.resolve(&to, Some(&from))?, edge_type.as_deref(), directed)
-    });
-    Ok(Json(path.await?))
+    let from = resolve(&api, from, None).await?;
+    let to = resolve(&api, to, Some(from.clone())).await?;
+    let ends = vec![from.clone(), to.clone()];
+    let ways = [Walk::dependencies()].into_iter().chain((!directed).then(Walk::dependents));
+    let walks = ways.map(|walk| walk.along(edge_type.clone(), 0)).collect();
+    let blind =
+        api.service.blind_spots(ends.iter().map(ObjectFilter::like).collect(), walks).await?;
+    let path =
+        api.service.inquire(move |engine| engine.path(&from, &to, edge_type.as_deref(), directed));
+    let mut path = api.service.qualify(ends, path.await).await?;
+    path.blind = blind;
+    Ok(Json(path))
 }
 
 /// List the sets of objects that all depend on one another
@@ -220,9 +249,13 @@ pub(super) async fn path(State(api): State<Api>, params: Params) -> Reply<Path> 
 )]
 pub(super) async fn cycles(State(api): State<Api>, params: Params) -> Reply<List<Cycle>> {
     let (filter, edge_type, page) = (filter(&params)?, params.string("type")?, params.page()?);
+    let walk = Walk::dependencies().along(edge_type.clone(), 1);
+    let blind = api.service.blind_spots(vec![filter.clone()], vec![walk]).await?;
     let list =
         api.service.inquire(move |engine| engine.cycles(&filter, edge_type.as_deref(), &page));
-    Ok(Json(list.await?))
+    let mut list = list.await?;
+    list.blind = blind;
+    Ok(Json(list))
 }
 
 /// Makes a reply of a graph.
@@ -265,11 +298,20 @@ pub(super) async fn export(State(api): State<Api>, params: Params) -> Result<Res
     (extent.filter, extent.edge_type) = (filter(&params)?, params.string("type")?);
     extent.depth = params.number("depth", 0)?.unwrap_or(extent.depth);
     extent.limit = params.count("limit", extent.limit)?;
-    let graph = api.service.inquire(move |engine| {
-        extent.around = around.map(|text| engine.resolve(&text, None)).transpose()?;
-        engine.export(&extent)
-    });
-    let graph = graph.await?;
+    let along = |walk: Walk, depth| walk.along(extent.edge_type.clone(), depth);
+    let (subject, walks) = match around {
+        Some(text) => {
+            let around = extent.around.insert(resolve(&api, text, None).await?);
+            let ways = [Walk::dependencies(), Walk::dependents()];
+            (ObjectFilter::like(around), ways.map(|it| along(it, extent.depth)).into())
+        }
+        None => (extent.filter.clone(), vec![along(Walk::dependencies(), 1)]),
+    };
+    let blind = api.service.blind_spots(vec![subject], walks).await?;
+    let named = Vec::from_iter(extent.around.clone());
+    let graph = api.service.inquire(move |engine| engine.export(&extent)).await;
+    let mut graph = api.service.qualify(named, graph).await?;
+    graph.blind = blind;
     Ok(api.service.compute(move || Ok::<_, Error>(format.unwrap_or(json)(graph))).await?)
 }
 
@@ -317,7 +359,11 @@ pub(super) async fn hot(State(api): State<Api>, params: Params) -> Reply<Hot> {
 )]
 pub(super) async fn lint(State(api): State<Api>, params: Params) -> Reply<List<Finding>> {
     let page = params.page()?;
+    let everything = vec![ObjectFilter::default()];
+    let blind = api.service.blind_spots(everything, vec![Walk::dependencies()]).await?;
     let list =
         api.service.inquire_around(move |engine, surroundings| engine.lint(surroundings, &page));
-    Ok(Json(list.await?))
+    let mut list = list.await?;
+    list.blind = blind;
+    Ok(Json(list))
 }

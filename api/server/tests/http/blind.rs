@@ -1,0 +1,146 @@
+//! What an answer says that it cannot see.
+
+use serde_json::{Value, json};
+use wakegraph_engine::Served;
+use wakegraph_protocol::{GroupKind, SourceState};
+use wakegraph_server::{Feed, Watched};
+
+use crate::harness::{Server, pod, secret};
+
+const DB: &str = "/v1/objects/default/Secret/shop/db";
+const GATEWAY: &str = "Gateway.gateway.networking.k8s.io";
+const NONE: [&str; 0] = [];
+
+fn kind(name: &str) -> GroupKind {
+    name.parse().unwrap()
+}
+
+/// The cluster `default`, which serves Pods, Secrets and some `more` kinds.
+fn connect(server: &Server, more: &[&str]) -> Watched {
+    let cluster = server.service.watch_cluster("default").unwrap();
+    cluster.set_served(Served::new(["Pod", "Secret"].iter().chain(more).map(|it| kind(it)), []));
+    cluster.set_connection(Ok(()));
+    cluster
+}
+
+fn synced(cluster: &Watched, name: &str, namespace: Option<&str>) -> Feed {
+    let feed = cluster.feed(kind(name), namespace.map(str::to_owned));
+    feed.set_state(SourceState::Synced, None);
+    feed
+}
+
+/// Each entry as `KIND REASON`.
+async fn blind(server: &Server, path: &str) -> Vec<String> {
+    let text = |it: &Value| it.as_str().unwrap().to_owned();
+    let reply = server.get(path).await;
+    let entries = reply["blind"].as_array().into_iter().flatten();
+    entries.map(|it| format!("{} {}", text(&it["kind"]), text(&it["reason"]))).collect()
+}
+
+async fn holding_a_secret() -> Server {
+    let server = Server::start().await;
+    server.post("/v1/events", json!([secret("db", 1), pod("web", "db")])).await;
+    server
+}
+
+#[tokio::test]
+async fn every_question_makes_the_same_judgement() {
+    let server = holding_a_secret().await;
+    let all_say = async |expected: &[&str]| {
+        for path in [
+            &format!("{DB}/dependents"),
+            &format!("{DB}/dependents/groups"),
+            &format!("{DB}/impact"),
+            "/v1/objects/default/Pod/shop/web/dependencies",
+            "/v1/objects/default/Pod/shop/web/why",
+            "/v1/objects?kind=Pod",
+            "/v1/missing",
+            "/v1/cycles",
+            "/v1/lint",
+            "/v1/graph",
+            "/v1/graph?around=Secret/shop/db",
+            "/v1/path?from=Pod/shop/web&to=Secret/db",
+        ] {
+            assert_eq!(blind(&server, path).await, expected, "{path}");
+        }
+    };
+    all_say(&[]).await;
+    let cluster = connect(&server, &["Event", "Lease"]);
+    let _secrets = synced(&cluster, "Secret", None);
+    all_say(&["Pod not-watched"]).await;
+    let pods = cluster.feed(kind("Pod"), None);
+    all_say(&["Pod not-in-sync"]).await;
+    cluster.set_connection(Err("refused".into()));
+    all_say(&["Pod disconnected"]).await;
+    cluster.set_connection(Ok(()));
+    pods.set_state(SourceState::Synced, None);
+    all_say(&[]).await;
+}
+
+#[tokio::test]
+async fn an_unwatched_namespace_counts_only_where_a_reference_can_come_from_it() {
+    let server = holding_a_secret().await;
+    let cluster = connect(&server, &[GATEWAY]);
+    let _feeds = ["Pod", "Secret", GATEWAY].map(|it| synced(&cluster, it, Some("shop")));
+    assert_eq!(blind(&server, &format!("{DB}/dependents")).await, ["Gateway namespace"]);
+    assert_eq!(blind(&server, &format!("{DB}/dependents?type=k8s.pod-secret")).await, NONE);
+    let elsewhere = "/v1/objects/default/Secret/lab/db/dependents?type=k8s.pod-secret";
+    assert_eq!(blind(&server, elsewhere).await, ["Pod namespace", "Secret namespace"]);
+}
+
+#[tokio::test]
+async fn a_cluster_that_is_no_longer_watched_is_disconnected_until_it_is_forgotten() {
+    let server = holding_a_secret().await;
+    connect(&server, &[]).feed(kind("Lease"), None).not_served().await.unwrap();
+    let server = server.restart().await;
+    let pods = format!("{DB}/dependents?type=k8s.pod-secret");
+    assert_eq!(blind(&server, &pods).await, ["Pod disconnected", "Secret disconnected"]);
+    server.delete("/v1/clusters/default").await;
+    server.post("/v1/events", secret("db", 1)).await;
+    assert_eq!(blind(&server, &pods).await, NONE);
+    let mistyped = pods.replace("default", "defualt");
+    assert_eq!(blind(&server, &mistyped).await, ["Pod not-watched", "Secret not-watched"]);
+}
+
+#[tokio::test]
+async fn a_custom_kind_has_unknown_references_until_it_is_empty_or_a_rule_describes_it() {
+    let server = holding_a_secret().await;
+    let cluster = connect(&server, &["Mailer.x.io"]);
+    let _feeds = ["Pod", "Secret"].map(|it| synced(&cluster, it, None));
+    let dependents = format!("{DB}/dependents");
+    assert_eq!(blind(&server, &dependents).await, ["Mailer unknown-references"]);
+    let _mailers = synced(&cluster, "Mailer.x.io", None);
+    assert_eq!(blind(&server, &dependents).await, NONE);
+
+    let metadata = json!({"namespace": "shop", "name": "out"});
+    let mailer = json!({"apiVersion": "x.io/v1", "kind": "Mailer", "metadata": metadata});
+    server.post("/v1/events", mailer).await;
+    assert_eq!(blind(&server, &dependents).await, ["Mailer unknown-references"]);
+    assert_eq!(blind(&server, &format!("{dependents}?type=k8s.pod-secret")).await, NONE);
+    assert_eq!(blind(&server, &format!("{DB}/dependencies")).await, NONE);
+
+    let rule = "{kind: EdgeType, name: smtp, from: Mailer.x.io, to: Secret, ref: spec.secret}";
+    server.post("/v1/rules", rule).await;
+    assert_eq!(blind(&server, &dependents).await, NONE);
+}
+
+#[tokio::test]
+async fn an_object_of_an_unwatched_kind_is_not_said_not_to_exist() {
+    let server = holding_a_secret().await;
+    let cluster = connect(&server, &["Lease"]);
+    let _feeds = ["Pod", "Secret"].map(|it| synced(&cluster, it, None));
+    for (kind, verdict) in [("Lease", "Lease is not watched"), ("Secret", "there is no object")] {
+        for path in [
+            format!("objects/default/{kind}/shop/x"),
+            format!("objects/default/{kind}/shop/x/impact"),
+            format!("graph?around={kind}/shop/x"),
+            format!("path?from=Pod/shop/web&to={kind}/x"),
+        ] {
+            let detail = server.refuses(404, &format!("GET /v1/{path}"), "").await;
+            assert!(detail.contains(verdict), "{path}: {detail}");
+        }
+    }
+    server.post("/v1/rules", crate::harness::PODS).await;
+    let why = server.get("/v1/objects/default/Pod/shop/web/why?changed=Lease/x").await.to_string();
+    assert!(why.contains("has not been seen") && !why.contains("does not exist"), "{why}");
+}
