@@ -41,7 +41,7 @@ pub enum TargetState {
     Present,
     /// It does not.
     Missing,
-    /// No object or snapshot of its kind has come from its cluster.
+    /// No object or snapshot of its kind has come from its cluster, or it would not be watched.
     Unknown,
 }
 

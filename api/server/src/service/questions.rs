@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use wakegraph_engine::{Engine, Inquiry, ObjectFilter, Proposal, Surroundings, Time, Walk};
-use wakegraph_protocol::{ClusterKind, Edge, Impact, ObjectRef, Subscribers};
+use wakegraph_protocol::{
+    BlindReason, ClusterKind, Edge, Impact, ObjectRef, Subscribers, TargetState,
+};
 
 use super::{Service, check_cluster};
 use crate::pipeline::Lane;
@@ -105,6 +107,21 @@ impl Service {
             Ok(objects.iter().find_map(|object| engine.doubt_of_absence(&watches, object)))
         });
         Err(Error::NotFound(doubt.await?.unwrap_or(denial)))
+    }
+
+    /// The same for edges: a target that nobody watches for is unknown, and not missing.
+    pub(crate) fn qualify_targets<'a>(
+        &self,
+        targets: impl IntoIterator<Item = (&'a ObjectRef, &'a mut TargetState)>,
+    ) {
+        let watches = self.0.sources.watches();
+        for (object, state) in targets.into_iter().filter(|it| *it.1 == TargetState::Missing) {
+            let Some(coverage) = watches.get(&object.cluster) else { continue };
+            let gap = coverage.gap(&object.group_kind(), Some(&object.namespace));
+            if matches!(gap, Some(BlindReason::NotWatched | BlindReason::Namespace)) {
+                *state = TargetState::Unknown;
+            }
+        }
     }
 
     /// Says what the manifests and events in `body` would do.

@@ -5,7 +5,7 @@ use wakegraph_engine::Served;
 use wakegraph_protocol::{GroupKind, SourceState};
 use wakegraph_server::{Feed, Watched};
 
-use crate::harness::{Server, pod, secret};
+use crate::harness::{PODS, Server, each, pod, secret};
 
 const DB: &str = "/v1/objects/default/Secret/shop/db";
 const GATEWAY: &str = "Gateway.gateway.networking.k8s.io";
@@ -86,6 +86,13 @@ async fn an_unwatched_namespace_counts_only_where_a_reference_can_come_from_it()
     assert_eq!(blind(&server, &format!("{DB}/dependents?type=k8s.pod-secret")).await, NONE);
     let elsewhere = "/v1/objects/default/Secret/lab/db/dependents?type=k8s.pod-secret";
     assert_eq!(blind(&server, elsewhere).await, ["Pod namespace", "Secret namespace"]);
+
+    let mut pods = json!([pod("near", "absent"), pod("far", "absent")]);
+    pods[1]["metadata"]["namespace"] = "lab".into();
+    server.post("/v1/events", pods).await;
+    assert_eq!(each(&server.get("/v1/missing").await["items"], "/from/name"), ["near"]);
+    let unseen = server.get("/v1/objects/default/Pod/lab/far/dependencies").await;
+    assert_eq!(each(&unseen["items"], "/target"), ["unknown"]);
 }
 
 #[tokio::test]
@@ -99,7 +106,7 @@ async fn a_cluster_that_is_no_longer_watched_is_disconnected_until_it_is_forgott
     server.post("/v1/events", secret("db", 1)).await;
     assert_eq!(blind(&server, &pods).await, NONE);
     let mistyped = pods.replace("default", "defualt");
-    assert_eq!(blind(&server, &mistyped).await, ["Pod not-watched", "Secret not-watched"]);
+    assert_eq!(blind(&server, &mistyped).await, ["Secret not-watched"]);
 }
 
 #[tokio::test]
@@ -140,7 +147,7 @@ async fn an_object_of_an_unwatched_kind_is_not_said_not_to_exist() {
             assert!(detail.contains(verdict), "{path}: {detail}");
         }
     }
-    server.post("/v1/rules", crate::harness::PODS).await;
+    server.post("/v1/rules", PODS).await;
     let why = server.get("/v1/objects/default/Pod/shop/web/why?changed=Lease/x").await.to_string();
     assert!(why.contains("has not been seen") && !why.contains("does not exist"), "{why}");
 }

@@ -4,7 +4,9 @@ use axum::Json;
 use axum::extract::{FromRequestParts, State};
 use axum::http::request::Parts;
 use wakegraph_engine::{ObjectFilter, Walk};
-use wakegraph_protocol::{ClusterKind, Edge, EdgeGroup, GroupKind, List, ObjectRef, StoredObject};
+use wakegraph_protocol::{
+    ClusterKind, Edge, EdgeGroup, GroupKind, List, ObjectRef, StoredObject, TargetState,
+};
 
 use super::openapi::parameters::{Fields, Filters, Hops, ObjectPath, OneEdgeType, Paging};
 use crate::Error;
@@ -123,6 +125,7 @@ async fn edges(api: Api, object: ObjectRef, mut walk: Walk, params: Params) -> R
     let (page, fields) = (params.page()?, params.flag("fields")?);
     let blind = blind_spots(&api, &object, &walk).await?;
     let mut list = api.service.query(move |engine| engine.edges(&object, &walk, &page)).await?;
+    api.service.qualify_targets(list.items.iter_mut().map(|it| (&it.to, &mut it.target)));
     if fields {
         list.items = api.service.with_fields(list.items).await?;
     }
@@ -202,6 +205,8 @@ pub(super) async fn missing(State(api): State<Api>, params: Params) -> Reply<Lis
     let fields = params.flag("fields")?;
     let blind = api.service.blind_spots(vec![filter.clone()], vec![Walk::dependencies()]).await?;
     let mut list = api.service.query(move |engine| engine.missing(&filter, all, &page)).await?;
+    api.service.qualify_targets(list.items.iter_mut().map(|it| (&it.to, &mut it.target)));
+    list.items.retain(|it| all || it.target == TargetState::Missing);
     if fields {
         list.items = api.service.with_fields(list.items).await?;
     }

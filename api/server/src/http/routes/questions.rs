@@ -311,6 +311,9 @@ pub(super) async fn export(State(api): State<Api>, params: Params) -> Result<Res
     let named = Vec::from_iter(extent.around.clone());
     let graph = api.service.inquire(move |engine| engine.export(&extent)).await;
     let mut graph = api.service.qualify(named, graph).await?;
+    let nodes = graph.nodes.iter_mut().map(|it| (&it.object, &mut it.state));
+    let edges = graph.edges.iter_mut().map(|it| (&it.to, &mut it.target));
+    api.service.qualify_targets(nodes.chain(edges));
     graph.blind = blind;
     Ok(api.service.compute(move || Ok::<_, Error>(format.unwrap_or(json)(graph))).await?)
 }
