@@ -37,7 +37,7 @@ use crate::facts::Failure;
 use crate::graph::{Collection, Graph, ObjectId, View};
 use crate::heat::Heat;
 use crate::history::History;
-use crate::needs::Served;
+use crate::needs::ServedKinds;
 use crate::queue::Queue;
 use crate::rules::{Controller, RuleName, Rules};
 
@@ -57,7 +57,7 @@ pub struct Engine {
     collections_seen: u64,
     /// How far each watch has come.
     standings: HashMap<Span, Standing>,
-    pub(crate) served: Served,
+    pub(crate) served: ServedKinds,
     recent: RecentChanges,
     /// The rules or the served kinds have changed since the last `take_needs_changed`.
     pub(crate) rules_changed: bool,
@@ -118,7 +118,7 @@ impl Engine {
             collections: HashMap::default(),
             collections_seen: 0,
             standings: HashMap::default(),
-            served: Served::default(),
+            served: ServedKinds::default(),
             recent: RecentChanges::default(),
             rules_changed: false,
             failures: HashMap::default(),

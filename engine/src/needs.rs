@@ -14,7 +14,7 @@ use crate::identity::Kind;
 use crate::rules::{Controller, EdgeType, Rules, TargetCluster};
 
 /// The kinds that each watched cluster serves. It is not stored.
-pub(crate) type Served = BTreeMap<String, BTreeSet<Kind>>;
+pub(crate) type ServedKinds = BTreeMap<String, BTreeSet<Kind>>;
 
 /// A kind to watch.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -71,7 +71,7 @@ pub struct NudgeRule {
 impl Rules {
     /// What is needed whatever the objects say. Their references and reports may add to it.
     pub fn needs(&self) -> Needs {
-        needs(self, &[], &Served::new())
+        needs(self, &[], &ServedKinds::new())
     }
 }
 
@@ -140,7 +140,7 @@ pub(crate) fn of_controller(engine: &Engine, rules: &Rules, rule: &Controller) -
 pub(crate) fn on_paths(
     rules: &Rules,
     graph: &Graph,
-    served: &Served,
+    served: &ServedKinds,
     rule: &Controller,
     cluster: &str,
 ) -> Vec<Vec<Need>> {
@@ -153,7 +153,7 @@ pub(crate) fn on_paths(
     rule.watches.iter().map(on_path).collect()
 }
 
-fn needs(rules: &Rules, references: &[&Reference], served: &Served) -> Needs {
+fn needs(rules: &Rules, references: &[&Reference], served: &ServedKinds) -> Needs {
     let mut needs = Needs::default();
     for rule in rules.controllers() {
         let Trail { mut named, inferred, .. } = Trail::of(rules, references, served, rule);

@@ -142,7 +142,7 @@ impl Cluster {
         loop {
             let catalog = catalogs.borrow_and_update().clone();
             if announced.replace(catalog.clone()).is_none_or(|old| !Arc::ptr_eq(&old, &catalog)) {
-                self.watched.set_served(catalog.kinds().cloned().collect()).await?;
+                self.watched.set_served(catalog.served()).await?;
                 self.read_needs().await?;
             }
             let wanted = self.wanted.borrow().clone();

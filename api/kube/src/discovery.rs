@@ -7,6 +7,7 @@ use futures_util::future::join_all;
 use serde::Deserialize;
 use tokio::sync::Semaphore;
 use tokio::try_join;
+use wakegraph_engine::Served;
 use wakegraph_protocol::GroupKind;
 
 use crate::api::{Api, JSON, PROMPT, escape};
@@ -75,8 +76,8 @@ impl Catalog {
         self.resources.get(kind)
     }
 
-    pub(crate) fn kinds(&self) -> impl Iterator<Item = &GroupKind> {
-        self.resources.keys()
+    pub(crate) fn served(&self) -> Served {
+        Served::new(self.resources.keys().cloned(), self.unsure.keys().cloned())
     }
 
     pub(crate) fn doubt(&self, kind: &GroupKind) -> Option<&str> {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Need, Served, builtin_kinds, namespaces, target_cluster};
+use super::{Need, ServedKinds, builtin_kinds, namespaces, target_cluster};
 use crate::graph::Reference;
 use crate::identity::Kind;
 use crate::rules::{Controller, End, Rules, Step, TargetCluster, Watch};
@@ -14,7 +14,7 @@ type Stops<'a> = BTreeSet<(Option<&'a str>, &'a Kind)>;
 pub(super) struct Trail<'a> {
     rules: &'a Rules,
     references: &'a [&'a Reference],
-    served: &'a Served,
+    served: &'a ServedKinds,
     /// Those that rules and reports name.
     pub(super) named: BTreeSet<Need>,
     /// Those that objects point at, or that may point back.
@@ -22,14 +22,14 @@ pub(super) struct Trail<'a> {
 }
 
 impl<'a> Trail<'a> {
-    pub(super) fn new(rules: &'a Rules, references: &'a [&Reference], served: &'a Served) -> Self {
+    pub(super) fn new(rules: &'a Rules, references: &'a [&Reference], served: &'a ServedKinds) -> Self {
         Self { rules, references, served, named: BTreeSet::new(), inferred: BTreeSet::new() }
     }
 
     pub(super) fn of(
         rules: &'a Rules,
         references: &'a [&Reference],
-        served: &'a Served,
+        served: &'a ServedKinds,
         rule: &'a Controller,
     ) -> Self {
         let mut trail = Self::new(rules, references, served);

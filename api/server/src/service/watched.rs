@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, SystemTime};
 
 use tokio::sync::watch;
-use wakegraph_engine::{Needs, Scope, Take};
+use wakegraph_engine::{Needs, Scope, Served, Take};
 use wakegraph_protocol::{
     ClusterKind, ControllerInfo, GroupKind, ObjectRef, Outcome, ReconcileResult, Status,
 };
@@ -98,7 +98,9 @@ impl Watched {
     }
 
     /// Says which kinds the cluster serves.
-    pub async fn set_served(&self, kinds: Vec<GroupKind>) -> Result<(), Error> {
+    pub async fn set_served(&self, served: Served) -> Result<(), Error> {
+        let kinds = served.kinds.clone();
+        self.service().0.sources.set_served(self.name(), served);
         let (pipeline, name) = (&self.service().0.pipeline, self.name().to_owned());
         pipeline
             .submit(Lane::Ingest, move |engine, _| engine.set_served(&name, kinds))
