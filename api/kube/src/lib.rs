@@ -34,8 +34,8 @@ mod roster;
 mod session;
 mod survey;
 mod task;
-mod versions;
 mod transport;
+mod versions;
 mod watcher;
 
 pub use fleet::{Clusters, Error, check, start};

@@ -50,7 +50,7 @@ impl Pages<'_> {
         let segments = if self.path.starts_with("/apis/") { 2 } else { 1 };
         Vec::from_iter(self.path.split('/').skip(2).take(segments)).join("/")
     }
-/// The next List, given the `continue` token of the one before. Only the last has no token,
+    /// The next List, given the `continue` token of the one before. Only the last has no token,
     /// and only it is sure to have a version.
     pub(crate) async fn next(&mut self, token: Option<&str>) -> Result<Bytes, Fault> {
         let (mut body, mut splitter) = match self.rest.take() {

@@ -22,7 +22,11 @@ pub(super) struct Trail<'a> {
 }
 
 impl<'a> Trail<'a> {
-    pub(super) fn new(rules: &'a Rules, references: &'a [&Reference], served: &'a ServedKinds) -> Self {
+    pub(super) fn new(
+        rules: &'a Rules,
+        references: &'a [&Reference],
+        served: &'a ServedKinds,
+    ) -> Self {
         Self { rules, references, served, named: BTreeSet::new(), inferred: BTreeSet::new() }
     }
 

@@ -17,6 +17,6 @@ mod resume;
 mod shared;
 mod status;
 mod stories;
-mod versions;
 mod transport;
+mod versions;
 mod worker;
