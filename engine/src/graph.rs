@@ -24,10 +24,7 @@ pub(crate) use references::Reference;
 use references::References;
 use smallvec::SmallVec;
 
-use crate::Str;
-use crate::facts::{Shape, State, Version};
-use crate::identity::Identity;
-use crate::key::{EdgeId, Key};
+use crate::model::{EdgeId, Identity, Key, Shape, State, Str, Version};
 
 #[derive(Debug, Default)]
 pub(crate) struct Graph {

@@ -5,54 +5,32 @@
 //! This crate is a part of the `wakegraph` program, and not a library for others. Those are
 //! `wakegraph-client` and `wakegraph-protocol`.
 
-mod body;
-mod engine;
-mod error;
-mod event;
-mod expression;
-mod facts;
+mod document;
 mod graph;
-mod heat;
-mod history;
-mod identity;
-mod input;
-mod json;
-mod key;
-mod manifest;
-mod needs;
-mod object;
-mod path;
+mod model;
 mod prepare;
-mod propagate;
 mod query;
 mod queue;
-mod reach;
-mod record;
 mod rules;
-mod selector;
-mod time;
-mod value;
-mod values;
+mod state;
+mod wake;
 
-pub use body::Body;
-pub use engine::{Audit, Discrepancies, Engine, Grant, ObjectMeta, Position, Snapshot, Take};
-pub use error::Error;
-pub use event::{Event, Listing, Outdated, Rederived, Scope, WatchEvent};
-pub use facts::Version;
-pub use history::Waits;
-pub use input::{InputError, Piece, Splitter};
-pub use needs::{Need, Needs, NudgeRule};
-pub use prepare::{Excerpt, Preparer, Proposal, Recall, WatchFailure, served_body};
+pub use document::body::Body;
+pub use document::input::{InputError, Piece, Splitter};
+pub use document::plain::read_values;
+pub use model::Error;
+pub use model::Time;
+pub use model::Version;
+pub use prepare::event::{Event, Listing, Outdated, Rederived, Scope, WatchEvent};
+pub use prepare::{Preparer, Proposal, StatusCache, WatchBatch, WatchFailure, served_body};
 pub use query::{
-    Coverage, Extent, Inquiry, Located, ObjectFilter, Page, QueueStats, Served, Supposition,
+    Coverage, Extent, Inquiry, Located, ObjectFilter, Page, ProposedChange, QueueStats, Served,
     Surroundings, Walk, Watches,
 };
-pub use record::{RestoreError, Rewriter, Sink, Source, Table, migrate};
+pub use queue::history::Waits;
 pub use rules::{
     RuleChange, RuleError, RuleSource, Rules, SourceOutcome, SourceUpdate, UpdatePolicy, Updated,
 };
-pub use time::Time;
-pub use values::read_values;
-
-/// The string type of the engine's long-lived data: up to 24 bytes need no allocation.
-type Str = compact_str::CompactString;
+pub use state::record::{RestoreError, Rewriter, Sink, Source, Table, migrate};
+pub use state::{Audit, Discrepancies, Engine, Grant, ObjectMeta, Position, Snapshot, Take};
+pub use wake::needs::{Need, Needs, NudgeRule};

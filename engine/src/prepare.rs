@@ -2,8 +2,9 @@
 //!
 //! It needs nothing from the graph, so it runs on any thread.
 
+mod cache;
+pub(crate) mod event;
 mod proposal;
-mod recall;
 mod redaction;
 #[cfg(test)]
 mod tests;
@@ -12,17 +13,16 @@ mod watched;
 use std::fmt;
 use std::sync::Arc;
 
+pub use self::cache::StatusCache;
 pub use self::proposal::Proposal;
-pub use self::recall::Recall;
-pub use self::watched::{Excerpt, WatchFailure};
-use crate::body::HeadHash;
-use crate::event::{Event, Listing, Outdated, Rederived, Scope, Upsert};
-use crate::facts::Version;
-use crate::identity::Identity;
-use crate::input::records::{self, List, Record};
-use crate::input::{InputError, documents, text, yaml};
-use crate::json::Json;
-use crate::object::{self, Object};
+pub use self::watched::{WatchBatch, WatchFailure};
+use crate::document::body::HeadHash;
+use crate::document::input::records::{self, List, Record};
+use crate::document::input::{InputError, documents, text, yaml};
+use crate::document::json::Json;
+use crate::document::object::{self, Object};
+use crate::model::{Identity, Version};
+use crate::prepare::event::{Event, Listing, Outdated, Rederived, Scope, Upsert};
 use crate::rules::Rules;
 
 /// Turns request bodies into events, under one set of rules.

@@ -24,7 +24,7 @@ pub use activity::QueueStats;
 pub use coverage::{Coverage, Served, Watches};
 pub use edges::Walk;
 pub use export::Extent;
-pub use impact::Supposition;
+pub use impact::ProposedChange;
 pub use inquiry::Inquiry;
 pub use objects::{Located, ObjectFilter};
 pub use page::Page;

@@ -7,6 +7,8 @@
 //! - A wake cuts a retry delay or a timer short.
 //! - No delay outlives the rule or the clock that set it.
 
+pub(crate) mod heat;
+pub(crate) mod history;
 mod lanes;
 mod notes;
 mod pacing;
@@ -30,8 +32,7 @@ use throttle::Throttle;
 use wakegraph_protocol::{QueueDepth, Reason};
 
 use crate::graph::{Collection, ObjectId};
-use crate::rules::Pacing;
-use crate::time::Time;
+use crate::model::{Pacing, Time};
 
 /// For how many entries a queue that has drained keeps room.
 const ROOM_KEPT: usize = 1024;
@@ -50,7 +51,7 @@ pub(crate) struct Queue {
     throttle: Throttle,
     pages: Pages,
     /// `lease` may now answer otherwise than it last did.
-    stirred: bool,
+    changed: bool,
 }
 
 /// A subscriber, or `None` for those that poll.
@@ -131,7 +132,7 @@ impl Queue {
             held: HashMap::default(),
             throttle: Throttle::default(),
             pages: Pages::default(),
-            stirred: false,
+            changed: false,
         }
     }
 
@@ -215,7 +216,7 @@ impl Queue {
     /// Ends the lease on `id`. `notes` go with the next request, if `ending` makes one.
     pub(crate) fn finish(&mut self, id: ObjectId, ending: Ending, notes: &Notes, now: Time) {
         self.pages.touch(id);
-        self.stirred = true;
+        self.changed = true;
         let pacing = self.pacing;
         if matches!(ending, Ending::Release) {
             self.throttle.refund(id, &pacing);
@@ -270,7 +271,7 @@ impl Queue {
             self.detach(id);
             self.remove(id);
             self.pages.touch(id);
-            self.stirred = true;
+            self.changed = true;
         }
     }
 
@@ -296,8 +297,8 @@ impl Queue {
         QueueDepth::new(self.lanes.len() as u64, delayed as u64, leased as u64)
     }
 
-    pub(crate) fn take_stirred(&mut self) -> bool {
-        std::mem::take(&mut self.stirred)
+    pub(crate) fn take_changed_queues(&mut self) -> bool {
+        std::mem::take(&mut self.changed)
     }
 
     pub(crate) fn sizes(&self) -> [(&'static str, usize); 5] {
@@ -357,7 +358,7 @@ impl Queue {
         } else {
             entry.stage =
                 Stage::Ready(self.lanes.push(&entry.collection.cluster, entry.priority, id));
-            self.stirred = true;
+            self.changed = true;
         }
     }
 }

@@ -7,6 +7,7 @@ mod builtin;
 mod compiled;
 mod connect;
 mod error;
+pub(crate) mod expression;
 mod filter;
 mod link;
 mod mentions;
@@ -14,6 +15,7 @@ mod names;
 mod node;
 mod nudge;
 mod parse;
+pub(crate) mod path;
 mod plan;
 mod probe;
 mod read;
@@ -23,6 +25,7 @@ mod status;
 #[cfg(test)]
 mod tests;
 mod update;
+pub(crate) mod value;
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, LazyLock};
@@ -40,9 +43,8 @@ pub use source::RuleSource;
 pub(crate) use status::StatusReads;
 pub use update::{SourceOutcome, SourceUpdate, UpdatePolicy, Updated};
 
-use crate::facts::Facts;
-use crate::identity::Kind;
-use crate::object::Object;
+use crate::document::object::Object;
+use crate::model::{Facts, Kind, RuleName};
 
 /// How many rules a service may hold, apart from the built-in ones.
 const MAX_RULES: usize = 4096;

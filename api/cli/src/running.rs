@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::{Context, Result, anyhow};
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
-use wakegraph_server::{Options, Service};
+use wakegraph_service::{Options, Service};
 
 use crate::store::Location;
 

@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde::Deserialize;
 use tokio::time::sleep;
 use wakegraph_engine::{Discrepancies, ObjectMeta};
-use wakegraph_server::Feed;
+use wakegraph_service::Feed;
 
 use crate::api::escape;
 use crate::backoff::Backoff;

@@ -9,7 +9,7 @@ use tokio::time::{Instant, sleep};
 use tokio::{select, try_join};
 use tokio_util::sync::CancellationToken;
 use wakegraph_engine::NudgeRule;
-use wakegraph_server::{Error, Service, Watched};
+use wakegraph_service::{Error, Service, Watched};
 
 use crate::Options;
 use crate::backoff::{Backoff, STEADY};

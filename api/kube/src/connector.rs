@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use tokio::runtime::Handle;
 use tokio::sync::oneshot;
 use tokio::time::timeout;
-use wakegraph_server::{Binding, Watched};
+use wakegraph_service::{Binding, Watched};
 
 use crate::api::Api;
 use crate::credentials::Credentials;

@@ -94,10 +94,10 @@ impl Fault {
     }
 }
 
-impl From<wakegraph_server::Error> for Fault {
-    fn from(error: wakegraph_server::Error) -> Self {
+impl From<wakegraph_service::Error> for Fault {
+    fn from(error: wakegraph_service::Error) -> Self {
         match error {
-            wakegraph_server::Error::Stopped => Self::Stopped,
+            wakegraph_service::Error::Stopped => Self::Stopped,
             other => Self::Unusable(other.to_string()),
         }
     }

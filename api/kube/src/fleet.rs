@@ -8,7 +8,7 @@ use tokio::task::spawn_blocking;
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 use wakegraph_protocol::DEFAULT_CLUSTER;
-use wakegraph_server::{Service, Watched};
+use wakegraph_service::{Service, Watched};
 
 use crate::cluster::Cluster;
 use crate::connector::Connector;
@@ -233,7 +233,7 @@ impl Fleet {
         &mut self,
         name: String,
         origin: Origin,
-    ) -> Result<(), wakegraph_server::Error> {
+    ) -> Result<(), wakegraph_service::Error> {
         let mut member = match self.members.remove(&name) {
             Some(member) => member,
             None => {

@@ -12,7 +12,7 @@ use tokio::time::{Instant, sleep, sleep_until};
 use tokio_util::sync::CancellationToken;
 use wakegraph_engine::NudgeRule;
 use wakegraph_protocol::{GroupKind, ObjectRef};
-use wakegraph_server::{Nudge, Watched};
+use wakegraph_service::{Nudge, Watched};
 
 use crate::Options;
 use crate::api::escape;
@@ -124,7 +124,7 @@ impl Nudger {
         patches.join_all().await;
     }
 
-    /// Whatever must be waited for is waited for before the lease, not under it.
+    /// Waits before the lease, not under it, for all that is known by then.
     async fn lease(&self, most: usize, room: &Semaphore) -> Vec<Nudge> {
         drop(room.acquire_many(most as u32).await);
         let held_until = || Some(*self.held_until.lock()).filter(|until| *until > Instant::now());
@@ -132,7 +132,13 @@ impl Nudger {
             sleep_until(until).await;
         }
         match self.watched.next_nudges(&self.controller, most).await {
-            Ok(nudges) => nudges,
+            Ok(nudges) => {
+                // A Retry-After may have come while this waited for a request.
+                while let Some(until) = held_until() {
+                    sleep_until(until).await;
+                }
+                nudges
+            }
             Err(_) => {
                 // The rule is gone, but may be back before anyone sees that it was.
                 sleep(Duration::from_secs(1)).await;

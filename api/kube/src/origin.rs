@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use kube::Config;
 use kube::config::Kubeconfig;
-use wakegraph_server::Binding;
+use wakegraph_service::Binding;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::credentials::Credential;

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use wakegraph_protocol::{GroupKind, SourceState, kinds};
-use wakegraph_server::{Error, Watched};
+use wakegraph_service::{Error, Watched};
 
 use crate::Options;
 use crate::discovery::{Catalog, Resource};

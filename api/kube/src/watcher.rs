@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 use wakegraph_protocol::{GroupKind, SourceState};
-use wakegraph_server::{Feed, Watched};
+use wakegraph_service::{Feed, Watched};
 
 use crate::api::{PROMPT, escape};
 use crate::audit::Audit;

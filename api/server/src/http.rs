@@ -35,6 +35,7 @@ use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
 
 pub use self::access::Access;
 use self::access::Policy;
@@ -42,9 +43,8 @@ use self::problem::Refusal;
 pub use self::scope::Scope;
 use self::streams::Streams;
 pub use self::tokens::NewToken;
-use crate::admission::Admission;
-use crate::tracker::Tracker;
-use crate::{Error, Service};
+use wakegraph_service::Admission;
+use wakegraph_service::{Error, Service};
 
 /// The budget for bodies other than events, apart so that a flood of those holds up no result.
 const CONTROL_BUDGET: u32 = 8 << 20;
@@ -63,7 +63,7 @@ struct Api {
 #[derive(Clone)]
 struct Term {
     router: Router,
-    unanswered: Tracker,
+    unanswered: TaskTracker,
     /// Cancelled when the service is detached. No reply holds on to it after that.
     over: CancellationToken,
     /// Ends subscriptions, polls and uploads.
@@ -138,7 +138,8 @@ impl Server {
     pub async fn detach(&self) {
         let term = std::mem::replace(&mut *self.shared.term.write(), Term::standby());
         term.stop.cancel();
-        timeout(ANSWER_GRACE, term.unanswered.idle()).await.ok();
+        term.unanswered.close();
+        timeout(ANSWER_GRACE, term.unanswered.wait()).await.ok();
         term.over.cancel();
     }
 
@@ -150,7 +151,7 @@ impl Server {
 
 impl Term {
     fn new(router: Router, stop: CancellationToken) -> Self {
-        Self { router, unanswered: Tracker::default(), over: CancellationToken::new(), stop }
+        Self { router, unanswered: TaskTracker::default(), over: CancellationToken::new(), stop }
     }
 
     fn standby() -> Self {

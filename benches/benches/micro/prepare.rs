@@ -4,7 +4,7 @@
 use criterion::{Criterion, Throughput};
 use wakegraph_benches::POD_RULES;
 use wakegraph_benches::workload::{self, Kind, Workload};
-use wakegraph_engine::{Recall, Scope};
+use wakegraph_engine::{Scope, StatusCache};
 use wakegraph_protocol::DEFAULT_CLUSTER;
 
 use crate::graph::preparer;
@@ -77,11 +77,13 @@ pub(crate) fn watching(criterion: &mut Criterion) {
     let ((_, preparer), pods) = (preparer(POD_RULES), stream(Kind::Pod));
     let scope = Scope::new(DEFAULT_CLUSTER, "Pod".parse().unwrap(), None);
     let prepare =
-        |recall: &mut Recall| preparer.watched_events(&scope, &[&pods], Some(recall)).unwrap();
-    let mut recall = Recall::default();
-    assert_eq!(prepare(&mut recall).events.len(), count());
+        |cache: &mut StatusCache| preparer.watched_events(&scope, &[&pods], Some(cache)).unwrap();
+    let mut cache = StatusCache::default();
+    assert_eq!(prepare(&mut cache).events.len(), count());
     let mut group = criterion.benchmark_group("watching");
     group.throughput(Throughput::Elements(count() as u64));
-    group.bench_function("new pods", |bencher| bencher.iter(|| prepare(&mut Recall::default())));
-    group.bench_function("changes of status", |bencher| bencher.iter(|| prepare(&mut recall)));
+    group.bench_function("new pods", |bencher| {
+        bencher.iter(|| prepare(&mut StatusCache::default()))
+    });
+    group.bench_function("changes of status", |bencher| bencher.iter(|| prepare(&mut cache)));
 }

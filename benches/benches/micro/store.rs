@@ -10,7 +10,7 @@ use tokio::runtime::Runtime;
 use wakegraph_benches::POD_RULES;
 use wakegraph_benches::workload::{self, Object, Workload};
 use wakegraph_protocol::DEFAULT_CLUSTER;
-use wakegraph_server::Service;
+use wakegraph_service::Service;
 use wakegraph_storage::{Batch, SledStore, Store, Table};
 
 use crate::{SEED, size};

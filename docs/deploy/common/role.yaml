@@ -1,5 +1,6 @@
 # Rules do not show every kind that the service may come to watch: an owner reference, a reference
 # that chooses its own kind and a dependency that a worker reports can each be of any kind.
+# So can what `^owner` leads to, unless its watch has a `kind`.
 # `wakegraph status` lists such a kind as forbidden; add it here with --watch KIND.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

@@ -6,8 +6,7 @@
 use foldhash::HashMap;
 
 use super::set::Set;
-use crate::identity::{Kind, mix};
-use crate::key::{EdgeId, Key, Namespaces};
+use crate::model::{EdgeId, Key, Kind, Namespaces, mix};
 
 /// Something that an object offers and a key may ask for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -8,9 +8,7 @@ use super::ObjectId;
 use super::index::{Index, Place, Token};
 use super::pool::Pool;
 use super::set::Set;
-use crate::identity::Kind;
-use crate::key::{EdgeId, Key, Namespaces, Pick};
-use crate::selector::{Requirement, Test};
+use crate::model::{EdgeId, Key, Kind, Namespaces, Pick, Requirement, Test};
 
 /// A key that some source uses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -2,8 +2,7 @@
 
 use super::index::{Place, Token};
 use super::{Graph, KeyId, ObjectId, View, keys};
-use crate::identity::{Identity, Kind};
-use crate::key::{EdgeId, Key, Namespaces, Pick};
+use crate::model::{EdgeId, Identity, Key, Kind, Namespaces, Pick};
 
 impl Graph {
     /// Visits each existing object that `key` picks, once.

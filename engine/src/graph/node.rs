@@ -7,12 +7,7 @@ use wakegraph_protocol::ObjectRef;
 
 use super::index::{Place, Token};
 use super::{Graph, KeyId};
-use crate::Str;
-use crate::facts::{ProbeId, Shape, State, Verdict};
-use crate::identity::{Identity, Kind};
-use crate::key::Link;
-use crate::rules::End;
-use crate::selector::Selector;
+use crate::model::{End, Identity, Kind, Link, ProbeId, Selector, Shape, State, Str, Verdict};
 
 /// An object's number. It is reused once the object is gone and no queue holds it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

@@ -7,9 +7,7 @@ use foldhash::fast::FixedState;
 use hashbrown::HashTable;
 
 use super::Collection;
-use crate::Str;
-use crate::identity::Kind;
-use crate::key::{EdgeId, Key};
+use crate::model::{EdgeId, Key, Kind, Str};
 
 /// Some object of `source` has a key of `edge` for this kind and cluster.
 #[derive(Debug)]

@@ -5,12 +5,11 @@ use base64::prelude::BASE64_STANDARD as BASE64;
 use wakegraph_protocol::ObjectRef;
 
 use super::Preparer;
-use crate::Str;
-use crate::identity::Identity;
-use crate::input::records::{self, Record};
-use crate::input::{InputError, documents, text};
-use crate::json::Json;
-use crate::object::{self, Object};
+use crate::document::input::records::{self, Record};
+use crate::document::input::{InputError, documents, text};
+use crate::document::json::Json;
+use crate::document::object::{self, Object};
+use crate::model::{Identity, Str};
 
 /// The engine tries a whole proposal in one call, so it has to be small.
 const MAX_OBJECTS: usize = 10_000;

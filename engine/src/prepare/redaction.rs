@@ -1,9 +1,9 @@
 //! Redacts again the bodies in a store that was written when less was redacted.
 
 use super::{Preparer, read_body};
-use crate::event::{Event, Outdated, Upsert};
-use crate::input::InputError;
-use crate::object::{Object, Redactor, is_like_secret, may_wrap_secret};
+use crate::document::input::InputError;
+use crate::document::object::{Object, Redactor, is_like_secret, may_wrap_secret};
+use crate::prepare::event::{Event, Outdated, Upsert};
 
 impl Preparer {
     /// Whether `text`, from the bodies of a kind with this name, could hold a Secret's value.

@@ -8,8 +8,8 @@ mod snapshots;
 use serde_json::Value;
 
 use super::{Preparer, served_body};
-use crate::event::{Event, Upsert};
-use crate::input::InputError;
+use crate::document::input::InputError;
+use crate::prepare::event::{Event, Upsert};
 use crate::rules::Rules;
 
 fn preparer() -> Preparer {

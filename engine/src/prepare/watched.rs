@@ -6,20 +6,19 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::recall::{Recall, Shortcut, Skimmed};
+use super::cache::{Shortcut, Skimmed, StatusCache};
 use super::{Batch, Preparer, check_item, deletion};
-use crate::body::HeadHash;
-use crate::event::{Event, Listing, Scope, Sent, WatchEvent};
-use crate::facts::{Digest, Version};
-use crate::identity::{Kind, mix};
-use crate::input::{InputError, documents, records};
-use crate::json::Json;
-use crate::object;
+use crate::document::body::HeadHash;
+use crate::document::input::{InputError, documents, records};
+use crate::document::json::Json;
+use crate::document::object;
+use crate::model::{Digest, Kind, Version, mix};
+use crate::prepare::event::{Event, Listing, Scope, Sent, WatchEvent};
 
 /// Some lines of a watch stream.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
-pub struct Excerpt {
+pub struct WatchBatch {
     /// The events before any failure.
     pub events: Vec<WatchEvent>,
     /// The version of the last of them, or of a later bookmark.
@@ -86,39 +85,39 @@ struct OutlineMetadata {
 
 impl Preparer {
     /// Reads `runs` of whole lines from the watch of `scope`, up to the first `ERROR` event. With a
-    /// `recall` of that watch's earlier objects, most events are read and stored only in part.
+    /// `cache` of that watch's earlier objects, most events are read and stored only in part.
     pub fn watched_events(
         &self,
         scope: &Scope,
         runs: &[impl AsRef<[u8]>],
-        recall: Option<&mut Recall>,
-    ) -> Result<Excerpt, InputError> {
+        cache: Option<&mut StatusCache>,
+    ) -> Result<WatchBatch, InputError> {
         let batch = Batch::new(self, runs.iter().map(|run| run.as_ref().len()).sum());
-        let (mut reader, mut excerpt) =
-            (Reader::new(batch, scope, recall, None), Excerpt::default());
+        let (mut reader, mut batch) =
+            (Reader::new(batch, scope, cache, None), WatchBatch::default());
         for run in runs {
             for line in split_lines(&decode(run.as_ref())).filter(|line| !line.is_empty()) {
                 match reader.line(line)? {
                     Line::Event(sent) => {
-                        excerpt.reach(sent.version());
-                        excerpt.events.push(WatchEvent(sent));
+                        batch.reach(sent.version());
+                        batch.events.push(WatchEvent(sent));
                     }
-                    Line::Bookmark(version) => excerpt.reach(&version),
+                    Line::Bookmark(version) => batch.reach(&version),
                     Line::Error(failure) => {
-                        return Ok(Excerpt { failure: Some(failure), ..excerpt });
+                        return Ok(WatchBatch { failure: Some(failure), ..batch });
                     }
                 }
             }
         }
-        Ok(excerpt)
+        Ok(batch)
     }
 
-    /// Reads one page of the list of `scope`, and adds its objects to `recall`.
+    /// Reads one page of the list of `scope`, and adds its objects to `cache`.
     pub fn watched_page(
         &self,
         scope: &Scope,
         body: &[u8],
-        recall: &mut Recall,
+        cache: &mut StatusCache,
     ) -> Result<Listing, InputError> {
         let text = decode(body);
         let list: RawList = serde_json::from_str(&text).map_err(|_| not_a("List"))?;
@@ -128,8 +127,7 @@ impl Preparer {
             return Err(not_a(&format!("List of {}", scope.kind)));
         }
         let api_version = Some(list.api_version.as_str());
-        let mut reader =
-            Reader::new(Batch::new(self, text.len()), scope, Some(recall), api_version);
+        let mut reader = Reader::new(Batch::new(self, text.len()), scope, Some(cache), api_version);
         let events = list.items.unwrap_or_default().into_iter().map(|item| {
             let skimmed = reader.shortcut.as_mut().and_then(|it| it.skim(item.get()));
             let taken = reader.object(item.get(), true)?;
@@ -142,7 +140,7 @@ impl Preparer {
     }
 }
 
-impl Excerpt {
+impl WatchBatch {
     fn reach(&mut self, version: &Version) {
         if *version != Version::Absent {
             self.version = version.clone();
@@ -171,11 +169,11 @@ impl<'a> Reader<'a> {
     fn new(
         batch: Batch<'a>,
         scope: &'a Scope,
-        recall: Option<&'a mut Recall>,
+        cache: Option<&'a mut StatusCache>,
         api_version: Option<&'a str>,
     ) -> Self {
         let (rules, place) = (&batch.preparer.rules, (&*scope.cluster, Kind::from(&scope.kind)));
-        let shortcut = recall.and_then(|recall| Shortcut::new(recall, rules, place, api_version));
+        let shortcut = cache.and_then(|cache| Shortcut::new(cache, rules, place, api_version));
         Self { batch, scope, shortcut, api_version }
     }
 

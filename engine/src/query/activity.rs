@@ -8,10 +8,9 @@ use wakegraph_protocol::{
 };
 
 use super::page::{self, Page, Pager};
-use crate::engine::{Desk, Engine, LeaseId};
-use crate::error::Error;
-use crate::history::{Record, Waits};
-use crate::time::Time;
+use crate::model::{Error, Time};
+use crate::queue::history::{Record, Waits};
+use crate::state::{ControllerState, Engine, LeaseId};
 
 /// How one controller's queue fares. The counts are since the service started or it was created.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -33,13 +32,16 @@ pub struct QueueStats {
 impl Engine {
     /// How each controller's queue fares. The cost does not grow with the queues.
     pub fn queue_stats(&self, now: Time) -> Vec<QueueStats> {
-        let stats = self.desks.iter().map(|(name, Desk { queue, history, .. })| QueueStats {
-            controller: name.to_string(),
-            depth: queue.depth(),
-            oldest_ready: queue.ready_since().map(|since| now.after(since)),
-            waits: history.waits.clone(),
-            outcomes: history.outcomes.clone(),
-        });
+        let stats =
+            self.controllers.iter().map(|(name, ControllerState { queue, history, .. })| {
+                QueueStats {
+                    controller: name.to_string(),
+                    depth: queue.depth(),
+                    oldest_ready: queue.ready_since().map(|since| now.after(since)),
+                    waits: history.waits.clone(),
+                    outcomes: history.outcomes.clone(),
+                }
+            });
         stats.collect()
     }
 
@@ -51,7 +53,7 @@ impl Engine {
         state: Option<QueueState>,
         page: &Page,
     ) -> Result<List<Queued>, Error> {
-        let (queue, mut pager) = (&self.desk(controller)?.queue, Pager::new(page)?);
+        let (queue, mut pager) = (&self.work(controller)?.queue, Pager::new(page)?);
         for (id, _) in queue.states().filter(|it| state.is_none_or(|state| state == it.1)) {
             let object = self.graph.view(id);
             if cluster.is_none_or(|cluster| cluster == object.cluster()) {
@@ -68,7 +70,7 @@ impl Engine {
         after: Option<&str>,
         limit: usize,
     ) -> Result<Deliveries, Error> {
-        let desk = self.desk(controller)?;
+        let work = self.work(controller)?;
         let parse = |cursor: &str| {
             let (boot, turn) = cursor.split_once('-')?;
             u64::from_str_radix(boot, 16).ok().zip(u64::from_str_radix(turn, 16).ok())
@@ -77,21 +79,21 @@ impl Engine {
         let after = after.map(|cursor| parse(cursor).ok_or_else(forged)).transpose()?;
         // A cursor from before a restart, or from a controller that has since been made anew.
         let is_foreign =
-            after.is_some_and(|(boot, turn)| boot != self.boot || turn > desk.history.turn);
+            after.is_some_and(|(boot, turn)| boot != self.boot || turn > work.history.turn);
         let seen = after.filter(|_| !is_foreign).map_or(0, |(_, turn)| turn);
 
-        let mut unseen = desk.history.newest_first().filter(|record| record.turn > seen);
+        let mut unseen = work.history.newest_first().filter(|record| record.turn > seen);
         let items =
-            unseen.by_ref().take(limit).map(|it| self.describe_delivery(desk, it)).collect();
-        let mut reply = Deliveries::new(items, format!("{:x}-{:x}", self.boot, desk.history.turn));
-        reply.truncated = is_foreign || desk.history.lost > seen || unseen.next().is_some();
+            unseen.by_ref().take(limit).map(|it| self.describe_delivery(work, it)).collect();
+        let mut reply = Deliveries::new(items, format!("{:x}-{:x}", self.boot, work.history.turn));
+        reply.truncated = is_foreign || work.history.lost > seen || unseen.next().is_some();
         Ok(reply)
     }
 
-    pub(super) fn describe_delivery(&self, desk: &Desk, record: &Record) -> Delivery {
+    pub(super) fn describe_delivery(&self, work: &ControllerState, record: &Record) -> Delivery {
         let outcome = match &record.end {
             Some(end) => end.outcome,
-            None if desk.queue.is_leased(record.id, record.serial) => DeliveryOutcome::Leased,
+            None if work.queue.is_leased(record.id, record.serial) => DeliveryOutcome::Leased,
             None => DeliveryOutcome::Dropped,
         };
         let mut delivery = Delivery::new(

@@ -10,11 +10,11 @@ use wakegraph_protocol::{BlindReason, ClusterKind, GroupKind, ObjectRef, kinds};
 use super::coverage::{Supplies, Supply, Watches};
 use super::edges::Walk;
 use super::objects::ObjectFilter;
-use crate::engine::Engine;
-use crate::event::Scope;
 use crate::graph::Reference;
-use crate::identity::{Identity, Kind};
-use crate::rules::{EdgeType, End, Rules, TargetCluster};
+use crate::model::{End, Identity, Kind};
+use crate::prepare::event::Scope;
+use crate::rules::{EdgeType, Rules, TargetCluster};
+use crate::state::Engine;
 
 /// Some objects. A part that is `None` is any.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]

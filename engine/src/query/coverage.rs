@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use wakegraph_protocol::{BlindReason, GroupKind, SourceState, SourceStatus};
 
-use crate::engine::Engine;
-use crate::identity::Identity;
+use crate::model::Identity;
+use crate::state::Engine;
 
 /// The clusters that are being watched, by name.
 pub type Watches = BTreeMap<String, Arc<Coverage>>;

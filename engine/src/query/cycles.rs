@@ -10,11 +10,9 @@ use super::finder::Finder;
 use super::inquiry::{Bodies, Inquiry, STEP, Work};
 use super::objects::ObjectFilter;
 use super::page::{self, Page, Pager};
-use crate::engine::Engine;
-use crate::error::Error;
 use crate::graph::{ObjectId, View};
-use crate::identity::Identity;
-use crate::key::EdgeId;
+use crate::model::{EdgeId, Error, Identity};
+use crate::state::Engine;
 
 const MAX_EDGES: usize = 1_000_000;
 /// How many of a cycle's objects are named.

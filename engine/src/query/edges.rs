@@ -8,10 +8,9 @@ use wakegraph_protocol::{Edge, EdgeGroup, GroupKind, List, ObjectRef, TargetStat
 use super::finder::{Finder, Found};
 use super::objects::ObjectFilter;
 use super::page::{self, Page, Pager};
-use crate::engine::Engine;
-use crate::error::Error;
 use crate::graph::ObjectId;
-use crate::identity::Identity;
+use crate::model::{Error, Identity};
+use crate::state::Engine;
 
 /// A walk takes no further object once it has met this many edges.
 const MAX_EDGES: usize = 500_000;

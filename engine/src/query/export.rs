@@ -10,10 +10,8 @@ use super::finder::{Finder, Found};
 use super::inquiry::Inquiry;
 use super::objects::{ObjectFilter, Sieve};
 use super::page::{self, Name};
-use crate::engine::Engine;
-use crate::error::Error;
-use crate::identity::Identity;
-use crate::key::EdgeId;
+use crate::model::{EdgeId, Error, Identity};
+use crate::state::Engine;
 
 const MAX_NODES: usize = 20_000;
 const MAX_EDGES: usize = 50_000;

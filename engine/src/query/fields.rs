@@ -5,9 +5,9 @@ use std::sync::Arc;
 use wakegraph_protocol::{Edge, ObjectRef};
 
 use super::inquiry::{Bodies, Inquiry, Stored};
-use crate::engine::Engine;
-use crate::identity::Identity;
+use crate::model::Identity;
 use crate::rules::{Rules, Target};
+use crate::state::Engine;
 
 /// What it takes, besides their sources' bodies, to find the fields of some edges.
 pub(super) struct Fields {

@@ -4,12 +4,10 @@ use foldhash::HashMap;
 use wakegraph_protocol::{Edge, TargetState};
 
 use super::page::{self, Name};
-use crate::engine::Engine;
-use crate::error::Error;
 use crate::graph::{KeyId, ObjectId, PooledLink, View};
-use crate::identity::Identity;
-use crate::key::{EdgeId, Key, Namespaces, Pick};
-use crate::rules::{Controller, EdgeType, End};
+use crate::model::{EdgeId, End, Error, Identity, Key, Namespaces, Pick};
+use crate::rules::{Controller, EdgeType};
+use crate::state::Engine;
 
 /// An edge type, or a controller's reported dependencies.
 struct Type<'e> {

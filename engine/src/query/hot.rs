@@ -6,11 +6,10 @@ use foldhash::HashMap;
 use wakegraph_protocol::{Hot, HotObject, HotSource, Waker};
 
 use super::page::{self, Name};
-use crate::engine::Engine;
-use crate::error::Error;
 use crate::graph::ObjectId;
-use crate::heat::Burst;
-use crate::time::Time;
+use crate::model::{Error, Time};
+use crate::queue::heat::Burst;
+use crate::state::Engine;
 
 /// The most objects in each list, and the most wakers for each object.
 const MAX_LISTED: usize = 100;
@@ -19,7 +18,7 @@ const MAX_WAKERS: usize = 5;
 impl Engine {
     /// Counts the wakes that the latest changes made, from `since` on, for one controller or all.
     pub fn hot(&self, controller: Option<&str>, since: Time, limit: usize) -> Result<Hot, Error> {
-        controller.map(|name| self.desk(name)).transpose()?;
+        controller.map(|name| self.work(name)).transpose()?;
         let counts =
             |it: &&Burst| it.at >= since && controller.is_none_or(|name| *it.controller == *name);
         let bursts: Vec<_> = self.heat.bursts().filter(counts).collect();

@@ -17,30 +17,26 @@ use super::finder::{Finder, Found};
 use super::inquiry::{Bodies, Inquiry, Stored};
 use super::objects::ObjectFilter;
 use super::page::{self, Page, Pager};
-use crate::Str;
-use crate::engine::Engine;
-use crate::error::Error;
-use crate::facts::{Facts, Shape, State, Version};
+use crate::document::json::Json;
+use crate::document::manifest;
+use crate::document::object::Object;
 use crate::graph::ObjectId;
-use crate::identity::{Identity, Kind};
-use crate::json::Json;
-use crate::key::EdgeId;
-use crate::manifest;
-use crate::object::Object;
+use crate::model::{EdgeId, Error, Facts, Identity, Kind, Shape, State, Str, Version};
 use crate::prepare::Proposal;
-use crate::propagate::{self, Change};
 use crate::queue::{Cause, Notes};
 use crate::rules::Rules;
+use crate::state::Engine;
+use crate::wake::propagate::{self, Change};
 
 /// A proposal, completed from the stored objects and with the rules applied to it.
 #[derive(Debug)]
-pub struct Supposition {
+pub struct ProposedChange {
     rules: Arc<Rules>,
     /// Each object once.
     items: Vec<Supposed>,
 }
 
-impl Supposition {
+impl ProposedChange {
     /// The objects that it concerns, with those that would go with them.
     pub fn subjects(&self) -> Vec<ObjectFilter> {
         let mut subjects = Vec::new();
@@ -154,7 +150,7 @@ struct Before {
 
 impl Engine {
     /// The first half of [`impact`](Self::impact).
-    pub fn suppose(&self, proposal: Proposal) -> Inquiry<Supposition> {
+    pub fn suppose(&self, proposal: Proposal) -> Inquiry<ProposedChange> {
         let (mut items, mut places) = (Vec::<Proposed>::new(), HashMap::default());
         let mut namespaces = HashMap::default();
         for (mut identity, mut document) in proposal.items {
@@ -180,7 +176,7 @@ impl Engine {
         let rules = self.rules.clone();
         Inquiry::ready(move |bodies| {
             let items = items.into_iter().map(|it| it.complete(&rules, bodies)).collect();
-            Supposition { rules, items }
+            ProposedChange { rules, items }
         })
     }
 
@@ -195,7 +191,11 @@ impl Engine {
     }
 
     /// Says what a change would do, in lists of up to `limit` items, and changes nothing.
-    pub fn impact(&mut self, change: Supposition, limit: usize) -> Result<Inquiry<Impact>, Error> {
+    pub fn impact(
+        &mut self,
+        change: ProposedChange,
+        limit: usize,
+    ) -> Result<Inquiry<Impact>, Error> {
         if !Arc::ptr_eq(&change.rules, &self.rules) {
             return Err(Error::Outdated);
         }

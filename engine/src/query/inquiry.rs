@@ -2,12 +2,11 @@
 
 use std::fmt;
 
-use crate::engine::Engine;
-use crate::facts::Version;
+use crate::document::json::Json;
+use crate::document::object::{self, Object};
 use crate::graph::View;
-use crate::identity::Identity;
-use crate::json::Json;
-use crate::object::{self, Object};
+use crate::model::{Identity, Version};
+use crate::state::Engine;
 
 /// About how many objects and edges one step may meet.
 pub(super) const STEP: usize = 10_000;

@@ -12,9 +12,9 @@ use self::survey::{Survey, Tally, Usage};
 use super::inquiry::{Bodies, Inquiry, Work};
 use super::page::{Page, Pager};
 use super::surroundings::Surroundings;
-use crate::engine::Engine;
-use crate::error::Error;
-use crate::rules::{Controller, EdgeType, RuleName, Rules};
+use crate::model::{Error, RuleName};
+use crate::rules::{Controller, EdgeType, Rules};
+use crate::state::Engine;
 
 struct Lint {
     rules: Arc<Rules>,

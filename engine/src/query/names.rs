@@ -3,9 +3,8 @@
 use wakegraph_protocol::{DEFAULT_CLUSTER, GroupKind, ObjectRef};
 
 use super::finder::Finder;
-use crate::engine::Engine;
-use crate::error::Error;
-use crate::identity::{Identity, Kind};
+use crate::model::{Error, Identity, Kind};
+use crate::state::Engine;
 
 /// How many of the last `@` are tried as the one before the cluster.
 const MAX_SPLITS: usize = 4;

@@ -3,12 +3,9 @@
 use wakegraph_protocol::{GroupKind, List, ObjectRef};
 
 use super::page::{self, Name, Page, Pager};
-use crate::engine::Engine;
-use crate::error::Error;
-use crate::facts::Version;
 use crate::graph::{Graph, View};
-use crate::identity::{Identity, Kind};
-use crate::selector::Selector;
+use crate::model::{Error, Identity, Kind, Selector, Version};
+use crate::state::Engine;
 
 /// Narrows a list of objects. An absent filter matches all.
 #[derive(Clone, Debug, Default)]

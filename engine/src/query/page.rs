@@ -10,9 +10,8 @@ use base64::Engine as _;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD as BASE64;
 use wakegraph_protocol::{List, ObjectRef};
 
-use crate::error::Error;
 use crate::graph::View;
-use crate::identity::Identity;
+use crate::model::{Error, Identity};
 
 /// Which part of a list to return.
 #[derive(Clone, Debug)]

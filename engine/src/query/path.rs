@@ -9,10 +9,9 @@ use wakegraph_protocol::{Direction, ObjectRef, Path};
 use super::fields::Fields;
 use super::finder::{Finder, Found};
 use super::inquiry::Inquiry;
-use crate::engine::Engine;
-use crate::error::Error;
 use crate::graph::{ObjectId, View};
-use crate::identity::Identity;
+use crate::model::{Error, Identity};
+use crate::state::Engine;
 
 /// A search takes no further object once it has met this many edges.
 pub(super) const MAX_EDGES: usize = 100_000;

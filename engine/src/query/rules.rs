@@ -4,9 +4,9 @@ use serde_json::{Map, Value};
 use wakegraph_protocol::{ControllerInfo, EdgeTypeInfo, List};
 
 use super::page::{Page, Pager};
-use crate::engine::{Desk, Engine};
-use crate::error::Error;
-use crate::rules::{EdgeType, RuleName};
+use crate::model::{Error, RuleName};
+use crate::rules::EdgeType;
+use crate::state::{ControllerState, Engine};
 
 impl Engine {
     /// Lists the edge types, the built-in ones included.
@@ -29,15 +29,15 @@ impl Engine {
     /// Lists the controllers.
     pub fn controllers(&self, page: &Page) -> Result<List<ControllerInfo>, Error> {
         let mut pager = Pager::new(page)?;
-        for (name, desk) in &self.desks {
-            pager.offer([name], desk);
+        for (name, work) in &self.controllers {
+            pager.offer([name], work);
         }
-        Ok(pager.finish(|_, desk| self.describe_controller(desk)))
+        Ok(pager.finish(|_, work| self.describe_controller(work)))
     }
 
     /// Describes one controller.
     pub fn controller(&self, name: &str) -> Result<ControllerInfo, Error> {
-        Ok(self.describe_controller(self.desk(name)?))
+        Ok(self.describe_controller(self.work(name)?))
     }
 
     fn describe_edge_type(&self, rule: &EdgeType) -> EdgeTypeInfo {
@@ -49,7 +49,10 @@ impl Engine {
         info
     }
 
-    fn describe_controller(&self, Desk { rule, queue, .. }: &Desk) -> ControllerInfo {
+    fn describe_controller(
+        &self,
+        ControllerState { rule, queue, .. }: &ControllerState,
+    ) -> ControllerInfo {
         let mut info =
             ControllerInfo::new(rule.name.to_string(), fields(&rule.document), queue.depth());
         info.ready_since = queue.ready_since().map(|since| since.to_string());

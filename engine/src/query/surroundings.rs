@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use wakegraph_protocol::{BlindReason, Obstacle, ObstacleType, Subscribers};
 
 use super::coverage::{Supplies, Supply, Watches};
-use crate::engine::Engine;
 use crate::graph::Collection;
-use crate::identity::Identity;
+use crate::model::Identity;
+use crate::state::Engine;
 
 /// The watches that feed the engine, and the workers that take its requests.
 #[derive(Clone, Debug)]

@@ -12,9 +12,8 @@ use super::coverage::Supplies;
 use super::fields::Fields;
 use super::inquiry::Inquiry;
 use super::surroundings::Surroundings;
-use crate::engine::{Desk, Engine};
-use crate::error::Error;
-use crate::identity::Identity;
+use crate::model::{Error, Identity};
+use crate::state::{ControllerState, Engine};
 
 /// How many of an object's deliveries are shown for each controller.
 const MAX_DELIVERIES: usize = 20;
@@ -30,14 +29,16 @@ impl Engine {
         surroundings: &Surroundings,
     ) -> Result<Inquiry<Why>, Error> {
         let (object, changed) = (Identity::from(object), changed.map(Identity::from));
-        let desks: Vec<_> = match controller {
-            Some(name) => vec![self.desk(name)?],
-            None => self.desks.values().filter(|it| it.rule.objects.takes(&object.kind)).collect(),
+        let controllers: Vec<_> = match controller {
+            Some(name) => vec![self.work(name)?],
+            None => {
+                self.controllers.values().filter(|it| it.rule.objects.takes(&object.kind)).collect()
+            }
         };
         let found = self.graph.find(&object).filter(|it| it.exists());
         let mut why = Why::new(object.to_ref(), found.is_some());
         why.changed = changed.as_ref().map(Identity::to_ref);
-        if desks.is_empty() {
+        if controllers.is_empty() {
             let message = format!("no controller is for {}", object.kind);
             why.obstacles.push(Obstacle::new(ObstacleType::NoController, message));
         }
@@ -48,41 +49,37 @@ impl Engine {
             .zip(changed.as_ref())
             .map(|(it, changed)| Tracer::new(self, it, changed, absence(changed)));
         let mut traces = Vec::new();
-        for desk in desks {
-            let mut standing = self.standing(desk, &object, surroundings);
+        for work in controllers {
+            let mut watch = self.watch(work, &object, surroundings);
             let stranger = obstacles::not_its_object(
-                &desk.rule,
+                &work.rule,
                 &object,
                 found.ok_or_else(|| absence(&object)),
             );
             let trace =
-                tracer.as_mut().filter(|_| stranger.is_none()).map(|it| it.trace(&desk.rule));
+                tracer.as_mut().filter(|_| stranger.is_none()).map(|it| it.trace(&work.rule));
             let mut trace = trace.unwrap_or_else(Trace::new);
             trace.obstacles.extend(stranger);
 
             let unseen = changed.as_ref().and_then(|it| supplies.obstacle(self, it));
-            if unseen.is_some() || standing.subscribers.is_empty() {
+            if unseen.is_some() || watch.subscribers.is_empty() {
                 trace.wakes = Wakes::No;
             }
-            standing.wakes = changed.is_some().then_some(trace.wakes);
-            standing.paths = std::mem::take(&mut trace.paths);
-            let passed = standing.paths.iter().flat_map(|path| &path.edges);
+            watch.wakes = changed.is_some().then_some(trace.wakes);
+            watch.paths = std::mem::take(&mut trace.paths);
+            let passed = watch.paths.iter().flat_map(|path| &path.edges);
             let passed = passed.flat_map(|edge| [&edge.from, &edge.to]).map(Identity::from);
             let stale =
                 passed.chain([object.clone()]).filter_map(|it| supplies.obstacle(self, &it));
             for obstacle in unseen.into_iter().chain(stale) {
-                if !standing.obstacles.contains(&obstacle) {
-                    standing.obstacles.push(obstacle);
+                if !watch.obstacles.contains(&obstacle) {
+                    watch.obstacles.push(obstacle);
                 }
             }
-            if standing.subscribers.is_empty() {
-                standing.obstacles.push(obstacles::no_subscriber(
-                    &desk.rule,
-                    &object,
-                    surroundings,
-                ));
+            if watch.subscribers.is_empty() {
+                watch.obstacles.push(obstacles::no_subscriber(&work.rule, &object, surroundings));
             }
-            why.controllers.push(standing);
+            why.controllers.push(watch);
             traces.push(trace);
         }
         why.truncated = tracer.is_some_and(|tracer| tracer.truncated);
@@ -93,26 +90,26 @@ impl Engine {
         Ok(Inquiry::ready(move |bodies| {
             let paths = why.controllers.iter_mut().flat_map(|it| &mut it.paths);
             fields.fill(paths.flat_map(|it| &mut it.edges), bodies);
-            for (standing, trace) in why.controllers.iter_mut().zip(traces) {
-                trace.conclude(standing, &rules, bodies);
+            for (watch, trace) in why.controllers.iter_mut().zip(traces) {
+                trace.conclude(watch, &rules, bodies);
             }
             why
         }))
     }
 
-    fn standing(
+    fn watch(
         &self,
-        desk: &Desk,
+        work: &ControllerState,
         object: &Identity,
         surroundings: &Surroundings,
     ) -> ControllerWhy {
-        let mut standing = ControllerWhy::new(desk.rule.name.to_string());
-        standing.queue =
-            self.graph.find(object).and_then(|it| desk.queue.describe(it.id, it.to_ref()));
-        let own = desk.history.newest_first().filter(|record| record.object == *object);
-        standing.deliveries =
-            own.take(MAX_DELIVERIES).map(|it| self.describe_delivery(desk, it)).collect();
-        standing.subscribers = surroundings.workers(&desk.rule.name, Some(&object.cluster));
-        standing
+        let mut watch = ControllerWhy::new(work.rule.name.to_string());
+        watch.queue =
+            self.graph.find(object).and_then(|it| work.queue.describe(it.id, it.to_ref()));
+        let own = work.history.newest_first().filter(|record| record.object == *object);
+        watch.deliveries =
+            own.take(MAX_DELIVERIES).map(|it| self.describe_delivery(work, it)).collect();
+        watch.subscribers = surroundings.workers(&work.rule.name, Some(&object.cluster));
+        watch
     }
 }

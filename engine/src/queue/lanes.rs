@@ -8,8 +8,8 @@ use std::ops::Bound;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Str;
 use crate::graph::ObjectId;
+use crate::model::Str;
 
 /// Waiting backfill gets at least one turn in this many.
 const BACKFILL_SHARE: u32 = 10;

@@ -5,9 +5,8 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 use wakegraph_protocol::{self as wire, Reason};
 
-use crate::facts::Version;
 use crate::graph::Collection;
-use crate::identity::Identity;
+use crate::model::{Identity, Version};
 
 /// How many causes a request keeps.
 const MAX_CAUSES: usize = 8;

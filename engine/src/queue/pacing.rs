@@ -4,8 +4,7 @@ use std::time::Duration;
 
 use super::throttle::Throttle;
 use super::{Delay, Queue, Stage};
-use crate::rules::Pacing;
-use crate::time::Time;
+use crate::model::{Pacing, Time};
 
 impl Pacing {
     /// The retry delay after this many failures in a row.

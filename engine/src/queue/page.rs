@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Delay, Entry, Notes, Priority, Queue, Stage};
 use crate::graph::{Collection, ObjectId};
-use crate::time::Time;
+use crate::model::Time;
 
 /// Ids in a page. A change to an entry writes its whole page again.
 const PAGE: u32 = u64::BITS;

@@ -1,5 +1,5 @@
 use super::*;
-use crate::identity::Kind;
+use crate::model::Kind;
 
 const A: ObjectId = ObjectId(1);
 /// The last change of every kind.

@@ -3,8 +3,7 @@
 use foldhash::HashMap;
 
 use crate::graph::ObjectId;
-use crate::rules::Pacing;
-use crate::time::Time;
+use crate::model::{Pacing, Time};
 
 /// Full buckets are forgotten when the table has doubled, but not below this size.
 const MIN_SWEEP: usize = 1024;

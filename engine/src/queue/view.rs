@@ -4,7 +4,7 @@ use wakegraph_protocol::{self as wire, ObjectRef, QueueState, Queued};
 
 use super::{Delay, Queue, Stage};
 use crate::graph::ObjectId;
-use crate::time::Time;
+use crate::model::Time;
 
 impl Stage {
     fn state(&self) -> QueueState {

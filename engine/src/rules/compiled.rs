@@ -1,62 +1,9 @@
 //! Rules as the graph reads them. They hold no expression: what one gave is in an object's facts.
 
-use std::fmt;
 use std::sync::Arc;
-use std::time::Duration;
 
 use super::Nudge;
-use crate::Str;
-use crate::facts::ProbeId;
-use crate::identity::Kind;
-use crate::key::EdgeId;
-use crate::selector::Selector;
-
-/// Which rule. An edge type and a controller may share a name.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) enum RuleName {
-    EdgeType(Arc<str>),
-    Controller(Arc<str>),
-}
-
-impl RuleName {
-    pub(crate) fn name(&self) -> &Arc<str> {
-        match self {
-            Self::EdgeType(name) | Self::Controller(name) => name,
-        }
-    }
-
-    /// Its kind of rule, in words.
-    pub(crate) fn kind(&self) -> &'static str {
-        match self {
-            Self::EdgeType(_) => "edge type",
-            Self::Controller(_) => "controller",
-        }
-    }
-}
-
-impl fmt::Display for RuleName {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} `{}`", self.kind(), self.name())
-    }
-}
-
-/// A test on one object: a `from`, a `to`, a `for`, or the end of a watch.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct End {
-    /// Empty is any kind.
-    pub(crate) kinds: Vec<Kind>,
-    /// `None` is any cluster. Always `None` on a `to`, whose cluster is in each key.
-    pub(crate) cluster: Option<Str>,
-    pub(crate) labels: Selector,
-    /// Its `where`.
-    pub(crate) condition: Option<ProbeId>,
-}
-
-impl End {
-    pub(crate) fn takes(&self, kind: &Kind) -> bool {
-        self.kinds.is_empty() || self.kinds.contains(kind)
-    }
-}
+use crate::model::{EdgeId, End, Pacing, ProbeId, Str};
 
 #[derive(Debug)]
 pub(crate) struct EdgeType {
@@ -156,18 +103,4 @@ impl Step {
     pub(crate) fn arrival(&self) -> &End {
         if self.backwards { &self.edge.from } else { &self.edge.to }
     }
-}
-
-/// The timing of a controller's queue.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Pacing {
-    /// Above zero.
-    pub(crate) lease: Duration,
-    pub(crate) retry_min: Duration,
-    pub(crate) retry_max: Duration,
-    pub(crate) debounce: Duration,
-    /// At least one.
-    pub(crate) burst: u32,
-    /// Zero turns the throttle off.
-    pub(crate) every: Duration,
 }

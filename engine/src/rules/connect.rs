@@ -5,10 +5,8 @@ use std::sync::Arc;
 
 use super::error::{Remark, unknown};
 use super::probe::{Condition, Sieve};
-use super::{Controller, EdgeType, End, Filter, Nudge, Pacing, Step, Watch, find};
-use crate::Str;
-use crate::identity::{Kind, mix};
-use crate::key::EdgeId;
+use super::{Controller, EdgeType, Filter, Nudge, Step, Watch, find};
+use crate::model::{EdgeId, End, Kind, Pacing, Str, mix};
 
 /// A controller whose steps are still names. It is connected anew whenever the rules change.
 #[derive(Debug)]

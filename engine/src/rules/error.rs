@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::RuleName;
+use crate::model::RuleName;
 
 /// Why a change of rules was refused.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

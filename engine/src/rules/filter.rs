@@ -3,11 +3,11 @@
 use smallvec::SmallVec;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::identity::mix;
-use crate::json::Json;
-use crate::object::Object;
-use crate::path::{Path, Segment};
-use crate::value::Value;
+use crate::document::json::Json;
+use crate::document::object::Object;
+use crate::model::mix;
+use crate::rules::path::{Path, Segment};
+use crate::rules::value::Value;
 
 /// What a filter looks at.
 #[derive(Debug)]

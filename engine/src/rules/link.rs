@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use super::probe::{Condition, admits};
 use super::reference::Reference;
-use super::{EdgeType, RuleName, TargetCluster};
-use crate::facts::{Facts, Failure, Shape, Verdict};
-use crate::identity::{Identity, Kind, mix};
-use crate::input::InputError;
-use crate::key::{Key, Link, Namespaces, Pick};
-use crate::object::Object;
-use crate::selector::{Selector, Test};
-use crate::value::Value;
+use super::{EdgeType, TargetCluster};
+use crate::document::input::InputError;
+use crate::document::object::Object;
+use crate::model::{
+    Facts, Failure, Identity, Key, Kind, Link, Namespaces, Pick, RuleName, Selector, Shape, Test,
+    Verdict, mix,
+};
+use crate::rules::value::Value;
 
 /// How many names, selectors and join values the edge types may find in one object.
 const MAX_EDGES: usize = 100_000;

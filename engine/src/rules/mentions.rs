@@ -5,14 +5,10 @@ use std::fmt::Write;
 
 use super::Rules;
 use super::link::{Derivation, Linker, Picks, Targets};
-use crate::Str;
-use crate::facts::{Shape, Verdict};
-use crate::identity::{Identity, mix};
-use crate::json::Json;
-use crate::key::{Key, Namespaces, Pick};
-use crate::object::Object;
-use crate::selector::Selector;
-use crate::value::Found;
+use crate::document::json::Json;
+use crate::document::object::Object;
+use crate::model::{Identity, Key, Namespaces, Pick, Selector, Shape, Str, Verdict, mix};
+use crate::rules::value::Found;
 
 /// How many fields are tried as the origin of an expression's result.
 const MAX_SUSPECTS: usize = 32;

@@ -2,7 +2,8 @@
 
 use wakegraph_protocol::Origin;
 
-use super::{RuleName, RuleSource, Rules};
+use super::{RuleSource, Rules};
+use crate::model::RuleName;
 
 impl Rules {
     /// The names of the rules that users applied.

@@ -6,7 +6,7 @@ use serde::{Serialize, Serializer};
 use serde_json::Value as Scalar;
 
 use super::error::{Remark, not_among};
-use crate::json::Json;
+use crate::document::json::Json;
 
 #[derive(Debug)]
 pub(super) struct Node {

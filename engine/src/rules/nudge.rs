@@ -3,11 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::filter::{Looks, chain};
-use crate::facts::{Digest, ProbeId};
-use crate::identity::mix;
-use crate::json::Json;
-use crate::object::Object;
-use crate::path::Path;
+use crate::document::json::Json;
+use crate::document::object::Object;
+use crate::model::{Digest, ProbeId, mix};
+use crate::rules::path::Path;
 
 /// A controller's `nudge`.
 #[derive(Clone, Debug)]

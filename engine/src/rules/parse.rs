@@ -14,10 +14,8 @@ use super::error::Remark;
 use super::link::Linker;
 use super::node::Node;
 use super::probe::{Condition, Probe};
-use super::{End, RuleName};
-use crate::expression::Expression;
-use crate::identity::Kind;
-use crate::selector::Selector;
+use crate::model::{End, Kind, RuleName, Selector};
+use crate::rules::expression::Expression;
 
 /// How many kinds one end may list.
 const MAX_KINDS: usize = 256;

@@ -9,11 +9,10 @@ use super::connect::Draft;
 use super::filter::{Looks, chain};
 use super::link::{Derivation, Linker};
 use super::probe::{Probe, admits};
-use super::{Controller, End, Marks, StatusReads};
-use crate::expression::Expression;
-use crate::facts::{Digest, Facts, ProbeId, Shape, State, Verdict};
-use crate::identity::{Kind, mix};
-use crate::object::Object;
+use super::{Controller, Marks, StatusReads};
+use crate::document::object::Object;
+use crate::model::{Digest, End, Facts, Kind, ProbeId, Shape, State, Verdict, mix};
+use crate::rules::expression::Expression;
 
 /// Raise this with any change to the facts that the same rules derive from the same object.
 /// Stored objects are then derived again at start-up.

@@ -3,12 +3,10 @@
 use std::sync::Arc;
 
 use super::filter::Looks;
-use super::{End, RuleName};
-use crate::expression::Expression;
-use crate::facts::{Digest, Failure, ProbeId, Verdict};
-use crate::identity::mix;
-use crate::json::Json;
-use crate::object::Object;
+use crate::document::json::Json;
+use crate::document::object::Object;
+use crate::model::{Digest, End, Failure, ProbeId, RuleName, Verdict, mix};
+use crate::rules::expression::Expression;
 
 #[derive(Debug)]
 pub(super) struct Probe<T> {

@@ -9,7 +9,7 @@ use self::syntax::{INVALID_YAML, bad_json, json, yaml};
 use super::MAX_RULES;
 use super::error::{Remark, RuleError};
 use super::node::{Form, Node};
-use crate::input::{InputError, Piece, Splitter, layout, slips};
+use crate::document::input::{InputError, Piece, Splitter, layout, slips};
 
 /// How deeply a rule's lists and maps may nest.
 const MAX_DEPTH: usize = 32;

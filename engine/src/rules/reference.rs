@@ -5,12 +5,10 @@ use std::cell::LazyCell;
 use wakegraph_protocol::kinds;
 
 use super::link::Derivation;
-use crate::Str;
-use crate::identity::Kind;
-use crate::json::Json;
-use crate::key::{Link, Namespaces, Pick};
-use crate::object::Object;
-use crate::value::{Found, Value};
+use crate::document::json::Json;
+use crate::document::object::Object;
+use crate::model::{Kind, Link, Namespaces, Pick, Str};
+use crate::rules::value::{Found, Value};
 
 /// A `ref`, with the fields that say how to read it.
 #[derive(Debug)]

@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 
 use super::filter::Looks;
 use super::link::{Linker, Picks, Targets};
-use crate::Str;
-use crate::body::STATUS;
-use crate::expression::Expression;
-use crate::path::{Path, Segment};
-use crate::value::{Entry, Term, Value};
+use crate::document::body::STATUS;
+use crate::model::Str;
+use crate::rules::expression::Expression;
+use crate::rules::path::{Path, Segment};
+use crate::rules::value::{Entry, Term, Value};
 
 /// In doubt it says more than is read. To say less would lose wakes.
 #[derive(Clone, Debug, Default)]

@@ -7,9 +7,8 @@ mod probes;
 mod updating;
 
 use super::*;
-use crate::facts::Version;
-use crate::identity::Identity;
-use crate::json::Json;
+use crate::document::json::Json;
+use crate::model::{Identity, Version};
 
 fn rules(body: &str) -> Rules {
     apply(&Rules::builtin(), body).rules
@@ -32,7 +31,7 @@ fn kind(text: &str) -> Kind {
 
 /// The facts of an object in the cluster `home`, whose fields are the entries of a YAML flow map.
 fn facts(rules: &Rules, of: &str, namespace: &str, fields: &str) -> Facts {
-    let (text, options) = (format!("{{{fields}}}"), crate::input::yaml::options());
+    let (text, options) = (format!("{{{fields}}}"), crate::document::input::yaml::options());
     let value: serde_json::Value = serde_saphyr::from_str_with_options(&text, options).unwrap();
     let labels = value["metadata"]["labels"].as_object().into_iter().flatten();
     rules.derive(Object {

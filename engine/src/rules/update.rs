@@ -9,7 +9,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::error::Remark;
 use super::parse::Parsed;
-use super::{Definitions, RuleName, RuleSource, Rules, blame, first_nudge, parse_body};
+use super::{Definitions, RuleSource, Rules, blame, first_nudge, parse_body};
+use crate::model::RuleName;
 
 /// All that one source now holds.
 #[derive(Clone, Debug)]

@@ -1,7 +1,7 @@
 //! The event stream and its splitter.
 
 use proptest::prelude::*;
-use wakegraph_engine::{Event, InputError, Piece, Recall, Rules, Scope, Splitter};
+use wakegraph_engine::{Event, InputError, Piece, Rules, Scope, Splitter, StatusCache};
 
 use crate::mutation::{Input, mutated};
 use crate::{assert_placed, check, preparer};
@@ -70,14 +70,14 @@ fn snapshots_and_watches_take_any_bytes() {
     check(mutated(&STREAMS[..2]), |Input(bytes)| {
         let preparer = preparer(&Rules::builtin());
         let listed = preparer.list(&scope, bytes).map(|it| it.events);
-        let mut recall = Recall::default();
-        let paged = preparer.watched_page(&scope, bytes, &mut recall).map(|it| it.events);
+        let mut cache = StatusCache::default();
+        let paged = preparer.watched_page(&scope, bytes, &mut cache).map(|it| it.events);
         for event in [listed, paged].into_iter().flatten().flatten() {
             assert_eq!(event.object().group_kind(), scope.kind);
         }
         let watch =
-            |recall| preparer.watched_events(&scope, &[bytes], recall).ok().map(|it| it.version);
-        assert_eq!(watch(Some(&mut recall)), watch(None));
+            |cache| preparer.watched_events(&scope, &[bytes], cache).ok().map(|it| it.version);
+        assert_eq!(watch(Some(&mut cache)), watch(None));
     });
 }
 

@@ -29,7 +29,7 @@ pub(crate) struct Edges {
 
 /// What one watch sees from one object.
 #[derive(Default)]
-pub(crate) struct Sight {
+pub(crate) struct Dependents {
     pub(crate) reach: BTreeSet<Id>,
     /// The objects from which the path may go on.
     pub(crate) middle: BTreeSet<Id>,
@@ -39,7 +39,7 @@ pub(crate) struct Sight {
 
 /// What each of one controller's objects sees.
 pub(crate) struct View {
-    pub(crate) watches: Vec<Sight>,
+    pub(crate) watches: Vec<Dependents>,
     pub(crate) reported: BTreeSet<Id>,
 }
 
@@ -190,8 +190,8 @@ impl World {
         edges
     }
 
-    fn look(&self, graph: &Graph, watch: &Watch, from: Id) -> Sight {
-        let mut sight = Sight::default();
+    fn look(&self, graph: &Graph, watch: &Watch, from: Id) -> Dependents {
+        let mut dependents = Dependents::default();
         let mut here = BTreeSet::from([from]);
         for (index, step) in watch.via.iter().enumerate() {
             here = follow(graph, step, &here);
@@ -201,16 +201,16 @@ impl World {
                 here.extend(follow(graph, step, &here));
             }
             if step.repeated || index + 1 < watch.via.len() {
-                sight.middle.extend(&here);
+                dependents.middle.extend(&here);
             }
         }
         here.retain(|&id| id != from && watch.end.holds(id, &self.objects[&id].body));
-        sight.reach = here;
+        dependents.reach = here;
 
         let first = watch.via[0];
         let own = graph[first.edge].iter().filter(|(id, _)| *id == from && !first.backwards);
-        sight.absent.extend(own.flat_map(|(_, edges)| edges.absent.keys()));
-        sight
+        dependents.absent.extend(own.flat_map(|(_, edges)| edges.absent.keys()));
+        dependents
     }
 }
 

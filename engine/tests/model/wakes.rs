@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use wakegraph_protocol::Reason;
 
-use crate::graph::{Sight, View, Views, World};
+use crate::graph::{Dependents, View, Views, World};
 use crate::objects::{Body, Id, NAMESPACE, Text};
 use crate::rules::{Filter, Watch};
 
@@ -59,13 +59,14 @@ impl Change {
                 continue;
             };
             let controller = &world.controllers[key.0];
-            let sights = || controller.watches.iter().zip(old.watches.iter().zip(&new.watches));
+            let dependents = || controller.watches.iter().zip(old.watches.iter().zip(&new.watches));
             if key.1 == self.id {
                 if self.wakes_itself(controller.own_updates, old, new) {
                     wakes.require(key, Reason::Itself);
                 }
             } else {
-                for reason in sights().flat_map(|(watch, (old, new))| self.seen_by(watch, old, new))
+                for reason in
+                    dependents().flat_map(|(watch, (old, new))| self.seen_by(watch, old, new))
                 {
                     wakes.require(key, reason);
                 }
@@ -73,7 +74,8 @@ impl Change {
                     wakes.require(key, Reason::Reported);
                 }
             }
-            if sights().any(|(watch, (old, new))| self.may_wake(world, key.1, watch, old, new)) {
+            if dependents().any(|(watch, (old, new))| self.may_wake(world, key.1, watch, old, new))
+            {
                 wakes.may.insert(key);
             }
         }
@@ -92,12 +94,13 @@ impl Change {
     }
 
     fn wakes_itself(&self, filter: Option<Filter>, old: &View, new: &View) -> bool {
-        let moved =
-            |(old, new): (&Sight, &Sight)| old.reach != new.reach || old.absent != new.absent;
+        let moved = |(old, new): (&Dependents, &Dependents)| {
+            old.reach != new.reach || old.absent != new.absent
+        };
         self.replaces || self.is_update(filter) || old.watches.iter().zip(&new.watches).any(moved)
     }
 
-    fn seen_by(&self, watch: &Watch, old: &Sight, new: &Sight) -> Vec<Reason> {
+    fn seen_by(&self, watch: &Watch, old: &Dependents, new: &Dependents) -> Vec<Reason> {
         let (was, is) = (old.reach.contains(&self.id), new.reach.contains(&self.id));
         let fails = |body| watch.end.condition.is_some_and(|c| c.verdict(self.id, body).is_none());
         let anew = self.replaces || self.bodies().is_some_and(|(a, b)| fails(a) != fails(b));
@@ -112,7 +115,14 @@ impl Change {
     }
 
     /// The one freedom.
-    fn may_wake(&self, world: &World, id: Id, watch: &Watch, old: &Sight, new: &Sight) -> bool {
+    fn may_wake(
+        &self,
+        world: &World,
+        id: Id,
+        watch: &Watch,
+        old: &Dependents,
+        new: &Dependents,
+    ) -> bool {
         let placed = self.id == id
             || old.middle.contains(&self.id)
             || new.middle.contains(&self.id)
@@ -137,8 +147,8 @@ pub(crate) fn of_forgetting(cluster: Text, world: &World, before: &Views, after:
         if old.reported != new.reported {
             wakes.require(key, Reason::Reported);
         }
-        let sights = old.watches.iter().zip(&new.watches);
-        for (watch, (old, new)) in world.controllers[key.0].watches.iter().zip(sights) {
+        let dependents = old.watches.iter().zip(&new.watches);
+        for (watch, (old, new)) in world.controllers[key.0].watches.iter().zip(dependents) {
             for lost in old.reach.difference(&new.reach) {
                 if !gone(lost) {
                     wakes.require(key, Reason::Relink);

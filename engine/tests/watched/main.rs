@@ -1,9 +1,9 @@
-//! What the engine does for watched clusters: needs, positions, nudges and the recall.
+//! What the engine does for watched clusters: needs, positions, nudges and the status cache.
 
 mod audit;
+mod cache;
 mod gaps;
 mod needs;
 mod nudges;
 mod positions;
-mod recall;
 mod rig;

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use wakegraph_engine::{Engine, Excerpt, Position, Preparer, Recall, Scope, Snapshot, Take, Time};
+use wakegraph_engine::{
+    Engine, Position, Preparer, Scope, Snapshot, StatusCache, Take, Time, WatchBatch,
+};
 use wakegraph_protocol::{Outcome, ReconcileResult};
 
 pub(crate) struct Rig {
@@ -51,8 +53,8 @@ impl Rig {
 
     pub(crate) fn begin(&mut self, kind: &str, items: &[Value]) -> Snapshot {
         let page = json!({"apiVersion": "v1", "kind": "L", "metadata": {}, "items": items});
-        let (page, mut recall) = (page.to_string(), Recall::default());
-        let page = self.preparer().watched_page(&scope(kind), page.as_bytes(), &mut recall);
+        let (page, mut cache) = (page.to_string(), StatusCache::default());
+        let page = self.preparer().watched_page(&scope(kind), page.as_bytes(), &mut cache);
         let mut snapshot = self.engine.begin_list(scope(kind));
         self.engine.continue_list(&mut snapshot, page.unwrap().events, self.now).unwrap();
         snapshot
@@ -63,13 +65,11 @@ impl Rig {
         self.engine.finish_list(snapshot, Position::new("10", "one"), self.now).unwrap();
     }
 
-    pub(crate) fn watch(&mut self, kind: &str, lines: &str) -> Excerpt {
-        let excerpt = self.preparer().watched_events(&scope(kind), &[lines], None).unwrap();
-        let reached = Some(Position::new(excerpt.version.to_string(), "one"));
-        self.engine
-            .ingest_watched(&scope(kind), excerpt.events.clone(), reached, self.now)
-            .unwrap();
-        excerpt
+    pub(crate) fn watch(&mut self, kind: &str, lines: &str) -> WatchBatch {
+        let batch = self.preparer().watched_events(&scope(kind), &[lines], None).unwrap();
+        let reached = Some(Position::new(batch.version.to_string(), "one"));
+        self.engine.ingest_watched(&scope(kind), batch.events.clone(), reached, self.now).unwrap();
+        batch
     }
 
     /// Answers all of a controller's requests, and names their objects.

@@ -9,7 +9,7 @@ use clap::Args;
 use serde::Deserialize;
 use wakegraph_client::Client;
 use wakegraph_protocol::{Outcome, ReconcileRequest, ReconcileResult};
-use wakegraph_server::Options;
+use wakegraph_service::Options;
 
 use crate::output::{self, count, line};
 use crate::running::{Running, stop_on_signal};

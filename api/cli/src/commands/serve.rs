@@ -13,7 +13,8 @@ use clap::builder::BoolishValueParser;
 use clap::{Args, ValueEnum, value_parser};
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::EnvFilter;
-use wakegraph_server::{Access, Options, Server};
+use wakegraph_server::{Access, Server};
+use wakegraph_service::Options;
 
 use self::follower::RulePaths;
 use self::replica::{Duties, Replica};

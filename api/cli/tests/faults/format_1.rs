@@ -13,7 +13,7 @@ use tokio::net::TcpListener;
 use tokio::runtime::Runtime;
 use tokio_util::sync::CancellationToken;
 use wakegraph_engine::Position;
-use wakegraph_server::{Feed, Options, Service};
+use wakegraph_service::{Feed, Options, Service};
 use wakegraph_storage::{SledStore, Store, Table};
 
 use crate::backups::{restore, succeeds};

@@ -11,7 +11,8 @@ use tokio::net::TcpListener;
 use tokio::time;
 use tokio_util::sync::CancellationToken;
 use wakegraph_kube::{Clusters, Options};
-use wakegraph_server::{Service, serve};
+use wakegraph_server::serve;
+use wakegraph_service::Service;
 use wakegraph_storage::SledStore;
 
 use crate::mock::{Kind, Mock};
@@ -34,7 +35,7 @@ impl Rig {
     pub(crate) async fn new(kinds: &[Kind]) -> Self {
         let (mock, dir) = (Mock::start().await, TempDir::new().unwrap());
         let store = Arc::new(SledStore::open(&dir.path().join("store")).unwrap());
-        let mut permissions = wakegraph_server::Options::default();
+        let mut permissions = wakegraph_service::Options::default();
         permissions.allow_nudge = true;
         let service = Service::start(store, permissions).await.unwrap();
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();

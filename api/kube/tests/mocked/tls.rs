@@ -33,8 +33,12 @@ async fn front(
     let (server, mut roots) = (identity("kube.test"), RootCertStore::empty());
     roots.add_parsable_certificates(clients.iter().map(|client| client.cert.der().clone()));
     let key = PrivateKeyDer::Pkcs8(server.signing_key.serialize_der().into());
-    let mut tls = ServerConfig::builder()
-        .with_client_cert_verifier(WebPkiClientVerifier::builder(roots.into()).build().unwrap())
+    let provider = std::sync::Arc::new(rustls::crypto::ring::default_provider());
+    let verifier = WebPkiClientVerifier::builder_with_provider(roots.into(), provider.clone());
+    let mut tls = ServerConfig::builder_with_provider(provider)
+        .with_safe_default_protocol_versions()
+        .unwrap()
+        .with_client_cert_verifier(verifier.build().unwrap())
         .with_single_cert(vec![server.cert.der().clone()], key)
         .unwrap();
     tls.alpn_protocols = vec![protocol.into()];

@@ -8,7 +8,7 @@ use tokio_rustls::TlsAcceptor;
 use super::reload::Reloaded;
 use super::tls;
 use super::tokens::{self, Tokens};
-use crate::Error;
+use wakegraph_service::Error;
 
 /// Who may reach a [`Server`](super::Server). The default suits a loopback address only.
 #[derive(Clone, Debug)]

@@ -17,8 +17,8 @@ use tokio::time::{Instant, sleep, timeout};
 
 use super::Api;
 use super::problem::Refusal;
-use crate::admission::{Admission, Share};
-use crate::{Admitted, Error};
+use wakegraph_service::{Admission, Share};
+use wakegraph_service::{Admitted, Error};
 
 /// The largest body, both as sent and after inflation.
 const LIMIT: usize = 256 << 20;

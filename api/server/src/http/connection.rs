@@ -182,7 +182,7 @@ impl InProgress {
     async fn answer(self, request: Request) -> Result<Response, Infallible> {
         let started = Instant::now();
         let Term { router, unanswered, over, .. } = self.0.shared.term.read().clone();
-        let _unanswered = unanswered.enter();
+        let _unanswered = unanswered.token();
         let response = match self.0.check(&request) {
             Ok(()) => TowerToHyperService::new(router).call(request).await?,
             Err(refusal) => body::refuse(request, refusal),

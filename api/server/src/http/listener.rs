@@ -57,7 +57,8 @@ pub(super) async fn run(mut listener: TcpListener, shared: Arc<Shared>) {
     }
     drop(listener);
     let unanswered = shared.term.read().unanswered.clone();
-    timeout(ANSWER_GRACE, unanswered.idle()).await.ok();
+    unanswered.close();
+    timeout(ANSWER_GRACE, unanswered.wait()).await.ok();
     timeout(READ_GRACE, async { while connections.join_next().await.is_some() {} }).await.ok();
     connections.shutdown().await;
 }

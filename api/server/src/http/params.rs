@@ -10,7 +10,7 @@ use wakegraph_engine::Page;
 use wakegraph_protocol::{DEFAULT_CLUSTER, GroupKind, duration};
 
 use super::problem::Refusal;
-use crate::service::check_cluster;
+use wakegraph_service::check_cluster;
 
 pub(super) const DEFAULT_LIMIT: usize = 500;
 

@@ -6,7 +6,7 @@ use axum::http::header::{CONTENT_TYPE, HeaderValue, RETRY_AFTER, WWW_AUTHENTICAT
 use axum::response::{IntoResponse, Response};
 use wakegraph_protocol::Problem;
 
-use crate::Error;
+use wakegraph_service::Error;
 
 /// A route's answer, or its refusal.
 pub(super) type Reply<T> = Result<Json<T>, Refusal>;

@@ -8,7 +8,7 @@ use tokio::sync::watch;
 use tokio::task::spawn_blocking;
 use tokio::time::sleep;
 
-use crate::Error;
+use wakegraph_service::Error;
 
 /// Files are read by path and compared by content, which notices every way of replacing one.
 const POLL: Duration = Duration::from_millis(500);

@@ -3,8 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::Error;
-use crate::service::check_cluster;
+use wakegraph_service::Error;
+use wakegraph_service::check_cluster;
 
 /// A permission, written `read`, `ingest:CLUSTER`, `worker:CONTROLLER` or `admin`. The name `*`
 /// stands for all.

@@ -9,7 +9,7 @@ use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use tokio_rustls::TlsAcceptor;
 
 use super::reload::{self, Reloaded, blame};
-use crate::Error;
+use wakegraph_service::Error;
 
 pub(super) fn load((chain, key): (PathBuf, PathBuf)) -> Result<Reloaded<TlsAcceptor>, Error> {
     reload::follow("certificate", vec![chain.clone(), key.clone()], move |pem| {

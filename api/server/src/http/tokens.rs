@@ -11,7 +11,7 @@ use subtle::ConstantTimeEq;
 
 use super::Scope;
 use super::reload::{self, Reloaded, blame};
-use crate::Error;
+use wakegraph_service::Error;
 
 /// Lets people and secret scanners tell a token when they see one.
 const PREFIX: &str = "wg_";

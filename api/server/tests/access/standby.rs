@@ -2,7 +2,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 
 use reqwest::{Client, Method};
-use wakegraph_server::{Error, Service};
+use wakegraph_service::{Error, Service};
 
 use crate::harness::{Server, eventually, pod, secret, soon};
 

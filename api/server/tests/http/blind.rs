@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use wakegraph_engine::Served;
 use wakegraph_protocol::{GroupKind, SourceState};
-use wakegraph_server::{Feed, Watched};
+use wakegraph_service::{Feed, Watched};
 
 use crate::harness::{PODS, Server, each, pod, secret};
 
@@ -16,9 +16,12 @@ fn kind(name: &str) -> GroupKind {
 }
 
 /// The cluster `default`, which serves Pods, Secrets and some `more` kinds.
-fn connect(server: &Server, more: &[&str]) -> Watched {
+async fn connect(server: &Server, more: &[&str]) -> Watched {
     let cluster = server.service.watch_cluster("default").unwrap();
-    cluster.set_served(Served::new(["Pod", "Secret"].iter().chain(more).map(|it| kind(it)), []));
+    cluster
+        .set_served(Served::new(["Pod", "Secret"].iter().chain(more).map(|it| kind(it)), []))
+        .await
+        .unwrap();
     cluster.set_connection(Ok(()));
     cluster
 }
@@ -65,7 +68,7 @@ async fn every_question_makes_the_same_judgement() {
         }
     };
     all_say(&[]).await;
-    let cluster = connect(&server, &["Event", "Lease"]);
+    let cluster = connect(&server, &["Event", "Lease"]).await;
     let _secrets = synced(&cluster, "Secret", None);
     all_say(&["Pod not-watched"]).await;
     let pods = cluster.feed(kind("Pod"), None);
@@ -80,7 +83,7 @@ async fn every_question_makes_the_same_judgement() {
 #[tokio::test]
 async fn an_unwatched_namespace_counts_only_where_a_reference_can_come_from_it() {
     let server = holding_a_secret().await;
-    let cluster = connect(&server, &[GATEWAY]);
+    let cluster = connect(&server, &[GATEWAY]).await;
     let _feeds = ["Pod", "Secret", GATEWAY].map(|it| synced(&cluster, it, Some("shop")));
     assert_eq!(blind(&server, &format!("{DB}/dependents")).await, ["Gateway namespace"]);
     assert_eq!(blind(&server, &format!("{DB}/dependents?type=k8s.pod-secret")).await, NONE);
@@ -98,7 +101,7 @@ async fn an_unwatched_namespace_counts_only_where_a_reference_can_come_from_it()
 #[tokio::test]
 async fn a_cluster_that_is_no_longer_watched_is_disconnected_until_it_is_forgotten() {
     let server = holding_a_secret().await;
-    connect(&server, &[]).feed(kind("Lease"), None).not_served().await.unwrap();
+    connect(&server, &[]).await.feed(kind("Lease"), None).not_served().await.unwrap();
     let server = server.restart().await;
     let pods = format!("{DB}/dependents?type=k8s.pod-secret");
     assert_eq!(blind(&server, &pods).await, ["Pod disconnected", "Secret disconnected"]);
@@ -112,7 +115,7 @@ async fn a_cluster_that_is_no_longer_watched_is_disconnected_until_it_is_forgott
 #[tokio::test]
 async fn a_custom_kind_has_unknown_references_until_it_is_empty_or_a_rule_describes_it() {
     let server = holding_a_secret().await;
-    let cluster = connect(&server, &["Mailer.x.io"]);
+    let cluster = connect(&server, &["Mailer.x.io"]).await;
     let _feeds = ["Pod", "Secret"].map(|it| synced(&cluster, it, None));
     let dependents = format!("{DB}/dependents");
     assert_eq!(blind(&server, &dependents).await, ["Mailer unknown-references"]);
@@ -134,7 +137,7 @@ async fn a_custom_kind_has_unknown_references_until_it_is_empty_or_a_rule_descri
 #[tokio::test]
 async fn an_object_of_an_unwatched_kind_is_not_said_not_to_exist() {
     let server = holding_a_secret().await;
-    let cluster = connect(&server, &["Lease"]);
+    let cluster = connect(&server, &["Lease"]).await;
     let _feeds = ["Pod", "Secret"].map(|it| synced(&cluster, it, None));
     for (kind, verdict) in [("Lease", "Lease is not watched"), ("Secret", "there is no object")] {
         for path in [

@@ -7,7 +7,7 @@ use futures_util::FutureExt;
 use serde_json::{Value, json};
 use tokio::time::timeout;
 use wakegraph_protocol::IngestReply;
-use wakegraph_server::{Error, Pending};
+use wakegraph_service::{Error, Pending};
 
 use crate::harness::{Server, config_map, names, secret, soon};
 

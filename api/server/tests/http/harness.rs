@@ -10,7 +10,8 @@ use tempfile::TempDir;
 use tokio::net::TcpListener;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
-use wakegraph_server::{Access, Service};
+use wakegraph_server::Access;
+use wakegraph_service::Service;
 use wakegraph_storage::SledStore;
 
 use crate::tap::Tap;

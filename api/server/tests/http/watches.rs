@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use tokio::time::timeout;
-use wakegraph_server::Feed;
+use wakegraph_service::Feed;
 use wakegraph_storage::{Store, Table};
 
 use crate::harness::{Server, eventually, soon};

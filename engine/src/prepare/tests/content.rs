@@ -3,9 +3,9 @@
 use serde_json::json;
 
 use super::{content, events, only, preparer, served};
-use crate::event::{Event, Outdated};
-use crate::facts::Version;
-use crate::input::Splitter;
+use crate::document::input::Splitter;
+use crate::model::Version;
+use crate::prepare::event::{Event, Outdated};
 
 fn pod(metadata: &str, rest: &str) -> String {
     format!(r#"{{"apiVersion":"v1","kind":"Pod","metadata":{{"name":"a"{metadata}}}{rest}}}"#)

@@ -5,8 +5,8 @@ use proptest::test_runner::RngSeed;
 use serde_json::json;
 
 use super::{events, preparer, refusal, served, summary};
-use crate::json::MAX_DEPTH;
-use crate::object::MAX_BODY;
+use crate::document::json::MAX_DEPTH;
+use crate::document::object::MAX_BODY;
 
 const JSON: &str = r#"{"apiVersion":"v1","kind":"Pod","metadata":{"name":"a"}}"#;
 const FLOW: &str = "{apiVersion: v1, kind: Pod, metadata: {name: a}}";

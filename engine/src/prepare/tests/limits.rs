@@ -5,8 +5,8 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::{events, only, refusal};
-use crate::event::Outdated;
 use crate::prepare::Preparer;
+use crate::prepare::event::Outdated;
 use crate::rules::Rules;
 
 fn pod(spec: Value) -> String {

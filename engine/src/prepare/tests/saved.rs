@@ -30,7 +30,7 @@ const SPELLINGS: [&str; 20] = [
     "2026-01-02",
 ];
 
-fn stored(body: &str) -> Vec<crate::facts::Shape> {
+fn stored(body: &str) -> Vec<crate::model::Shape> {
     events(body).into_iter().map(|it| it.upsert.unwrap().facts.shape).collect()
 }
 

@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::{Preparer, Rules, content, only, preparer, refusal, served};
-use crate::event::{Scope, Sent};
-use crate::prepare::Recall;
+use crate::prepare::StatusCache;
+use crate::prepare::event::{Scope, Sent};
 
 const SECRET: &str = "apiVersion: v1\nkind: Secret\nmetadata:\n  name: a\n";
 
@@ -119,7 +119,8 @@ fn a_watched_change_of_status_alone_is_redacted_too() {
             format!(r#"{{"type":"MODIFIED","object":{object}}}"#)
         });
         let scope = Scope::new("default", name.parse().unwrap(), None);
-        let read = preparer().watched_events(&scope, &lines, Some(&mut Recall::default())).unwrap();
+        let read =
+            preparer().watched_events(&scope, &lines, Some(&mut StatusCache::default())).unwrap();
         let Sent::Whole(event) = &read.events[1].0 else { panic!("it took the short way") };
         assert!(!String::from_utf8(event.body().unwrap()).unwrap().contains("hunter2"));
     }

@@ -3,8 +3,8 @@
 use wakegraph_protocol::GroupKind;
 
 use super::{InputError, preparer, summary};
-use crate::event::{Listing, Scope};
-use crate::facts::Version;
+use crate::model::Version;
+use crate::prepare::event::{Listing, Scope};
 
 fn list(body: &str) -> Result<Listing, InputError> {
     preparer()

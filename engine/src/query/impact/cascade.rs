@@ -3,9 +3,9 @@
 use foldhash::HashSet;
 
 use super::Supposed;
-use crate::engine::Engine;
-use crate::identity::{Identity, Kind};
-use crate::json::Json;
+use crate::document::json::Json;
+use crate::model::{Identity, Kind};
+use crate::state::Engine;
 
 /// The objects that go with another, in its cluster.
 #[derive(Debug)]

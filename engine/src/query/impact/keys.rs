@@ -7,15 +7,15 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use wakegraph_protocol::Edge;
 
-use crate::engine::Engine;
+use crate::document::json::Json;
+use crate::document::object::Object;
 use crate::graph::{ObjectId, View};
-use crate::identity::Kind;
-use crate::json::Json;
-use crate::object::Object;
+use crate::model::Kind;
 use crate::query::fields;
 use crate::query::finder::{Finder, Found};
 use crate::query::inquiry::{Bodies, Stored};
 use crate::rules::{Rules, Target};
+use crate::state::Engine;
 
 pub(super) fn has_keys(kind: &Kind) -> bool {
     kind.is_core("Secret") || kind.is_core("ConfigMap")

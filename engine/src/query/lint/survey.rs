@@ -6,14 +6,12 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use wakegraph_protocol::ObjectRef;
 
-use crate::Str;
-use crate::engine::Engine;
 use crate::graph::{Graph, KeyId, ObjectId, View};
-use crate::identity::Kind;
-use crate::key::{EdgeId, Key, Pick};
+use crate::model::{EdgeId, Key, Kind, Pick, Str};
 use crate::query::inquiry::STEP;
-use crate::reach::{Objects, Route};
 use crate::rules::{Controller, EdgeType, Rules, Watch};
+use crate::state::Engine;
+use crate::wake::reach::{Objects, Route};
 
 pub(super) struct Survey {
     rules: Arc<Rules>,

@@ -5,12 +5,12 @@ use wakegraph_protocol::Obstacle;
 use super::obstacles::{Side, Test, Watching};
 use super::trace::Trace;
 use super::walk::Walk;
-use crate::engine::Engine;
 use crate::graph::View;
-use crate::key::Pick;
+use crate::model::Pick;
 use crate::query::fields;
 use crate::query::inquiry::{Bodies, Stored};
 use crate::rules::{EdgeType, Rules, Target};
+use crate::state::Engine;
 
 /// How many pairs of objects are tried at one step, and how many bodies are read for a controller.
 const MAX_PAIRS: usize = 4096;

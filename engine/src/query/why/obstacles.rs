@@ -3,11 +3,10 @@
 use serde_json::Value;
 use wakegraph_protocol::{Direction, Edge, Obstacle, ObstacleType};
 
-use crate::facts::Verdict;
 use crate::graph::View;
-use crate::identity::Identity;
+use crate::model::{End, Identity, Verdict};
 use crate::query::surroundings::Surroundings;
-use crate::rules::{Controller, EdgeType, End, Filter, Watch};
+use crate::rules::{Controller, EdgeType, Filter, Watch};
 
 /// A part of an end.
 #[derive(Clone, Copy, PartialEq)]

@@ -5,15 +5,14 @@ use wakegraph_protocol::{ControllerWhy, Direction, Obstacle, ObstacleType, WakeP
 use super::gaps::{self, Doubt};
 use super::obstacles::{self, Watching};
 use super::walk::Walk;
-use crate::engine::Engine;
 use crate::graph::View;
-use crate::identity::Identity;
-use crate::key::Namespaces;
+use crate::model::{Identity, Namespaces};
 use crate::query::finder::{Finder, Found};
 use crate::query::inquiry::Bodies;
 use crate::query::path::shortest;
-use crate::reach::Route;
 use crate::rules::{Controller, Rules, Step};
+use crate::state::Engine;
+use crate::wake::reach::Route;
 
 /// What one controller's rules make of the change.
 pub(super) struct Trace {
@@ -52,12 +51,12 @@ impl Trace {
     }
 
     /// Puts its obstacles before those that `standing` has.
-    pub(super) fn conclude(mut self, standing: &mut ControllerWhy, rules: &Rules, bodies: Bodies) {
+    pub(super) fn conclude(mut self, watch: &mut ControllerWhy, rules: &Rules, bodies: Bodies) {
         self.obstacles.extend(self.doubts.into_iter().filter_map(|it| it.settle(rules, bodies)));
         if self.obstacles.is_empty() {
             self.obstacles.extend(self.last_resort);
         }
-        standing.obstacles.splice(..0, self.obstacles);
+        watch.obstacles.splice(..0, self.obstacles);
     }
 }
 

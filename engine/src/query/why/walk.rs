@@ -1,6 +1,6 @@
 //! A walk along a watch's path that remembers how it came to each object.
 //!
-//! Positions are those of `crate::reach`.
+//! Positions are those of `crate::wake::reach`.
 
 use foldhash::HashMap;
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::{Parser, is_name};
-use crate::rules::Pacing;
+use crate::model::Pacing;
 use crate::rules::connect::{Draft, StepDraft, WatchDraft};
 use crate::rules::error::Remark;
 use crate::rules::filter::Looks;

@@ -3,16 +3,14 @@
 use std::sync::Arc;
 
 use super::Parser;
-use crate::identity::mix;
-use crate::key::EdgeId;
-use crate::path::flatten;
+use crate::model::{EdgeId, End, Selector, mix};
 use crate::rules::error::Remark;
 use crate::rules::link::{Linker, Picks, Search, Targets};
 use crate::rules::node::Node;
+use crate::rules::path::flatten;
 use crate::rules::reference::Reference;
-use crate::rules::{EdgeType, End, TargetCluster, is_reserved};
-use crate::selector::Selector;
-use crate::value::Term;
+use crate::rules::value::Term;
+use crate::rules::{EdgeType, TargetCluster, is_reserved};
 
 pub(super) const FIELDS: &[&str] = &[
     "kind",

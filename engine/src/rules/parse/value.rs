@@ -1,11 +1,11 @@
 //! Reads values and paths.
 
 use super::{Parser, expression};
-use crate::Str;
-use crate::path::{Path, Segment};
+use crate::model::Str;
 use crate::rules::error::Remark;
 use crate::rules::node::{Form, Node};
-use crate::value::{Entry, Term, Value};
+use crate::rules::path::{Path, Segment};
+use crate::rules::value::{Entry, Term, Value};
 
 /// How many paths and expressions one value or `ignore` may list.
 const MAX_TERMS: usize = 1024;

@@ -10,7 +10,7 @@ use serde_saphyr::budget::BudgetBreach;
 use serde_saphyr::{DuplicateKeyPolicy, Error, Spanned};
 
 use super::{MAX_ALIASED_NODES, MAX_DEPTH, MAX_DOCUMENT, too_deep, too_many_aliases};
-use crate::input;
+use crate::document::input;
 use crate::rules::error::Remark;
 use crate::rules::node::{Form, Node};
 

@@ -1,5 +1,5 @@
 use super::*;
-use crate::key::{Link, Namespaces, Pick};
+use crate::model::{Link, Namespaces, Pick};
 
 fn edge(fields: &str) -> Rules {
     rules(&format!("{{kind: EdgeType, name: e, {fields}}}"))

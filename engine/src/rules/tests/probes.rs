@@ -1,5 +1,5 @@
 use super::*;
-use crate::facts::{Digest, Verdict};
+use crate::model::{Digest, Verdict};
 
 fn controller(fields: &str) -> Rules {
     rules(&format!("{{kind: Controller, name: c, {fields}}}"))

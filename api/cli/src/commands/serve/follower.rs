@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use tokio::task::spawn_blocking;
 use tokio::time::sleep;
 use wakegraph_engine::{RuleSource, Rules, SourceOutcome, SourceUpdate};
-use wakegraph_server::{Error, Service};
+use wakegraph_service::{Error, Service};
 
 use crate::bundle::{file_name, in_file};
 use crate::rule_files;

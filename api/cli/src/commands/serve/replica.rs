@@ -8,7 +8,8 @@ use anyhow::Result;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use wakegraph_kube::Clusters;
-use wakegraph_server::{Error, Options, Server, Service};
+use wakegraph_server::Server;
+use wakegraph_service::{Error, Options, Service};
 use wakegraph_storage::Store;
 
 use super::follower::{Follower, RulePaths};

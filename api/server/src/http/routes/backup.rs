@@ -5,9 +5,9 @@ use axum::extract::State;
 use axum::http::header::{CACHE_CONTROL, CONTENT_DISPOSITION, CONTENT_LENGTH, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
 
-use crate::Error;
 use crate::http::Api;
 use crate::http::problem::Refusal;
+use wakegraph_service::Error;
 
 /// Download a consistent copy of the store
 ///

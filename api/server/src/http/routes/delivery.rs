@@ -18,7 +18,7 @@ use crate::http::Api;
 use crate::http::body::Parsed;
 use crate::http::params::{Params, Segments};
 use crate::http::problem::{Refusal, Reply};
-use crate::service::{Frames, Subscription};
+use wakegraph_service::{Frames, Subscription};
 
 /// The most requests in one reply, whatever `max` asks for.
 const MOST_LEASED: usize = 10_000;

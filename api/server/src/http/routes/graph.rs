@@ -9,11 +9,11 @@ use wakegraph_protocol::{
 };
 
 use super::openapi::parameters::{Fields, Filters, Hops, ObjectPath, OneEdgeType, Paging};
-use crate::Error;
 use crate::http::Api;
 use crate::http::params::{Params, Segments};
 use crate::http::problem::{Refusal, Reply};
-use crate::service::check_cluster;
+use wakegraph_service::Error;
+use wakegraph_service::check_cluster;
 
 /// The object that a path names.
 pub(super) struct Named(pub(super) ObjectRef);

@@ -12,10 +12,10 @@ use axum::{Extension, Router};
 use prometheus_client::encoding::prometheus_text;
 use prometheus_client::registry::Registry;
 
-use crate::Error;
 use crate::http::Api;
 use crate::http::problem::Refusal;
-use crate::metrics::Requests;
+use crate::request_metrics::Requests;
+use wakegraph_service::Error;
 
 /// Show Prometheus metrics
 ///

@@ -5,9 +5,9 @@ use axum::extract::State;
 use axum::http::StatusCode;
 use wakegraph_protocol::Status;
 
-use crate::Error;
 use crate::http::Api;
 use crate::http::problem::{Refusal, Reply};
+use wakegraph_service::Error;
 
 /// Show the state of the watched clusters
 #[utoipa::path(

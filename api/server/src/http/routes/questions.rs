@@ -15,13 +15,13 @@ use super::openapi::examples;
 use super::openapi::parameters::{
     ControllerPath, Filters, GraphFormat, ObjectPath, OneCluster, OneEdgeType, Paging,
 };
-use crate::Error;
 use crate::http::Api;
 use crate::http::body::Objects;
 use crate::http::drawing::{Dot, Mermaid};
 use crate::http::guard::IsAdmin;
 use crate::http::params::{DEFAULT_LIMIT, Params, Segments};
 use crate::http::problem::{Refusal, Reply};
+use wakegraph_service::Error;
 
 /// Say why an object was reconciled, or was not
 ///

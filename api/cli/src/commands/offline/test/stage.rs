@@ -6,7 +6,7 @@ use anyhow::Result;
 use tokio::task::JoinHandle;
 use tokio_util::sync::{CancellationToken, DropGuard};
 use wakegraph_client::Client;
-use wakegraph_server::Options;
+use wakegraph_service::Options;
 
 use crate::running::Running;
 

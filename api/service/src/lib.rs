@@ -1,0 +1,31 @@
+//! wakegraph's write path, with no HTTP in it.
+//!
+//! An event travels one way: it is admitted, prepared on a blocking thread, applied by the one
+//! engine thread, and stored by the one committer. [`Service`] owns that path.
+//!
+//! No reply leaves the service until all that the engine had changed by then is durable, and no
+//! request until the changes behind it are, here or in their cluster.
+//!
+//! This crate is a part of the `wakegraph` program, and not a library for others. Those are
+//! `wakegraph-client` and `wakegraph-protocol`.
+
+mod admission;
+mod clock;
+mod error;
+mod meta;
+mod metrics;
+mod pipeline;
+mod records;
+mod service;
+mod sources;
+mod subscribers;
+
+pub use admission::{Admission, Admitted, Share};
+pub use error::Error;
+pub use metrics::SECONDS;
+pub use pipeline::Pending;
+pub use service::{
+    Auditor, Binding, Feed, Frames, Nudge, Options, Progress, Relist, Service, Subscription,
+    Watched, check_cluster,
+};
+pub use wakegraph_engine::WatchFailure;

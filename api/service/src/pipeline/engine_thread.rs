@@ -1,0 +1,193 @@
+//! The one thread that owns the engine.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender};
+use std::time::{Duration, Instant};
+
+use wakegraph_engine::{Engine, Time};
+
+use super::committer::Commit;
+use super::{Lane, Moment, Shared};
+use crate::clock::Clock;
+use crate::records::Changes;
+
+/// How long watched updates, whose commit nobody waits for, may wait for one that somebody does.
+const LINGER: Duration = Duration::from_millis(25);
+
+pub(super) type Job = Box<dyn FnOnce(&mut EngineThread) + Send>;
+
+pub(super) enum Message {
+    Job(Lane, Job),
+    /// The committer is free.
+    Committed,
+    /// Finish the jobs received so far, commit, and end.
+    Stop,
+    /// End now; nothing more can be stored.
+    Abort,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Phase {
+    Running,
+    Stopping,
+    Aborted,
+}
+
+pub(super) struct EngineThread {
+    engine: Engine,
+    clock: Clock,
+    messages: Receiver<Message>,
+    commits: Sender<Commit>,
+    shared: Arc<Shared>,
+    /// Indexed by `Lane`.
+    lanes: [VecDeque<Job>; 5],
+    phase: Phase,
+    /// The number of the last commit that was handed to the committer.
+    flushed: u64,
+    /// The committer is working on that commit.
+    committing: bool,
+    /// Some caller waits for the next commit, which must then be made even if it is empty.
+    promised: bool,
+    /// As in `Moment`.
+    ingested_by: u64,
+    /// When the next commit is to start, if anything is known to need one.
+    due: Option<Instant>,
+    /// The store is shared, so only a commit shows that the engine's state is still the newest.
+    must_confirm: bool,
+}
+
+impl EngineThread {
+    pub(super) fn new(
+        engine: Engine,
+        clock: Clock,
+        messages: Receiver<Message>,
+        commits: Sender<Commit>,
+        shared: Arc<Shared>,
+        must_confirm: bool,
+    ) -> Self {
+        Self {
+            engine,
+            clock,
+            messages,
+            commits,
+            shared,
+            lanes: Default::default(),
+            phase: Phase::Running,
+            flushed: 0,
+            committing: false,
+            promised: false,
+            ingested_by: 0,
+            due: None,
+            must_confirm,
+        }
+    }
+
+    pub(super) fn run(mut self) {
+        while self.phase == Phase::Running || self.has_jobs() {
+            self.receive();
+            if self.phase == Phase::Aborted {
+                return;
+            }
+            self.turn();
+            if !self.committing && self.due.is_none_or(|due| due <= Instant::now()) {
+                self.flush();
+            }
+        }
+        self.flush();
+    }
+
+    /// Runs one caller's closure, and says which commit will hold what it saw and did.
+    pub(super) fn call<T>(&mut self, call: impl FnOnce(&mut Engine, Time) -> T) -> (T, Moment) {
+        let value = call(&mut self.engine, self.clock.now());
+        self.promised |= self.must_confirm || self.engine.is_dirty();
+        let covered_by = self.flushed + u64::from(self.promised);
+        let ingested_by = if self.must_confirm { covered_by } else { self.ingested_by };
+        (value, Moment { flushed: self.flushed, covered_by, ingested_by })
+    }
+
+    fn has_jobs(&self) -> bool {
+        self.lanes.iter().any(|lane| !lane.is_empty())
+    }
+
+    /// Takes in every waiting message, after sleeping until there is something to do.
+    fn receive(&mut self) {
+        if !self.has_jobs() {
+            let deadline = self.engine.next_deadline();
+            let sleep = deadline.map_or(Duration::MAX, |time| self.clock.until(time));
+            let due = self.due.filter(|_| !self.committing);
+            let due =
+                due.map_or(Duration::MAX, |due| due.saturating_duration_since(Instant::now()));
+            match self.messages.recv_timeout(sleep.min(due)) {
+                Ok(message) => self.accept(message),
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => self.phase = Phase::Aborted,
+            }
+        }
+        while let Ok(message) = self.messages.try_recv() {
+            self.accept(message);
+        }
+    }
+
+    fn accept(&mut self, message: Message) {
+        let running = self.phase == Phase::Running;
+        match message {
+            Message::Job(lane, job) if running => self.lanes[lane as usize].push_back(job),
+            Message::Stop if running => self.phase = Phase::Stopping,
+            Message::Job(..) | Message::Stop => {}
+            Message::Committed => self.committing = false,
+            Message::Abort => self.phase = Phase::Aborted,
+        }
+    }
+
+    fn turn(&mut self) {
+        self.engine.advance(self.clock.now());
+        for lane in [Lane::Delivery, Lane::Lease, Lane::Watch, Lane::Ingest, Lane::Query] {
+            while let Some(job) = self.lanes[lane as usize].pop_front() {
+                job(self);
+                if self.promised {
+                    self.schedule(lane);
+                }
+                if !matches!(lane, Lane::Delivery | Lane::Lease) {
+                    break;
+                }
+            }
+            self.shared.notifiers.notify(&self.engine.take_changed_queues());
+        }
+        if self.engine.take_needs_changed() {
+            self.shared.needs.send_replace(());
+        }
+    }
+
+    /// Notes what a call in `lane` asks of the next commit.
+    fn schedule(&mut self, lane: Lane) {
+        let now = Instant::now();
+        let is_awaited = lane == Lane::Ingest || (lane == Lane::Watch && self.engine.is_reshaped());
+        if is_awaited {
+            self.ingested_by = self.flushed + 1;
+        }
+        let may_linger =
+            matches!(lane, Lane::Watch | Lane::Lease) && !is_awaited && !self.must_confirm;
+        let latest = if may_linger { now + LINGER } else { now };
+        self.due = Some(self.due.map_or(latest, |due| due.min(latest)));
+    }
+
+    fn flush(&mut self) {
+        if !self.promised && !self.engine.is_dirty() {
+            return;
+        }
+        let mut changes = Changes::default();
+        self.engine.flush(&mut changes);
+        self.flushed += 1;
+        (self.promised, self.due, self.committing) = (false, None, true);
+        self.shared.rewrites.note(self.flushed, changes.bodies.iter().map(|(id, _)| *id));
+        // If the committer has gone, an `Abort` is on its way.
+        self.commits.send(Commit { number: self.flushed, changes }).ok();
+    }
+}
+
+impl Drop for EngineThread {
+    fn drop(&mut self) {
+        self.shared.notifiers.close();
+    }
+}

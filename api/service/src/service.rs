@@ -1,0 +1,202 @@
+//! The service: what can be asked of wakegraph, with no HTTP in it.
+
+mod audit;
+mod backup;
+mod binding;
+mod bodies;
+mod delivery;
+mod feed;
+mod ingest;
+mod metrics;
+mod questions;
+mod redaction;
+mod rules;
+mod watched;
+
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::time::Instant;
+
+use futures_util::TryFutureExt;
+use tokio::sync::{Mutex, RwLock, Semaphore};
+use tokio::task::spawn_blocking;
+use tokio_util::task::TaskTracker;
+use tracing::Instrument;
+use wakegraph_engine::{Engine, Preparer, Rules};
+use wakegraph_storage::{Bodies, Store};
+
+pub use self::audit::Auditor;
+pub use self::binding::Binding;
+pub use self::delivery::{Frames, Subscription};
+pub use self::feed::{Feed, Progress, Relist};
+pub use self::watched::{Nudge, Watched};
+use crate::admission::Admission;
+use crate::clock::Clock;
+use crate::meta::Meta;
+use crate::metrics::Metrics;
+use crate::pipeline::{Lane, Pipeline};
+use crate::sources::Sources;
+use crate::subscribers::Roster;
+use crate::{Error, records};
+
+/// The bytes of events that may be on their way to the disk, besides one body that overdraws.
+const INGEST_BUDGET: u32 = 32 << 20;
+
+/// What a service may do.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// Controllers may have a `nudge`, which writes to clusters.
+    pub allow_nudge: bool,
+}
+
+/// A running wakegraph. Clones share it.
+///
+/// A write that has begun is finished even if its caller's future is dropped.
+#[derive(Clone)]
+pub struct Service(Arc<Inner>);
+
+/// Locks are taken in the order of their fields.
+struct Inner {
+    /// The rules in force. A change holds the lock from reading them to replacing them.
+    rules: Mutex<Arc<Rules>>,
+    /// Whatever changes objects holds this shared, from choosing its preparer until the engine
+    /// has its events. Holding it exclusively pauses them all.
+    gate: RwLock<Preparer>,
+    /// Held while a snapshot is applied or a cluster forgotten. Two snapshots that interleaved
+    /// would delete each other's items.
+    sweep: Mutex<()>,
+    /// Bounds the blocking threads in use.
+    processors: Arc<Semaphore>,
+    admission: Admission,
+    pipeline: Pipeline,
+    store: Arc<dyn Store>,
+    backups: backup::Backups,
+    bodies: Arc<Bodies>,
+    digest_key: [u8; 32],
+    /// The writes that take more than one call to the engine.
+    writes: TaskTracker,
+    rule_errors: rules::SourceErrors,
+    sources: Arc<Sources>,
+    roster: Arc<Roster>,
+    metrics: Arc<Metrics>,
+    options: Options,
+    /// Numbers workers and watches.
+    next_id: AtomicU64,
+}
+
+impl Service {
+    /// Loads the graph and the queues from `store`, and starts the write path.
+    pub async fn start(store: Arc<dyn Store>, options: Options) -> Result<Self, Error> {
+        let started = Instant::now();
+        let service = spawn_blocking(|| Self::load(store, options)).await??;
+        if let Err(error) = service.refresh_rules().and_then(|()| service.recover()).await {
+            service.shutdown().await;
+            return Err(error);
+        }
+        let objects = service.query(|engine| Ok(engine.object_count())).await?;
+        tracing::info!(objects, elapsed = ?started.elapsed(), "loaded the store");
+        Ok(service)
+    }
+
+    fn load(store: Arc<dyn Store>, options: Options) -> Result<Self, Error> {
+        let clock = Clock::start();
+        let (backups, store) = backup::Backups::of(store);
+        records::migrate(&*store)?;
+        let Meta { digest_key, boot } = Meta::boot(&*store)?;
+        let mut engine = records::restore(&*store, boot, clock.now())?;
+        redaction::redact_store(&*store, &mut engine, digest_key)?;
+        let bodies = Arc::new(Bodies::load(&*store)?);
+        let rules = engine.rules().clone();
+        for idle in rules.needs().nudges.iter().filter(|_| !options.allow_nudge) {
+            let controller = &idle.controller;
+            tracing::warn!(controller, "its nudges wait until the service has --allow-nudge");
+        }
+        // More than the cores, so that a few huge bodies do not keep small ones waiting.
+        let processors = 2 + std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+        let metrics = Arc::new(Metrics::new());
+        Ok(Self(Arc::new(Inner {
+            gate: RwLock::new(Preparer::new(rules.clone(), digest_key)),
+            rules: Mutex::new(rules),
+            sweep: Mutex::default(),
+            processors: Arc::new(Semaphore::new(processors)),
+            admission: Admission::new(INGEST_BUDGET),
+            pipeline: Pipeline::start(engine, clock, metrics.timed(store.clone()), bodies.clone())?,
+            store,
+            backups,
+            bodies,
+            digest_key,
+            writes: TaskTracker::new(),
+            rule_errors: rules::SourceErrors::default(),
+            sources: Arc::default(),
+            roster: Arc::default(),
+            metrics,
+            options,
+            next_id: AtomicU64::new(1),
+        })))
+    }
+
+    /// Resolves when a commit fails or a thread dies. From then on every call fails, and the
+    /// program should exit: a restart carries on from the last commit.
+    pub async fn failed(&self) -> Error {
+        self.0.pipeline.failed().await
+    }
+
+    /// Finishes the writes in progress, makes a last commit and ends the threads. Stop whatever
+    /// feeds the service first; later calls fail with [`Error::Stopped`].
+    pub async fn shutdown(&self) {
+        self.0.writes.close();
+        self.0.writes.wait().await;
+        let service = self.clone();
+        spawn_blocking(move || service.0.pipeline.stop_and_join()).await.ok();
+    }
+
+    /// Why the service has failed, if it has.
+    pub fn failure(&self) -> Option<&Error> {
+        self.0.pipeline.failure()
+    }
+
+    /// Reads from the engine. The answer holds only what is durable.
+    pub async fn query<T: Send + 'static>(
+        &self,
+        query: impl FnOnce(&Engine) -> Result<T, wakegraph_engine::Error> + Send + 'static,
+    ) -> Result<T, Error> {
+        self.0.pipeline.call(Lane::Query, |engine, _| query(engine)).await
+    }
+
+    /// Runs work that would hold up an async thread.
+    pub async fn compute<T: Send + 'static>(
+        &self,
+        work: impl FnOnce() -> Result<T, Error> + Send + 'static,
+    ) -> Result<T, Error> {
+        let processor = self.0.processors.clone().acquire_owned().await;
+        let work = move || {
+            let _processor = processor;
+            work()
+        };
+        spawn_blocking(work).await?
+    }
+
+    /// Runs a write of several steps as its own task, so that it is never left half done.
+    async fn detach<T, F>(&self, write: impl FnOnce(Self) -> F) -> Result<T, Error>
+    where
+        T: Send + 'static,
+        F: Future<Output = Result<T, Error>> + Send + 'static,
+    {
+        self.0.writes.spawn(write(self.clone()).in_current_span()).await?
+    }
+}
+
+/// Refuses what cannot be a cluster's name. Names such as `admin@prod` or an ARN are fine.
+pub fn check_cluster(name: &str) -> Result<(), Error> {
+    let fault = match name {
+        "*" => "here a request concerns one cluster",
+        _ if name.is_empty() || name.len() > 253 => "a name has 1 to 253 bytes",
+        _ if name.contains(|c: char| c == '*' || c.is_whitespace() || c.is_control()) => {
+            "a name has no `*`, spaces or control characters"
+        }
+        _ => return Ok(()),
+    };
+    Err(Error::Invalid(format!("{name:?} is not a cluster's name: {fault}")))
+}

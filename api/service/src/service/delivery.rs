@@ -1,0 +1,184 @@
+//! Requests out to workers, and what workers send back.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use tokio::sync::watch;
+use tokio::time::{Instant, sleep, sleep_until};
+use tokio_util::sync::CancellationToken;
+use wakegraph_engine::{Grant, Take};
+use wakegraph_protocol::{
+    ClusterKind, DependencyReport, Frame, ReconcileRequest, ReconcileResult, ResultsReply,
+    WakeRequest,
+};
+
+use super::Service;
+use crate::Error;
+use crate::pipeline::Lane;
+use crate::subscribers::{Manner, Presence};
+
+/// How long a subscription stays silent.
+const HEARTBEAT: Duration = Duration::from_secs(10);
+/// How many leases a subscription may hold beyond those whose requests have been read.
+const READ_AHEAD: usize = 1024;
+
+impl Service {
+    /// Leases up to `max` requests, waiting for the first until `wait` passes or `stop` is
+    /// cancelled. `cluster: None` is all clusters.
+    pub async fn poll(
+        &self,
+        controller: &str,
+        cluster: Option<&str>,
+        max: usize,
+        wait: Duration,
+        stop: &CancellationToken,
+    ) -> Result<Vec<ReconcileRequest>, Error> {
+        let mut notifiers = self.0.pipeline.notifiers(controller);
+        let mut timeout = std::pin::pin!(sleep(wait));
+        let mut presence = None;
+        loop {
+            let requests = self.lease(controller.into(), Take::new(cluster, max)).await?;
+            // Only now, so that polls of a controller that does not exist leave nothing behind.
+            presence.get_or_insert_with(|| self.0.roster.enter(controller, cluster, Manner::Poll));
+            let requests = Vec::from_iter(requests.into_iter().map(Into::into));
+            if !requests.is_empty() || wait.is_zero() {
+                return Ok(requests);
+            }
+            tokio::select! {
+                biased;
+                () = stop.cancelled() => return Ok(requests),
+                () = &mut timeout => return Ok(requests),
+                changed = notifiers.changed() => changed.map_err(|_| Error::Stopped)?,
+            }
+        }
+    }
+
+    /// Starts a worker that holds at most `window` leases, and gives its first frame.
+    pub async fn subscribe(
+        &self,
+        controller: &str,
+        cluster: Option<&str>,
+        window: usize,
+    ) -> Result<(Frame, Subscription), Error> {
+        let changes = [self.0.sources.changes(), self.needs_changed()];
+        let blind = self.blind(controller).await?;
+        let subscription = Subscription {
+            service: self.clone(),
+            controller: controller.into(),
+            cluster: cluster.map(str::to_owned),
+            worker: self.0.next_id.fetch_add(1, Ordering::Relaxed),
+            window,
+            opened: window.min(READ_AHEAD),
+            notifiers: self.0.pipeline.notifiers(controller),
+            changes,
+            blind: blind.clone(),
+            _presence: self.0.roster.enter(controller, cluster, Manner::Stream),
+        };
+        Ok((Frame::Hello { blind }, subscription))
+    }
+
+    /// Takes a worker's answers to its requests.
+    pub async fn results(
+        &self,
+        controller: String,
+        results: Vec<ReconcileResult>,
+    ) -> Result<ResultsReply, Error> {
+        let pipeline = &self.0.pipeline;
+        pipeline
+            .call(Lane::Delivery, move |engine, now| engine.results(&controller, &results, now))
+            .await
+    }
+
+    /// Replaces what a controller has reported of one object, outside a lease.
+    pub async fn report(&self, controller: String, report: DependencyReport) -> Result<(), Error> {
+        let pipeline = &self.0.pipeline;
+        pipeline
+            .call(Lane::Delivery, move |engine, now| engine.report(&controller, &report, now))
+            .await
+    }
+
+    /// Wakes objects by hand, and says how many.
+    pub async fn wake(&self, controller: String, wake: WakeRequest) -> Result<u64, Error> {
+        let pipeline = &self.0.pipeline;
+        pipeline.call(Lane::Ingest, move |engine, now| engine.wake(&controller, &wake, now)).await
+    }
+
+    async fn lease(&self, name: Arc<str>, take: Take) -> Result<Vec<Grant>, Error> {
+        let pipeline = &self.0.pipeline;
+        let leased =
+            pipeline.submit(Lane::Lease, move |engine, now| engine.grant(&name, &take, now));
+        let leased = leased.await?;
+        // No request reveals nothing, and waiting for the disk would delay the next try.
+        if leased.peek().as_ref().is_ok_and(Vec::is_empty) {
+            return Ok(Vec::new());
+        }
+        Ok(leased.caused().await??)
+    }
+}
+
+/// What a subscription sends at once.
+pub enum Frames {
+    /// Requests, leased to this subscriber.
+    Requests(Vec<Grant>),
+    /// Any other frame.
+    Other(Frame),
+}
+
+/// One worker's stream of frames. It leases only when asked for more, so a worker that stops
+/// reading stops being given requests. Its leases outlive it.
+pub struct Subscription {
+    service: Service,
+    controller: Arc<str>,
+    cluster: Option<String>,
+    worker: u64,
+    window: usize,
+    /// The part of the window in use. It opens as frames are read, so that a wide window does
+    /// not lease a whole queue to a worker that reads none of it.
+    opened: usize,
+    notifiers: watch::Receiver<()>,
+    /// Those of sources and of needs, which decide `blind`.
+    changes: [watch::Receiver<()>; 2],
+    /// What the worker was last told.
+    blind: Vec<ClusterKind>,
+    _presence: Presence,
+}
+
+impl Subscription {
+    /// Waits for the next frames: all the requests that fit the window, or a heartbeat. One also
+    /// comes whenever `blind` changes, since a busy worker would otherwise never learn of it.
+    /// Fails once the controller is deleted or the service stops.
+    pub async fn next(&mut self) -> Result<Frames, Error> {
+        let heartbeat = Instant::now() + HEARTBEAT;
+        loop {
+            let changed = self.changes.iter().any(|it| it.has_changed().unwrap_or(false));
+            if changed && self.update_blind().await? {
+                break;
+            }
+            // Before the lease, so that whatever happens after it is noticed.
+            self.notifiers.mark_unchanged();
+            let take = Take::new(self.cluster.as_deref(), self.opened).held_by(self.worker);
+            let requests = self.service.lease(self.controller.clone(), take).await?;
+            if !requests.is_empty() {
+                self.opened = self.window.min(self.opened.saturating_add(requests.len()));
+                return Ok(Frames::Requests(requests));
+            }
+            let [mut sources, mut needs] = self.changes.clone();
+            tokio::select! {
+                biased;
+                () = sleep_until(heartbeat) => break self.update_blind().await.map(drop)?,
+                Ok(()) = sources.changed() => {}
+                Ok(()) = needs.changed() => {}
+                changed = self.notifiers.changed() => changed.map_err(|_| Error::Stopped)?,
+            }
+        }
+        Ok(Frames::Other(Frame::Heartbeat { blind: self.blind.clone() }))
+    }
+
+    /// Says whether it differs from what the worker was told.
+    async fn update_blind(&mut self) -> Result<bool, Error> {
+        self.changes.iter_mut().for_each(watch::Receiver::mark_unchanged);
+        let blind = self.service.blind(&self.controller).await?;
+        Ok(std::mem::replace(&mut self.blind, blind) != self.blind)
+    }
+}

@@ -1,0 +1,166 @@
+//! Questions whose answers need more than one look at the engine.
+
+use std::collections::BTreeMap;
+
+use wakegraph_engine::{Engine, Inquiry, ObjectFilter, Proposal, Surroundings, Time, Walk};
+use wakegraph_protocol::{
+    BlindReason, ClusterKind, Edge, Impact, ObjectRef, Subscribers, TargetState,
+};
+
+use super::{Service, check_cluster};
+use crate::pipeline::Lane;
+use crate::{Admitted, Error};
+
+type Refusable<T> = Result<T, wakegraph_engine::Error>;
+
+impl Service {
+    /// Reads from the engine at some time. The answer holds only what is durable.
+    pub async fn query_at<T: Send + 'static>(
+        &self,
+        query: impl FnOnce(&Engine, Time) -> Refusable<T> + Send + 'static,
+    ) -> Result<T, Error> {
+        self.0.pipeline.call(Lane::Query, |engine, now| query(engine, now)).await
+    }
+
+    /// Sees an inquiry through: its steps between the engine's other work, and the rest on a
+    /// blocking thread.
+    pub async fn inquire<T: Send + 'static>(
+        &self,
+        begin: impl FnOnce(&mut Engine) -> Refusable<Inquiry<T>> + Send + 'static,
+    ) -> Result<T, Error> {
+        let pipeline = &self.0.pipeline;
+        let step = |mut inquiry: Inquiry<T>, engine: &Engine| (inquiry.step(engine), inquiry);
+        let begun =
+            pipeline.submit(Lane::Query, move |engine, _| begin(engine).map(|it| step(it, engine)));
+        let (progress, mut seen) = begun.await?.split();
+        let mut progress = match progress {
+            Ok(progress) => progress,
+            Err(refusal) => return seen.durable().await.and(Err(refusal.into())),
+        };
+        while let (false, inquiry) = progress {
+            let stepped = pipeline.submit(Lane::Query, move |engine, _| step(inquiry, engine));
+            (progress, seen) = stepped.await?.split();
+        }
+        let (service, moment) = (self.clone(), seen.moment());
+        seen.durable().await?;
+        let (answer, is_newer) = self
+            .compute(move || {
+                let (mut failure, mut is_newer) = (None, false);
+                let answer = progress.1.finish(|id| {
+                    let body = service.latest_body(id);
+                    let raced = service.0.pipeline.rewritten_since(moment, id);
+                    is_newer |= raced;
+                    // A read that races with a write may fail, and that is no damage.
+                    body.map_err(|error| failure = failure.take().or((!raced).then_some(error)))
+                        .ok()
+                });
+                failure.map_or(Ok((answer, is_newer)), Err)
+            })
+            .await?;
+        if is_newer {
+            pipeline.barrier().await?;
+        }
+        Ok(answer)
+    }
+
+    /// The same, for an inquiry that needs to know of the watches and the workers.
+    pub async fn inquire_around<T: Send + 'static>(
+        &self,
+        begin: impl FnOnce(&Engine, Surroundings) -> Refusable<Inquiry<T>> + Send + 'static,
+    ) -> Result<T, Error> {
+        let (sources, subscribers) = (self.0.sources.clone(), self.subscribers());
+        self.inquire(move |engine| begin(engine, Surroundings::new(sources.watches(), subscribers)))
+            .await
+    }
+
+    /// The workers, by controller.
+    pub fn subscribers(&self) -> BTreeMap<String, Vec<Subscribers>> {
+        self.0.roster.list()
+    }
+
+    /// Fills in the fields that each edge comes from.
+    pub async fn with_fields(&self, edges: Vec<Edge>) -> Result<Vec<Edge>, Error> {
+        self.inquire(|engine| Ok(engine.with_fields(edges))).await
+    }
+
+    /// The `blind` of an answer about `subjects` and what `walks` meet from them. Ask for it before
+    /// the answer, so that a kind that comes into sync in between is still named.
+    pub async fn blind_spots(
+        &self,
+        subjects: Vec<ObjectFilter>,
+        walks: Vec<Walk>,
+    ) -> Result<Vec<ClusterKind>, Error> {
+        let watches = self.0.sources.watches();
+        let spots = move |engine: &mut Engine, _| engine.blind_spots(&watches, &subjects, &walks);
+        // None of this is stored, so there is no need to wait for the disk.
+        Ok(self.0.pipeline.submit(Lane::Query, spots).await?.split().0)
+    }
+
+    /// Keeps an answer from denying that one of `objects` exists, if the service cannot know that.
+    pub async fn qualify<T>(
+        &self,
+        objects: Vec<ObjectRef>,
+        answer: Result<T, Error>,
+    ) -> Result<T, Error> {
+        let Err(Error::NotFound(denial)) = answer else { return answer };
+        let watches = self.0.sources.watches();
+        let doubt = self.query(move |engine| {
+            Ok(objects.iter().find_map(|object| engine.doubt_of_absence(&watches, object)))
+        });
+        Err(Error::NotFound(doubt.await?.unwrap_or(denial)))
+    }
+
+    /// The same for edges: a target that nobody watches for is unknown, and not missing.
+    pub fn qualify_targets<'a>(
+        &self,
+        targets: impl IntoIterator<Item = (&'a ObjectRef, &'a mut TargetState)>,
+    ) {
+        let watches = self.0.sources.watches();
+        for (object, state) in targets.into_iter().filter(|it| *it.1 == TargetState::Missing) {
+            let Some(coverage) = watches.get(&object.cluster) else { continue };
+            let gap = coverage.gap(&object.group_kind(), Some(&object.namespace));
+            if matches!(gap, Some(BlindReason::NotWatched | BlindReason::Namespace)) {
+                *state = TargetState::Unknown;
+            }
+        }
+    }
+
+    /// Says what the manifests and events in `body` would do.
+    pub async fn impact(
+        &self,
+        cluster: &str,
+        namespace: Option<String>,
+        body: Admitted,
+        limit: usize,
+        is_admin: bool,
+    ) -> Result<Impact, Error> {
+        check_cluster(cluster)?;
+        let (name, preparer) = (cluster.to_owned(), self.0.gate.read().await.clone());
+        let preparer = if is_admin { preparer } else { preparer.blinded() };
+        let read = move || Ok((preparer.proposal(&name, namespace.as_deref(), &body.bytes)?, body));
+        let (proposal, _admitted) = self.compute(read).await?;
+        self.try_proposal(proposal, limit).await
+    }
+
+    /// Says what deleting an object would do.
+    pub async fn impact_of_deleting(
+        &self,
+        object: ObjectRef,
+        limit: usize,
+    ) -> Result<Impact, Error> {
+        let named = vec![object.clone()];
+        let located = self.query(move |engine| engine.locate(&object)).await;
+        let object = self.qualify(named, located).await?.object;
+        self.try_proposal(Proposal::deletion(&object), limit).await
+    }
+
+    async fn try_proposal(&self, proposal: Proposal, limit: usize) -> Result<Impact, Error> {
+        // The rules must not change between the two halves.
+        let _gate = self.0.gate.read().await;
+        let change = self.inquire(|engine| Ok(engine.suppose(proposal))).await?;
+        let blind = self.blind_spots(change.subjects(), vec![Walk::dependents()]).await?;
+        let mut impact = self.inquire(move |engine| engine.impact(change, limit)).await?;
+        impact.blind = blind;
+        Ok(impact)
+    }
+}

@@ -1,0 +1,115 @@
+//! Rules from sources that are followed, such as files, and how each of those fares.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use wakegraph_engine::{RuleSource, Rules, SourceOutcome, SourceUpdate, UpdatePolicy};
+use wakegraph_protocol::RuleSourceStatus;
+
+use super::NEEDS_ALLOW_NUDGE;
+use crate::{Error, Service};
+
+/// Why the last update of a source failed. Not stored, since every start updates every source.
+#[derive(Default)]
+pub(in crate::service) struct SourceErrors(Mutex<BTreeMap<RuleSource, String>>);
+
+impl Service {
+    /// The rules in force. Every change gives a new `Arc`.
+    pub async fn current_rules(&self) -> Arc<Rules> {
+        Arc::clone(&*self.0.rules.lock().await)
+    }
+
+    /// Replaces the rules of some sources, as [`Rules::update`] does, and says how each fared.
+    ///
+    /// A mistake in a source is an outcome, and shows in the status until its next update.
+    pub async fn update_rules(
+        &self,
+        mut updates: Vec<SourceUpdate>,
+        may_delete: bool,
+    ) -> Result<Vec<SourceOutcome>, Error> {
+        let forbid_nudges = (!self.0.options.allow_nudge).then_some(NEEDS_ALLOW_NUDGE);
+        let policy = UpdatePolicy { may_delete, forbid_nudges };
+        self.detach(|service| async move {
+            let mut current = service.0.rules.lock().await;
+            let outcomes = loop {
+                let (base, offered) = (Arc::clone(&current), updates.clone());
+                let updated = service.compute(move || Ok(base.update(&offered, policy))).await?;
+                let Some(rules) = updated.rules else { break updated.outcomes };
+                match service.install(&mut current, Arc::new(rules)).await {
+                    Ok(warnings) => {
+                        warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
+                        let (changed, deleted) = (updated.changed, updated.deleted);
+                        tracing::info!(?changed, ?deleted, "updated rules");
+                        break updated.outcomes;
+                    }
+                    Err(Error::TooLarge(cause)) => {
+                        service.refuse_too_large(&current, &mut updates, &cause).await?;
+                    }
+                    Err(error) => return Err(error),
+                }
+            };
+            for (update, outcome) in updates.iter().zip(&outcomes) {
+                service.0.rule_errors.note(&update.source, outcome);
+            }
+            Ok(outcomes)
+        })
+        .await
+    }
+
+    /// Marks the updates under which a stored object passes a limit, or all if none does so alone.
+    async fn refuse_too_large(
+        &self,
+        current: &Arc<Rules>,
+        updates: &mut [SourceUpdate],
+        cause: &str,
+    ) -> Result<(), Error> {
+        let mut found = false;
+        for update in updates.iter_mut().filter(|update| update.mistake.is_none()) {
+            let (base, body) = (Arc::clone(current), update.body.clone());
+            let Ok(alone) = self.compute(move || Ok(base.apply(&body))).await? else { continue };
+            match self.try_out(Arc::new(alone.rules)).await {
+                Err(Error::TooLarge(cause)) => (update.mistake, found) = (Some(cause), true),
+                other => drop(other?),
+            }
+        }
+        for update in updates.iter_mut().filter(|_| !found) {
+            update.mistake.get_or_insert_with(|| cause.to_owned());
+        }
+        Ok(())
+    }
+
+    /// The declarative sources that have rules in force or an error.
+    pub async fn rule_sources(&self) -> Result<Vec<RuleSourceStatus>, Error> {
+        let rules = self.query(|engine| Ok(Arc::clone(engine.rules()))).await?;
+        let describe = |it: &RuleSource| RuleSourceStatus::new(it.origin(), it.to_string());
+        let errors = self.0.rule_errors.0.lock();
+        let mut sources = BTreeMap::new();
+        for source in rules.sources().filter(|source| source.is_declarative()) {
+            sources.entry(source).or_insert_with(|| describe(source)).rules += 1;
+        }
+        for (source, error) in &*errors {
+            sources.entry(source).or_insert_with(|| describe(source)).error = Some(error.clone());
+        }
+        Ok(sources.into_values().collect())
+    }
+}
+
+impl SourceErrors {
+    fn note(&self, source: &RuleSource, outcome: &SourceOutcome) {
+        let mut errors = self.0.lock();
+        let before = errors.remove(source);
+        match outcome {
+            SourceOutcome::Applied(warnings) => {
+                warnings.iter().for_each(|warning| tracing::warn!("{source}: {warning}"));
+            }
+            SourceOutcome::Waiting => {}
+            SourceOutcome::Failed(error) => {
+                if before.as_ref() != Some(error) {
+                    tracing::error!("keeping the last good rules of {source}: {error}");
+                }
+                errors.insert(source.clone(), error.clone());
+            }
+        }
+    }
+}

@@ -1,0 +1,182 @@
+//! Watched clusters: what the service needs from them, and its nudges to them.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, SystemTime};
+
+use tokio::sync::watch;
+use wakegraph_engine::{Needs, Scope, Served, Take};
+use wakegraph_protocol::{
+    ClusterKind, ControllerInfo, GroupKind, ObjectRef, Outcome, ReconcileResult, Status,
+};
+
+use super::{Feed, Service, check_cluster};
+use crate::Error;
+use crate::pipeline::Lane;
+use crate::subscribers::Manner;
+
+/// A cluster that is being watched, until the last clone of this and its last feed are dropped.
+#[derive(Clone)]
+pub struct Watched(Arc<Claim>);
+
+struct Claim {
+    service: Service,
+    name: String,
+}
+
+/// A leased request, to be answered by patching annotations onto its object.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Nudge {
+    /// The object.
+    pub object: ObjectRef,
+    /// The annotations, with their fresh values.
+    pub annotations: BTreeMap<String, String>,
+    controller: String,
+    lease: String,
+}
+
+impl Service {
+    /// What the service needs from clusters. It lists no nudge unless they are allowed.
+    pub async fn needs(&self) -> Result<Needs, Error> {
+        let mut needs = self.query(|engine| Ok(engine.needs())).await?;
+        needs.nudges.retain(|_| self.0.options.allow_nudge);
+        Ok(needs)
+    }
+
+    /// Changes whenever [`needs`](Self::needs) may have. Call this first, and no change is missed.
+    pub fn needs_changed(&self) -> watch::Receiver<()> {
+        self.0.pipeline.needs_changed()
+    }
+
+    /// Marks a cluster as watched: it shows in the status, controllers are blind to what they need
+    /// from it until that is in sync, and it cannot be forgotten.
+    pub fn watch_cluster(&self, name: &str) -> Result<Watched, Error> {
+        check_cluster(name)?;
+        self.0.sources.add_cluster(name)?;
+        Ok(Watched(Arc::new(Claim { service: self.clone(), name: name.to_owned() })))
+    }
+
+    /// How the watched clusters and the sources of rules fare.
+    pub async fn status(&self) -> Result<Status, Error> {
+        let sources = self.0.sources.clone();
+        self.query(move |engine| Ok(sources.status(engine))).await
+    }
+
+    /// The kinds that a controller needs from a watched cluster and that are not in sync.
+    pub async fn blind(&self, controller: &str) -> Result<Vec<ClusterKind>, Error> {
+        let (sources, name) = (self.0.sources.clone(), controller.to_owned());
+        self.0.pipeline.call(Lane::Delivery, move |engine, _| sources.blind(engine, &name)).await
+    }
+
+    /// Fills in each controller's `blind`.
+    pub async fn with_blind(
+        &self,
+        mut controllers: Vec<ControllerInfo>,
+    ) -> Result<Vec<ControllerInfo>, Error> {
+        let sources = self.0.sources.clone();
+        self.query(move |engine| {
+            for info in &mut controllers {
+                // One that was deleted meanwhile needs nothing.
+                info.blind = sources.blind(engine, &info.name).unwrap_or_default();
+            }
+            Ok(controllers)
+        })
+        .await
+    }
+}
+
+impl Watched {
+    /// The cluster's name.
+    pub fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    /// Says whether its API server answers, or why not. Only a change is logged.
+    pub fn set_connection(&self, connection: Result<(), String>) {
+        self.service().0.sources.set_connection(self.name(), connection);
+    }
+
+    /// Says which kinds the cluster serves.
+    pub async fn set_served(&self, served: Served) -> Result<(), Error> {
+        let kinds = served.kinds.clone();
+        self.service().0.sources.set_served(self.name(), served);
+        let (pipeline, name) = (&self.service().0.pipeline, self.name().to_owned());
+        pipeline
+            .submit(Lane::Ingest, move |engine, _| engine.set_served(&name, kinds))
+            .await
+            .map(drop)
+    }
+
+    /// Drops all of the cluster's positions, so that not even a restart resumes from one.
+    pub async fn distrust(&self) -> Result<(), Error> {
+        let (pipeline, name) = (&self.service().0.pipeline, self.name().to_owned());
+        let distrust =
+            pipeline.submit(Lane::Ingest, move |engine, _| engine.distrust_cluster(&name));
+        distrust.await?.durable().await
+    }
+
+    /// Starts the watch of one kind, in one namespace or in all.
+    pub fn feed(&self, kind: GroupKind, namespace: Option<String>) -> Feed {
+        Feed::new(self.clone(), Scope::new(self.name(), kind, namespace))
+    }
+
+    /// Waits for a controller's requests about this cluster, and leases up to `max`.
+    ///
+    /// Fails with [`Error::NotFound`] once the controller is gone or has no `nudge`.
+    pub async fn next_nudges(&self, controller: &str, max: usize) -> Result<Vec<Nudge>, Error> {
+        let pipeline = &self.service().0.pipeline;
+        let _present = self.service().0.roster.enter(controller, Some(self.name()), Manner::Poll);
+        let mut notifiers = pipeline.notifiers(controller);
+        loop {
+            let (name, take) = (controller.to_owned(), Take::new(Some(self.name()), max));
+            let leased = pipeline
+                .call(Lane::Delivery, move |engine, now| {
+                    engine.lease_nudges(&name, &take, token, now)
+                })
+                .await?;
+            if !leased.is_empty() {
+                let nudges = leased.into_iter().map(|(request, annotations)| Nudge {
+                    object: request.object,
+                    annotations,
+                    controller: controller.to_owned(),
+                    lease: request.id,
+                });
+                return Ok(nudges.collect());
+            }
+            notifiers.changed().await.map_err(|_| Error::Stopped)?;
+        }
+    }
+
+    /// Ends a nudge's lease. One that failed is tried again after the controller's retry delay.
+    pub async fn finish_nudge(
+        &self,
+        nudge: Nudge,
+        outcome: Result<(), String>,
+    ) -> Result<(), Error> {
+        let ending = if outcome.is_ok() { Outcome::Done } else { Outcome::Retry };
+        let mut result = ReconcileResult::new(nudge.lease, ending);
+        result.error = outcome.err();
+        self.service().results(nudge.controller, vec![result]).await.map(drop)
+    }
+
+    pub(super) fn service(&self) -> &Service {
+        &self.0.service
+    }
+}
+
+impl Drop for Claim {
+    fn drop(&mut self) {
+        self.service.0.sources.remove_cluster(&self.name);
+    }
+}
+
+/// The time in RFC 3339, which is what operators expect to find; never the same twice.
+fn token() -> String {
+    static LAST: AtomicU64 = AtomicU64::new(0);
+    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
+    LAST.fetch_max(now.try_into().unwrap_or(0), Ordering::Relaxed);
+    let fresh = Duration::from_nanos(LAST.fetch_add(1, Ordering::Relaxed));
+    humantime::format_rfc3339_nanos(SystemTime::UNIX_EPOCH + fresh).to_string()
+}

@@ -1,0 +1,62 @@
+//! Keys: what a source says about its targets.
+//!
+//! The graph stores source → key → target and never pairs. An edge to an absent object therefore
+//! costs nothing extra, and sources that say the same thing share one key.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Kind, Selector, Str};
+
+/// Names one definition of an edge type: a stable hash of its document. A controller's reported
+/// dependencies have one too.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) struct EdgeId(pub(crate) u64);
+
+/// Describes a set of objects of one kind.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) struct Key {
+    pub(crate) edge: EdgeId,
+    pub(crate) kind: Kind,
+    /// `None` is any cluster.
+    pub(crate) cluster: Option<Str>,
+    pub(crate) namespaces: Namespaces,
+    pub(crate) pick: Pick,
+}
+
+/// Where a key looks. An object with no namespace is in all of these.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) enum Namespaces {
+    Any,
+    /// Never empty.
+    One(Str),
+    /// Those whose Namespace object matches any of these, of which none is empty.
+    Selected(Box<[Selector]>),
+}
+
+impl Namespaces {
+    /// `namespace`, unless it is empty or objects of `kind` are known to have none.
+    pub(crate) fn of(kind: &Kind, namespace: &str) -> Self {
+        if namespace.is_empty() || kind.is_global() {
+            Self::Any
+        } else {
+            Self::One(namespace.into())
+        }
+    }
+}
+
+/// Which objects a key picks among those where it looks.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) enum Pick {
+    Name(Str),
+    Labels(Selector),
+    /// Those that offer this join value: a stable hash of the edge id and the value's text.
+    Value(u64),
+    All,
+}
+
+/// A source's use of a key.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) struct Link {
+    pub(crate) key: Key,
+    pub(crate) optional: bool,
+}

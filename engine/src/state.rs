@@ -1,0 +1,197 @@
+//! The engine: the graph, the rules and the queues, and what of them is not yet stored.
+
+mod after;
+mod audit;
+mod delivery;
+mod gaps;
+mod grant;
+mod ingest;
+mod needs;
+mod nudges;
+mod persist;
+mod positions;
+mod races;
+pub(crate) mod record;
+mod recovery;
+mod redaction;
+mod reports;
+mod rule_change;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use after::Paths;
+pub(crate) use after::Received;
+pub use audit::{Audit, Discrepancies, ObjectMeta};
+pub use delivery::Take;
+use foldhash::HashMap;
+pub use grant::Grant;
+pub(crate) use grant::LeaseId;
+pub use ingest::Snapshot;
+use persist::Unsaved;
+pub use positions::Position;
+pub(crate) use positions::{Span, WatchState};
+use races::RecentChanges;
+use wakegraph_protocol::RuleFailures;
+
+use crate::graph::{Collection, Graph, ObjectId, View};
+use crate::model::{Error, Failure, RuleName};
+use crate::queue::Queue;
+use crate::queue::heat::Heat;
+use crate::queue::history::History;
+use crate::rules::{Controller, Rules};
+use crate::wake::needs::ServedKinds;
+
+/// All of the service's state but the objects' bodies.
+///
+/// A call changes memory only. Nothing that it returns may be shown to anyone until the records of
+/// the next [`flush`](Self::flush) are durable.
+#[derive(Debug)]
+pub struct Engine {
+    pub(crate) rules: Arc<Rules>,
+    pub(crate) graph: Graph,
+    /// One for each controller in `rules`.
+    pub(crate) controllers: BTreeMap<Arc<str>, ControllerState>,
+    /// The collections from which an object or a snapshot has come.
+    pub(crate) collections: HashMap<Collection, Received>,
+    /// Grows whenever one of those is added.
+    collections_seen: u64,
+    /// How far each watch has come.
+    watch_states: HashMap<Span, WatchState>,
+    pub(crate) served: ServedKinds,
+    recent: RecentChanges,
+    /// The rules or the served kinds have changed since the last `take_needs_changed`.
+    pub(crate) rules_changed: bool,
+    pub(crate) failures: HashMap<RuleName, RuleFailures>,
+    pub(crate) heat: Heat,
+    unsaved: Unsaved,
+    /// Controllers deleted since the last `take_changed_queues`.
+    dismissed: Vec<Arc<str>>,
+    pub(crate) boot: u64,
+    /// Leases granted since `boot`.
+    leases: u64,
+    /// How many of those were granted before some cluster was last found to have a new history.
+    leases_before_rewind: u64,
+}
+
+/// A controller's rule and its work.
+#[derive(Debug)]
+pub(crate) struct ControllerState {
+    pub(crate) rule: Arc<Controller>,
+    pub(crate) queue: Queue,
+    pub(crate) history: History,
+    /// The fingerprint of the rule when its objects were last backfilled.
+    backfilled: Option<u64>,
+    /// Hashes of the disagreements in each object's last report, which do not count again.
+    disputes: HashMap<ObjectId, Vec<u64>>,
+    paths: Paths,
+}
+
+impl ControllerState {
+    fn new(rule: Arc<Controller>, backfilled: Option<u64>) -> Self {
+        Self {
+            queue: Queue::new(rule.pacing),
+            history: History::default(),
+            rule,
+            backfilled,
+            disputes: HashMap::default(),
+            paths: Paths::default(),
+        }
+    }
+
+    /// The controller's objects.
+    pub(crate) fn objects<'g>(&self, graph: &'g Graph) -> Vec<View<'g>> {
+        let end = &self.rule.objects;
+        let of_kind =
+            end.kinds.iter().flat_map(|kind| graph.of_kind(kind, end.cluster.as_deref(), None));
+        of_kind.filter(|object| object.passes(end)).collect()
+    }
+}
+
+impl Engine {
+    /// An empty engine with the built-in rules. `boot` goes into request ids, so it must never
+    /// repeat for one store.
+    pub fn new(boot: u64) -> Self {
+        Self {
+            rules: Rules::builtin(),
+            graph: Graph::default(),
+            controllers: BTreeMap::new(),
+            collections: HashMap::default(),
+            collections_seen: 0,
+            watch_states: HashMap::default(),
+            served: ServedKinds::default(),
+            recent: RecentChanges::default(),
+            rules_changed: false,
+            failures: HashMap::default(),
+            heat: Heat::default(),
+            unsaved: Unsaved::default(),
+            dismissed: Vec::new(),
+            boot,
+            leases: 0,
+            leases_before_rewind: 0,
+        }
+    }
+
+    /// The rules in force.
+    pub fn rules(&self) -> &Arc<Rules> {
+        &self.rules
+    }
+
+    /// How many objects exist.
+    pub fn object_count(&self) -> u64 {
+        self.graph.existing()
+    }
+
+    /// The tables and indexes that are not empty, with their sizes.
+    #[doc(hidden)]
+    pub fn residue(&self) -> Vec<(&'static str, usize)> {
+        let controllers = self.controllers.values();
+        let own = [
+            ("collections", self.collections.len()),
+            ("positions", self.watch_states.len()),
+            ("failures", self.failures.len()),
+        ];
+        (self.graph.sizes().chain(own))
+            .chain(controllers.flat_map(|it| {
+                it.queue.sizes().into_iter().chain([("disputes", it.disputes.len())])
+            }))
+            .filter(|(_, size)| *size > 0)
+            .collect()
+    }
+
+    pub(crate) fn work(&self, controller: &str) -> Result<&ControllerState, Error> {
+        let known = || self.controllers.keys().map(|name| &**name);
+        self.controllers
+            .get(controller)
+            .ok_or_else(|| Error::unknown("controller", controller, known()))
+    }
+
+    /// Frees the node of an absent object once no queue holds it.
+    fn reap(&mut self, id: ObjectId) {
+        if self.graph.get(id).is_some_and(|object| !object.exists())
+            && !self.controllers.values().any(|work| work.queue.holds(id))
+        {
+            self.controllers.values_mut().for_each(|work| work.queue.forget(id));
+            self.graph.free(id);
+            self.heat.forget(id);
+            self.unsaved.shapes.insert(id);
+        }
+    }
+
+    fn count_failures(&mut self, id: ObjectId, failures: Vec<Failure>) {
+        for Failure { rule, message } in failures {
+            let count = self.failures.get(&rule).map_or(0, |it| it.count) + 1;
+            self.failures
+                .insert(rule, RuleFailures::new(count, message, self.graph.view(id).to_ref()));
+        }
+    }
+}
+
+/// The state of a controller that is known to exist. Takes the map alone, so that the caller can
+/// read the graph meanwhile.
+fn work_mut<'d>(
+    controllers: &'d mut BTreeMap<Arc<str>, ControllerState>,
+    controller: &str,
+) -> &'d mut ControllerState {
+    controllers.get_mut(controller).expect("every controller has a work")
+}

@@ -1,0 +1,5 @@
+//! Whom a change wakes: reaches, propagation, and the kinds that controllers need.
+
+pub(crate) mod needs;
+pub(crate) mod propagate;
+pub(crate) mod reach;
