@@ -29,7 +29,8 @@ pub struct Share {
 pub struct Admitted {
     /// The body.
     pub bytes: Bytes,
-    pub(crate) share: Share,
+    /// Its room.
+    pub share: Share,
 }
 
 /// Counts a body as waiting until it is dropped.
