@@ -1,6 +1,7 @@
 use std::time::Duration;
 
 use super::*;
+use crate::model::Pacing;
 
 const EDGE: &str = "{kind: EdgeType, name: uses, from: App.x, to: Secret, ref: spec.secret}";
 const CONTROLLER: &str = "{kind: Controller, name: apps, for: App.x, watches: [{via: uses}]}";
