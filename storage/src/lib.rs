@@ -1,8 +1,9 @@
 //! wakegraph's durable records.
 //!
 //! A [`Store`] holds [`Table`]s of keyed records and changes them one atomic, synced [`Batch`] at
-//! a time. It knows nothing of what the records mean. [`SledStore`] keeps them in a directory and
-//! [`PostgresStore`] in a database, and [`Bodies`] compresses object bodies on their way in.
+//! a time. It knows nothing of what the records mean. `SledStore` (feature `sled`) keeps them in a
+//! directory, `PostgresStore` (feature `postgres`) in a database and [`MemoryStore`] in memory.
+//! [`Bodies`] compresses object bodies on their way in.
 //! `docs/storage.md` and `docs/postgres.md` describe the formats.
 //!
 //! This crate is a part of the `wakegraph` program, and not a library for others. Those are
@@ -13,6 +14,7 @@ mod batch;
 mod bodies;
 mod codec;
 mod error;
+mod memory_store;
 mod postgres_store;
 mod sled_store;
 mod store;
@@ -21,6 +23,7 @@ pub use batch::Batch;
 pub use bodies::Bodies;
 pub use codec::decode;
 pub use error::Error;
+pub use memory_store::MemoryStore;
 pub use postgres_store::{Database, PostgresStore};
 pub use sled_store::SledStore;
 pub use store::{Store, Table, Visitor};

@@ -12,6 +12,7 @@
 mod admission;
 mod clock;
 mod error;
+mod executor;
 mod meta;
 mod metrics;
 mod pipeline;
@@ -21,7 +22,9 @@ mod sources;
 mod subscribers;
 
 pub use admission::{Admission, Admitted, Share};
+pub use clock::{Clock, ManualClock};
 pub use error::Error;
+pub use executor::Executor;
 pub use metrics::SECONDS;
 pub use pipeline::Pending;
 pub use service::{

@@ -13,12 +13,14 @@ mod engine_thread;
 mod notifiers;
 mod rewrites;
 
-use std::sync::{Arc, OnceLock, mpsc};
-use std::thread::{self, JoinHandle};
+use std::panic::AssertUnwindSafe;
+use std::sync::{Arc, OnceLock};
 
+use futures_util::FutureExt;
 use parking_lot::Mutex;
 use tokio::sync::{oneshot, watch};
 use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
 use wakegraph_engine::{Engine, Time};
 use wakegraph_storage::{Batch, Bodies, Store};
 
@@ -27,7 +29,8 @@ use self::engine_thread::{EngineThread, Job, Message};
 use self::notifiers::Notifiers;
 use self::rewrites::Rewrites;
 use crate::Error;
-use crate::clock::Clock;
+use crate::clock::RunningClock;
+use crate::executor::{Executor, Sender};
 
 /// Where a call waits. Each turn of the engine runs all of `Delivery` and `Lease`, and one call
 /// from each of the others, so workers go first and nothing starves.
@@ -135,63 +138,61 @@ impl Shared {
 
 /// A handle on the two threads, which stop when it is dropped.
 pub(crate) struct Pipeline {
-    inbox: mpsc::Sender<Message>,
+    inbox: Sender<Message>,
     committed: watch::Receiver<u64>,
     shared: Arc<Shared>,
     store: Arc<dyn Store>,
-    threads: Mutex<Vec<JoinHandle<()>>>,
+    executor: Executor,
+    threads: TaskTracker,
 }
 
 impl Pipeline {
     pub(crate) fn start(
         engine: Engine,
-        clock: Clock,
+        clock: RunningClock,
+        executor: Executor,
         store: Arc<dyn Store>,
         bodies: Arc<Bodies>,
     ) -> Result<Self, Error> {
-        let (inbox, messages) = mpsc::channel();
-        let (commits, to_commit) = mpsc::channel();
+        let (inbox, messages) = executor.channel();
+        let (commits, to_commit) = executor.channel();
         let (announce, committed) = watch::channel(0);
         let shared = Arc::<Shared>::default();
         let committer = Committer {
             store: store.clone(),
             shared: shared.clone(),
             bodies,
+            executor,
             to_commit,
             announce,
             engine: inbox.clone(),
         };
         let engine =
             EngineThread::new(engine, clock, messages, commits, shared.clone(), store.is_shared());
-        let pipeline = Self { inbox, committed, shared, store, threads: Mutex::default() };
-        pipeline.spawn("committer", move || committer.run())?;
-        pipeline.spawn("engine", move || {
-            engine.run();
-            Ok(())
-        })?;
+        let threads = TaskTracker::new();
+        let pipeline = Self { inbox, committed, shared, store, executor, threads };
+        pipeline.spawn("committer", committer.run())?;
+        pipeline.spawn("engine", engine.run().map(Ok))?;
+        pipeline.threads.close();
         Ok(pipeline)
     }
 
     fn spawn(
         &self,
         name: &'static str,
-        run: impl FnOnce() -> Result<(), Error> + Send + 'static,
+        run: impl Future<Output = Result<(), Error>> + Send + 'static,
     ) -> Result<(), Error> {
         let (shared, inbox) = (self.shared.clone(), self.inbox.clone());
-        let watched = move || {
+        let watched = async move {
             // All that the thread owned is dropped by the unwinding, so no broken state is seen.
-            let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(run))
-                .unwrap_or_else(|_| Err(Error::Internal(format!("the {name} thread panicked"))));
-            if let Err(error) = outcome {
+            let outcome = AssertUnwindSafe(run).catch_unwind().await;
+            let panicked = |_| Err(Error::Internal(format!("the {name} thread panicked")));
+            if let Err(error) = outcome.unwrap_or_else(panicked) {
                 shared.fail(error);
                 inbox.send(Message::Abort).ok();
             }
         };
-        let thread = thread::Builder::new().name(name.into()).spawn(watched);
-        let thread = thread
-            .map_err(|error| Error::Internal(format!("cannot start the {name} thread: {error}")))?;
-        self.threads.lock().push(thread);
-        Ok(())
+        self.executor.spawn(name, self.threads.track_future(watched))
     }
 
     /// Runs `call` on the engine thread. Once this has been polled, `call` runs even if the
@@ -203,7 +204,7 @@ impl Pipeline {
     ) -> Result<Pending<T>, Error> {
         let (reply, replied) = oneshot::channel();
         let job: Job = Box::new(move |thread| drop(reply.send(thread.call(call))));
-        self.inbox.send(Message::Job(lane, job)).map_err(|_| Error::Stopped)?;
+        self.inbox.send(Message::Job(lane, job))?;
         let (value, moment) = replied.await.map_err(|_| Error::Stopped)?;
         // For the callers that do not wait, such as a lease that found nothing.
         self.store.check().map_err(|_| Error::Stopped)?;
@@ -222,7 +223,7 @@ impl Pipeline {
     /// Commits records that are not the engine's, between two of its commits.
     pub(crate) async fn commit(&self, batch: Batch) -> Result<(), Error> {
         let (shared, store) = (self.shared.clone(), self.store.clone());
-        let committed = tokio::task::spawn_blocking(move || shared.commit(&*store, batch)).await?;
+        let committed = self.executor.blocking(move || shared.commit(&*store, batch)).await;
         committed.inspect_err(|_| drop(self.inbox.send(Message::Abort)))
     }
 
@@ -261,12 +262,9 @@ impl Pipeline {
     }
 
     /// Runs the calls already submitted, commits, and waits for both threads to end.
-    pub(crate) fn stop_and_join(&self) {
+    pub(crate) async fn stop(&self) {
         self.inbox.send(Message::Stop).ok();
-        // The lock is held throughout, so that a second caller also waits.
-        for thread in self.threads.lock().drain(..) {
-            thread.join().ok();
-        }
+        self.threads.wait().await;
     }
 }
 

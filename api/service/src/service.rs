@@ -20,7 +20,6 @@ use std::time::Instant;
 
 use futures_util::TryFutureExt;
 use tokio::sync::{Mutex, RwLock, Semaphore};
-use tokio::task::spawn_blocking;
 use tokio_util::task::TaskTracker;
 use tracing::Instrument;
 use wakegraph_engine::{Engine, Preparer, Rules};
@@ -32,23 +31,27 @@ pub use self::delivery::{Frames, Subscription};
 pub use self::feed::{Feed, Progress, Relist};
 pub use self::watched::{Nudge, Watched};
 use crate::admission::Admission;
-use crate::clock::Clock;
+use crate::clock::RunningClock;
 use crate::meta::Meta;
 use crate::metrics::Metrics;
 use crate::pipeline::{Lane, Pipeline};
 use crate::sources::Sources;
 use crate::subscribers::Roster;
-use crate::{Error, records};
+use crate::{Clock, Error, Executor, records};
 
 /// The bytes of events that may be on their way to the disk, besides one body that overdraws.
 const INGEST_BUDGET: u32 = 32 << 20;
 
-/// What a service may do.
+/// What a service may do, and what it runs on.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Options {
     /// Controllers may have a `nudge`, which writes to clusters.
     pub allow_nudge: bool,
+    /// What timers, leases and debounces are measured by.
+    pub clock: Clock,
+    /// Where the engine and the committer run.
+    pub executor: Executor,
 }
 
 /// A running wakegraph. Clones share it.
@@ -90,7 +93,7 @@ impl Service {
     /// Loads the graph and the queues from `store`, and starts the write path.
     pub async fn start(store: Arc<dyn Store>, options: Options) -> Result<Self, Error> {
         let started = Instant::now();
-        let service = spawn_blocking(|| Self::load(store, options)).await??;
+        let service = options.executor.blocking(|| Self::load(store, options)).await?;
         if let Err(error) = service.refresh_rules().and_then(|()| service.recover()).await {
             service.shutdown().await;
             return Err(error);
@@ -101,7 +104,7 @@ impl Service {
     }
 
     fn load(store: Arc<dyn Store>, options: Options) -> Result<Self, Error> {
-        let clock = Clock::start();
+        let clock = RunningClock::start(&options.clock);
         let (backups, store) = backup::Backups::of(store);
         records::migrate(&*store)?;
         let Meta { digest_key, boot } = Meta::boot(&*store)?;
@@ -116,13 +119,14 @@ impl Service {
         // More than the cores, so that a few huge bodies do not keep small ones waiting.
         let processors = 2 + std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
         let metrics = Arc::new(Metrics::new());
+        let timed = metrics.timed(store.clone());
         Ok(Self(Arc::new(Inner {
             gate: RwLock::new(Preparer::new(rules.clone(), digest_key)),
             rules: Mutex::new(rules),
             sweep: Mutex::default(),
             processors: Arc::new(Semaphore::new(processors)),
             admission: Admission::new(INGEST_BUDGET),
-            pipeline: Pipeline::start(engine, clock, metrics.timed(store.clone()), bodies.clone())?,
+            pipeline: Pipeline::start(engine, clock, options.executor, timed, bodies.clone())?,
             store,
             backups,
             bodies,
@@ -148,8 +152,7 @@ impl Service {
     pub async fn shutdown(&self) {
         self.0.writes.close();
         self.0.writes.wait().await;
-        let service = self.clone();
-        spawn_blocking(move || service.0.pipeline.stop_and_join()).await.ok();
+        self.0.pipeline.stop().await;
     }
 
     /// Why the service has failed, if it has.
@@ -175,7 +178,7 @@ impl Service {
             let _processor = processor;
             work()
         };
-        spawn_blocking(work).await?
+        self.0.options.executor.blocking(work).await
     }
 
     /// Runs a write of several steps as its own task, so that it is never left half done.

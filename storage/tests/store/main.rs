@@ -2,6 +2,7 @@
 
 mod bodies;
 mod conformance;
+mod memory;
 mod postgres;
 mod records;
 mod sled;

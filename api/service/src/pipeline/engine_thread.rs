@@ -2,14 +2,16 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender};
-use std::time::{Duration, Instant};
+use std::sync::mpsc::RecvTimeoutError;
+use std::time::Duration;
 
+use tokio::time::Instant;
 use wakegraph_engine::{Engine, Time};
 
 use super::committer::Commit;
 use super::{Lane, Moment, Shared};
-use crate::clock::Clock;
+use crate::clock::RunningClock;
+use crate::executor::{Receiver, Sender};
 use crate::records::Changes;
 
 /// How long watched updates, whose commit nobody waits for, may wait for one that somebody does.
@@ -36,7 +38,7 @@ enum Phase {
 
 pub(super) struct EngineThread {
     engine: Engine,
-    clock: Clock,
+    clock: RunningClock,
     messages: Receiver<Message>,
     commits: Sender<Commit>,
     shared: Arc<Shared>,
@@ -60,7 +62,7 @@ pub(super) struct EngineThread {
 impl EngineThread {
     pub(super) fn new(
         engine: Engine,
-        clock: Clock,
+        clock: RunningClock,
         messages: Receiver<Message>,
         commits: Sender<Commit>,
         shared: Arc<Shared>,
@@ -83,9 +85,9 @@ impl EngineThread {
         }
     }
 
-    pub(super) fn run(mut self) {
+    pub(super) async fn run(mut self) {
         while self.phase == Phase::Running || self.has_jobs() {
-            self.receive();
+            self.receive().await;
             if self.phase == Phase::Aborted {
                 return;
             }
@@ -111,22 +113,26 @@ impl EngineThread {
     }
 
     /// Takes in every waiting message, after sleeping until there is something to do.
-    fn receive(&mut self) {
-        if !self.has_jobs() {
-            let deadline = self.engine.next_deadline();
-            let sleep = deadline.map_or(Duration::MAX, |time| self.clock.until(time));
-            let due = self.due.filter(|_| !self.committing);
-            let due =
-                due.map_or(Duration::MAX, |due| due.saturating_duration_since(Instant::now()));
-            match self.messages.recv_timeout(sleep.min(due)) {
-                Ok(message) => self.accept(message),
-                Err(RecvTimeoutError::Timeout) => {}
-                Err(RecvTimeoutError::Disconnected) => self.phase = Phase::Aborted,
-            }
+    async fn receive(&mut self) {
+        match self.messages.recv_timeout(self.idle_time()).await {
+            Ok(message) => self.accept(message),
+            Err(RecvTimeoutError::Timeout) => {}
+            Err(RecvTimeoutError::Disconnected) => self.phase = Phase::Aborted,
         }
-        while let Ok(message) = self.messages.try_recv() {
+        while let Some(message) = self.messages.try_recv() {
             self.accept(message);
         }
+    }
+
+    /// How long there is nothing to do, unless a message comes.
+    fn idle_time(&self) -> Duration {
+        if self.has_jobs() {
+            return Duration::ZERO;
+        }
+        let deadline = self.engine.next_deadline().map(|time| self.clock.until(time));
+        let due = self.due.filter(|_| !self.committing);
+        let due = due.map(|due| due.saturating_duration_since(Instant::now()));
+        deadline.into_iter().chain(due).min().unwrap_or(Duration::MAX)
     }
 
     fn accept(&mut self, message: Message) {

@@ -1,7 +1,6 @@
 //! Which cluster each watched cluster's name was given to.
 
 use serde::{Deserialize, Serialize};
-use tokio::task::spawn_blocking;
 
 use super::{Service, Watched};
 use crate::{Error, meta};
@@ -60,7 +59,7 @@ impl Service {
 
     async fn binding(&self, cluster: &str) -> Result<Option<Binding>, Error> {
         let (store, cluster) = (self.0.store.clone(), cluster.to_owned());
-        spawn_blocking(move || meta::binding(&*store, &cluster)).await?
+        self.0.options.executor.blocking(move || meta::binding(&*store, &cluster)).await
     }
 
     pub(super) async fn store_binding(
