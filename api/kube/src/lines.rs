@@ -22,7 +22,7 @@ const GRACE: Duration = Duration::from_secs(10);
 pub(crate) struct Lines {
     body: Body,
     expiry: Instant,
-    /// Runs of whole lines. Only a line that came in several chunks has been copied.
+    /// Whole lines. Only a line that came in several chunks has been copied.
     whole: Vec<Bytes>,
     whole_bytes: usize,
     /// The start of the next line. If the stream ends here, the next watch brings it again.
@@ -75,25 +75,19 @@ impl Lines {
     }
 
     fn push(&mut self, mut chunk: Bytes) {
-        if !self.partial.is_empty()
-            && let Some(newline) = memchr::memchr(b'\n', &chunk)
-        {
-            self.partial.extend_from_slice(&chunk.split_to(newline + 1));
-            let line = take(&mut self.partial);
-            self.add(line.into());
-        }
-        if let Some(newline) = memchr::memrchr(b'\n', &chunk) {
-            self.add(chunk.split_to(newline + 1));
+        while let Some(newline) = memchr::memchr(b'\n', &chunk) {
+            let mut line = chunk.split_to(newline + 1);
+            if !self.partial.is_empty() {
+                self.partial.extend_from_slice(&line);
+                line = take(&mut self.partial).into();
+            }
+            self.whole_bytes += line.len();
+            self.whole.push(line);
         }
         self.partial.extend_from_slice(&chunk);
         if self.partial.len() > LARGEST_OBJECT {
             self.end = Some(Err(Fault::TooLarge(LARGEST_OBJECT)));
         }
-    }
-
-    fn add(&mut self, run: Bytes) {
-        self.whole_bytes += run.len();
-        self.whole.push(run);
     }
 }
 
@@ -114,9 +108,7 @@ mod tests {
         for first in 0..stream.len() {
             for second in first..stream.len() {
                 let mut lines = fed(&[&stream[..first], &stream[first..second], &stream[second..]]);
-                let runs = lines.next().await.unwrap().unwrap();
-                assert!(runs.iter().all(|run| run.ends_with(b"\n")));
-                assert_eq!(runs.concat(), b"one\ntwo\nthree\n");
+                assert_eq!(lines.next().await.unwrap().unwrap(), ["one\n", "two\n", "three\n"]);
                 assert_eq!(lines.next().await, Ok(None));
             }
         }

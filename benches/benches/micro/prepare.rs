@@ -76,8 +76,9 @@ pub(crate) fn rules(criterion: &mut Criterion) {
 pub(crate) fn watching(criterion: &mut Criterion) {
     let ((_, preparer), pods) = (preparer(POD_RULES), stream(Kind::Pod));
     let scope = Scope::new(DEFAULT_CLUSTER, "Pod".parse().unwrap(), None);
+    let lines = Vec::from_iter(pods.lines());
     let prepare =
-        |cache: &mut StatusCache| preparer.watched_events(&scope, &[&pods], Some(cache)).unwrap();
+        |cache: &mut StatusCache| preparer.watched_events(&scope, &lines, Some(cache)).unwrap();
     let mut cache = StatusCache::default();
     assert_eq!(prepare(&mut cache).events.len(), count());
     let mut group = criterion.benchmark_group("watching");

@@ -84,29 +84,25 @@ struct OutlineMetadata {
 }
 
 impl Preparer {
-    /// Reads `runs` of whole lines from the watch of `scope`, up to the first `ERROR` event. With a
+    /// Reads `lines`, each one event, from the watch of `scope`, up to the first `ERROR` event. With a
     /// `cache` of that watch's earlier objects, most events are read and stored only in part.
     pub fn watched_events(
         &self,
         scope: &Scope,
-        runs: &[impl AsRef<[u8]>],
+        lines: &[impl AsRef<[u8]>],
         cache: Option<&mut StatusCache>,
     ) -> Result<WatchBatch, InputError> {
-        let batch = Batch::new(self, runs.iter().map(|run| run.as_ref().len()).sum());
+        let batch = Batch::new(self, lines.iter().map(|line| line.as_ref().len()).sum());
         let (mut reader, mut batch) =
             (Reader::new(batch, scope, cache, None), WatchBatch::default());
-        for run in runs {
-            for line in split_lines(&decode(run.as_ref())).filter(|line| !line.is_empty()) {
-                match reader.line(line)? {
-                    Line::Event(sent) => {
-                        batch.reach(sent.version());
-                        batch.events.push(WatchEvent(sent));
-                    }
-                    Line::Bookmark(version) => batch.reach(&version),
-                    Line::Error(failure) => {
-                        return Ok(WatchBatch { failure: Some(failure), ..batch });
-                    }
+        for line in lines.iter().map(|it| it.as_ref().trim_ascii()).filter(|it| !it.is_empty()) {
+            match reader.line(&decode(line))? {
+                Line::Event(sent) => {
+                    batch.reach(sent.version());
+                    batch.events.push(WatchEvent(sent));
                 }
+                Line::Bookmark(version) => batch.reach(&version),
+                Line::Error(failure) => return Ok(WatchBatch { failure: Some(failure), ..batch }),
             }
         }
         Ok(batch)
@@ -268,12 +264,6 @@ fn upserted(line: &str) -> Option<&str> {
     let rest = line.strip_prefix(r#"{"type":""#)?;
     let rest = rest.strip_prefix("MODIFIED").or_else(|| rest.strip_prefix("ADDED"))?;
     rest.strip_prefix(r#"","object":"#)?.strip_suffix('}')
-}
-
-/// Each line, trimmed. `str::lines` is many times slower on long ones.
-fn split_lines(text: &str) -> impl Iterator<Item = &str> {
-    let ends = memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]);
-    ends.scan(0, |start, end| Some(text[std::mem::replace(start, end + 1)..end].trim()))
 }
 
 /// Checking is several times faster than `from_utf8_lossy` on text that needs no repair.

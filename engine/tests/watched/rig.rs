@@ -66,7 +66,8 @@ impl Rig {
     }
 
     pub(crate) fn watch(&mut self, kind: &str, lines: &str) -> WatchBatch {
-        let batch = self.preparer().watched_events(&scope(kind), &[lines], None).unwrap();
+        let lines = Vec::from_iter(lines.lines());
+        let batch = self.preparer().watched_events(&scope(kind), &lines, None).unwrap();
         let reached = Some(Position::new(batch.version.to_string(), "one"));
         self.engine.ingest_watched(&scope(kind), batch.events.clone(), reached, self.now).unwrap();
         batch

@@ -49,7 +49,7 @@ async fn events_are_counted_by_origin_and_result() {
     relist.finish("id").await.unwrap();
     let event =
         |version| format!("{}\n", json!({"type": "MODIFIED", "object": secret("a", version)}));
-    feed.events(vec![[10, 10].map(event).concat().into()], "id").await.unwrap();
+    feed.events(vec![event(10).into(), event(10).into()], "id").await.unwrap();
 
     let metrics = scrape(&server).await;
     let counts = |origin| {

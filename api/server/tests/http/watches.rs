@@ -25,7 +25,8 @@ fn line(object: Value) -> String {
 }
 
 async fn send(feed: &Feed, lines: String) -> Option<String> {
-    soon(feed.events(vec![lines.into()], "one")).await.unwrap().version
+    let lines = lines.lines().map(|line| line.to_owned().into());
+    soon(feed.events(lines.collect(), "one")).await.unwrap().version
 }
 
 fn feed(server: &Server) -> Feed {
@@ -122,11 +123,9 @@ async fn a_long_excerpt_is_stored_whole_when_someone_else_has_sent_an_object_in_
 #[tokio::test]
 async fn a_long_excerpt_is_applied_in_order_up_to_its_error() {
     let (server, feed) = listed().await;
-    let lines =
-        |versions: std::ops::Range<u64>| String::from_iter(versions.map(|it| line(pod(it, "a"))));
-    let error = "{\"type\":\"ERROR\",\"object\":{\"code\":410}}\n";
-    let runs = [lines(2..3), lines(3..400), lines(400..500) + error + &lines(500..900)];
-    let progress = feed.events(runs.map(Into::into).into(), "one").await;
+    let mut lines = Vec::from_iter((2..900).map(|it| line(pod(it, "a")).into()));
+    lines.insert(498, "{\"type\":\"ERROR\",\"object\":{\"code\":410}}\n".into());
+    let progress = feed.events(lines, "one").await;
     let progress = progress.unwrap();
     assert_eq!((progress.version.unwrap(), progress.failure.unwrap().code), ("499".into(), 410));
     assert_eq!(feed.position().await.unwrap().unwrap().version, "499");

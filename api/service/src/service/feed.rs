@@ -1,6 +1,5 @@
 //! The way in for one watch of a cluster: its lists, its events and its position.
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
@@ -9,17 +8,20 @@ use futures_util::FutureExt;
 use parking_lot::Mutex;
 use tokio::sync::mpsc;
 use wakegraph_engine::{
-    Listing, Position, Preparer, Scope, Snapshot, StatusCache, Version, WatchBatch, WatchEvent,
-    WatchFailure,
+    Listing, Position, Preparer, Scope, Snapshot, StatusCache, Version, WatchBatch, WatchFailure,
 };
 use wakegraph_protocol::SourceState;
 
-use super::ingest::{hold_until_durable, slices};
+use super::ingest::{Halt, ListItems, SLICE, Streamed, hold_until_durable};
 use super::{Service, Watched};
 use crate::metrics::Origin;
 use crate::pipeline::Lane;
 use crate::sources::Turn;
 use crate::{Admitted, Error, Pending};
+
+/// A slice of a watch's lines ends with the one that passes this many bytes, so that the engine can
+/// start on it while the next is prepared.
+const SLICE_BYTES: usize = 384 << 10;
 
 /// The watch of one kind in one cluster, which shows in the status until this is dropped.
 ///
@@ -32,7 +34,7 @@ pub struct Feed {
 }
 
 /// How far some lines of a watch stream came.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Progress {
     /// The version of the last event or bookmark.
@@ -104,23 +106,17 @@ impl Feed {
         Ok(service.0.pipeline.submit(Lane::Query, asked).await?.split().0)
     }
 
-    /// Applies `runs` of whole lines of the watch stream, up to the first `ERROR` event.
+    /// Applies `lines` of the watch stream, each one event, up to the first `ERROR` event.
     ///
     /// After [`Error::Invalid`], list again.
-    pub async fn events(&self, runs: Vec<Bytes>, cluster_id: &str) -> Result<Progress, Error> {
-        let size = runs.iter().map(Bytes::len).sum();
+    pub async fn events(&self, lines: Vec<Bytes>, cluster_id: &str) -> Result<Progress, Error> {
+        let size = lines.iter().map(Bytes::len).sum();
         let share = self.writer.service.admission().share_for(size).await;
         let cluster_id = cluster_id.to_owned();
         let write = |writer: Writer| async move {
             let gate = writer.service.0.gate.read().await;
-            for cached in [true, false] {
-                let lines = (runs.iter().cloned().collect(), &*cluster_id);
-                if let Some(fed) = writer.apply(&gate, lines, cached).await? {
-                    return Ok(hold_until_durable(share, fed).split().0);
-                }
-                *writer.cache.lock() = StatusCache::default();
-            }
-            Err(Error::Internal("the engine refused whole events".into()))
+            let applied = writer.apply_lines(&gate, lines, &cluster_id).await?;
+            Ok(applied.map(|it| hold_until_durable(share, it).split().0).unwrap_or_default())
         };
         self.writer.write(write).await
     }
@@ -135,11 +131,10 @@ impl Feed {
     pub async fn not_served(&self) -> Result<(), Error> {
         let write = |Writer { service, scope, .. }| async move {
             let _gate = service.0.gate.read().await;
-            let marked = service.0.pipeline.submit(Lane::Ingest, move |engine, now| {
-                engine.mark_not_served(Scope::clone(&scope), now)
+            let marked = service.delete_absent(Origin::Watch, move |engine, now| {
+                Ok(engine.mark_not_served(Scope::clone(&scope), now))
             });
-            service.0.metrics.count_events(Origin::Watch, marked.await?.peek());
-            Ok(())
+            marked.await.map(drop)
         };
         self.writer.write(write).await?;
         let cause = "the cluster does not serve this kind; is its CRD installed?";
@@ -158,7 +153,7 @@ impl Drop for Feed {
 impl Relist {
     /// Applies the next page, and gives its `continue` token if more follow.
     pub async fn page(&mut self, body: Bytes) -> Result<Option<String>, Error> {
-        let mut begun = match std::mem::replace(&mut self.stage, Stage::Broken) {
+        let begun = match std::mem::replace(&mut self.stage, Stage::Broken) {
             Stage::Unstarted => None,
             Stage::Paging(snapshot) => Some(snapshot),
             Stage::Complete(..) | Stage::Broken => return Err(incomplete()),
@@ -169,20 +164,18 @@ impl Relist {
             let (preparer, listed) = (gate.clone(), scope.clone());
             let prepare = move || Ok(preparer.watched_page(&listed, &bytes, &mut cache.lock())?);
             let Listing { events, version, next, .. } = service.compute(prepare).await?;
-            for (slice, is_last) in slices(events) {
-                let scope = Scope::clone(&scope);
-                let fed = service.0.pipeline.submit(Lane::Ingest, move |engine, now| {
-                    let mut snapshot = begun.unwrap_or_else(|| engine.begin_list(scope));
-                    engine.continue_list(&mut snapshot, slice, now).map(|()| snapshot)
-                });
-                let (snapshot, pending) = fed.await?.split();
-                if is_last {
-                    drop(hold_until_durable(share, pending));
-                    return Ok((snapshot?, version, next));
+            let snapshot = match begun {
+                Some(snapshot) => snapshot,
+                None => {
+                    let begun = service.0.pipeline.submit(Lane::Ingest, move |engine, _| {
+                        engine.begin_list(Scope::clone(&scope))
+                    });
+                    begun.await?.split().0
                 }
-                begun = Some(snapshot?);
-            }
-            Err(incomplete())
+            };
+            let applied = service.apply(ListItems(snapshot), events).await?;
+            let ListItems(snapshot) = hold_until_durable(share, applied).split().0;
+            Ok((snapshot, version, next))
         };
         let (snapshot, version, next) = self.writer.write(write).await?;
         self.stage = match next {
@@ -198,12 +191,10 @@ impl Relist {
         let position = Position::new(version.to_string(), cluster_id);
         let write = |Writer { service, .. }| async move {
             let _gate = service.0.gate.read().await;
-            let finished = service
-                .0
-                .pipeline
-                .submit(Lane::Ingest, |engine, now| engine.finish_list(snapshot, position, now));
-            service.0.metrics.count_events(Origin::Watch, &finished.await?.split().0?);
-            Ok(())
+            let finished = service.delete_absent(Origin::Watch, |engine, now| {
+                engine.finish_list(snapshot, position, now)
+            });
+            finished.await.map(drop)
         };
         self.writer.write(write).await?;
         Ok(version.to_string())
@@ -211,63 +202,50 @@ impl Relist {
 }
 
 impl Writer {
-    /// Applies lines of the watch, preparing the later pieces of them while the engine takes the
-    /// earlier. `None` if it does not hold what the status cache took it to, which leaves some applied.
-    async fn apply(
+    /// Prepares the later slices of `lines` while the engine takes the earlier. `None` if there are
+    /// no lines.
+    async fn apply_lines(
         &self,
         preparer: &Preparer,
-        (mut runs, cluster_id): (VecDeque<Bytes>, &str),
-        cached: bool,
+        lines: Vec<Bytes>,
+        cluster_id: &str,
     ) -> Result<Option<Pending<Progress>>, Error> {
-        // The batch has been admitted, which bounds what is in this.
+        // The lines have been admitted, which bounds what is in this.
         let (prepared, mut batches) = mpsc::unbounded_channel();
-        let (Self { scope, cache, .. }, preparer) = (self.clone(), preparer.clone());
+        let (Self { scope, cache, .. }, ahead) = (self.clone(), preparer.clone());
         let prepare = self.service.compute(move || {
-            let mut cache = cached.then(|| cache.lock());
-            loop {
-                let piece = take_piece(&mut runs);
-                let batch = preparer.watched_events(&scope, &piece, cache.as_deref_mut())?;
-                let is_last = batch.failure.is_some() || runs.is_empty();
-                if prepared.send(batch).is_err() || is_last {
-                    return Ok(());
+            let mut cache = cache.lock();
+            for slice in slices(lines) {
+                let batch = ahead.watched_events(&scope, &slice, Some(&mut *cache))?;
+                let has_failed = batch.failure.is_some();
+                if prepared.send((slice, batch)).is_err() || has_failed {
+                    break;
                 }
             }
+            Ok(())
         });
-        let feed = async move {
+        let apply = async move {
             let (mut last, mut reached) = (None, None);
-            while let Some(WatchBatch { events, version, failure, .. }) = batches.recv().await {
+            while let Some((slice, batch)) = batches.recv().await {
+                let WatchBatch { events, version, failure, .. } = batch;
                 let version = (version != Version::Absent).then(|| version.to_string());
                 let position = version.as_ref().map(|version| Position::new(version, cluster_id));
+                let sink = || Streamed { scope: self.scope.clone(), reached: position.clone() };
+                let mut applied = self.service.apply_slice(sink(), events).await;
+                if let Err(Halt::Outdated) = applied {
+                    // The status cache was wrong about a stored object, so read the events whole.
+                    let (scope, preparer) = (self.scope.clone(), preparer.clone());
+                    let whole = move || Ok(preparer.watched_events(&scope, &slice, None)?.events);
+                    let events = self.service.compute(whole).await?;
+                    applied = self.service.apply_slice(sink(), events).await;
+                }
                 reached = version.or(reached);
-                let Some(fed) = self.feed(events, position).await? else { return Ok(None) };
-                last = Some(fed.with(Progress { version: reached.clone(), failure }));
+                last = Some(applied?.with(Progress { version: reached.clone(), failure }));
             }
             Ok(last)
         };
-        let (prepared, fed) = tokio::join!(prepare, feed);
-        prepared.and(fed)
-    }
-
-    /// `None` as for `apply`.
-    async fn feed(
-        &self,
-        events: Vec<WatchEvent>,
-        mut position: Option<Position>,
-    ) -> Result<Option<Pending<()>>, Error> {
-        let mut last = None;
-        for (slice, is_last) in slices(events) {
-            let (scope, reached) = (self.scope.clone(), position.take_if(|_| is_last));
-            let fed = self.service.0.pipeline.submit(Lane::Watch, move |engine, now| {
-                engine.ingest_watched(&scope, slice, reached, now)
-            });
-            let (counts, pending) = fed.await?.split();
-            if matches!(counts, Err(wakegraph_engine::Error::Outdated)) {
-                return Ok(None);
-            }
-            self.service.0.metrics.count_events(Origin::Watch, &counts?);
-            last = Some(pending);
-        }
-        Ok(last)
+        let (prepared, applied) = tokio::join!(prepare, apply);
+        prepared.and(applied)
     }
 
     /// Runs a write to its end, after any earlier one of the same scope.
@@ -288,20 +266,19 @@ impl Writer {
     }
 }
 
-/// Takes the first lines off, enough to be worth a turn of the engine.
-fn take_piece(runs: &mut VecDeque<Bytes>) -> Vec<Bytes> {
-    const PIECE: usize = 384 << 10;
-    let (mut piece, mut room) = (Vec::new(), PIECE);
-    while room > 0
-        && let Some(run) = runs.front_mut()
-    {
-        let newline = run.iter().skip(room).position(|&byte| byte == b'\n');
-        let taken = run.split_to(newline.map_or(run.len(), |at| room + at + 1));
-        room = room.saturating_sub(taken.len());
-        piece.push(taken);
-        runs.pop_front_if(|run| run.is_empty());
-    }
-    piece
+fn slices(lines: Vec<Bytes>) -> impl Iterator<Item = Vec<Bytes>> {
+    let mut lines = lines.into_iter();
+    std::iter::from_fn(move || {
+        let (mut slice, mut size) = (Vec::new(), 0);
+        while slice.len() < SLICE
+            && size < SLICE_BYTES
+            && let Some(line) = lines.next()
+        {
+            size += line.len();
+            slice.push(line);
+        }
+        (!slice.is_empty()).then_some(slice)
+    })
 }
 
 fn incomplete() -> Error {

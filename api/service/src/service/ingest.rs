@@ -1,17 +1,18 @@
 //! Events, snapshots, and forgetting a cluster.
 
+mod slices;
+
 use bytes::Bytes;
-use wakegraph_engine::{Event, Listing, Scope, Snapshot};
+use wakegraph_engine::{Listing, Scope, Snapshot};
 use wakegraph_protocol::IngestReply;
 
+pub(super) use self::slices::{Halt, ListItems, SLICE, Streamed};
+use self::slices::{Posted, SnapshotItems};
 use super::{Service, check_cluster};
 use crate::admission::{Admission, Share};
 use crate::metrics::Origin;
 use crate::pipeline::Lane;
 use crate::{Admitted, Error, Pending};
-
-/// The most events that the engine applies before it turns to other work.
-pub(super) const SLICE: usize = 256;
 
 impl Service {
     /// Waits until the service has room for a body of events.
@@ -40,7 +41,8 @@ impl Service {
             let gate = service.0.gate.read().await;
             let preparer = gate.clone();
             let events = service.compute(move || Ok(preparer.events(&cluster, &bytes)?)).await?;
-            Ok(hold_until_durable(share, service.feed_events(events).await?))
+            let (Posted(counts), pending) = service.apply(Posted::default(), events).await?.split();
+            Ok(hold_until_durable(share, pending.with(counts)))
         })
         .await
     }
@@ -57,8 +59,14 @@ impl Service {
             let gate = service.0.gate.read().await;
             let preparer = gate.clone();
             let prepare = move || Ok((complete(preparer.list(&scope, &bytes)?)?, scope));
-            let (listing, scope) = service.compute(prepare).await?;
-            Ok(hold_until_durable(share, service.feed_snapshot(scope, listing).await?))
+            let (Listing { events, version, .. }, scope) = service.compute(prepare).await?;
+            let _sweep = service.0.sweep.lock().await;
+            let items = SnapshotItems(Snapshot::new(scope));
+            let SnapshotItems(snapshot) = service.apply(items, events).await?.split().0;
+            let finished = service.delete_absent(Origin::Http, move |engine, now| {
+                Ok(engine.finish_snapshot(snapshot, &version, now))
+            });
+            Ok(hold_until_durable(share, finished.await?))
         })
         .await
     }
@@ -99,51 +107,6 @@ impl Service {
         })
         .await
     }
-
-    async fn feed_events(&self, events: Vec<Event>) -> Result<Pending<IngestReply>, Error> {
-        let mut total = IngestReply::default();
-        let mut last = None;
-        for (slice, _) in slices(events) {
-            let fed = self.0.pipeline.submit(Lane::Ingest, |engine, now| engine.ingest(slice, now));
-            let (counts, pending) = fed.await?.split();
-            let counts = counts.map_err(refused_when_prepared)?;
-            self.0.metrics.count_events(Origin::Http, &counts);
-            total.applied += counts.applied;
-            total.unchanged += counts.unchanged;
-            total.stale += counts.stale;
-            last = Some(pending);
-        }
-        Ok(last.expect("there is a slice").with(total))
-    }
-
-    async fn feed_snapshot(
-        &self,
-        scope: Scope,
-        Listing { events, version, .. }: Listing,
-    ) -> Result<Pending<IngestReply>, Error> {
-        let _sweep = self.0.sweep.lock().await;
-        let pipeline = &self.0.pipeline;
-        let mut snapshot = Snapshot::new(scope);
-        for (slice, _) in slices(events) {
-            let fed = pipeline.submit(Lane::Ingest, |engine, now| {
-                engine.ingest_listed(&mut snapshot, slice, now).map(|()| snapshot)
-            });
-            snapshot = fed.await?.split().0.map_err(refused_when_prepared)?;
-        }
-        let finished = pipeline.submit(Lane::Ingest, move |engine, now| {
-            engine.finish_snapshot(snapshot, &version, now)
-        });
-        let finished = finished.await?;
-        self.0.metrics.count_events(Origin::Http, finished.peek());
-        Ok(finished)
-    }
-}
-
-/// Cuts events into the engine's turns, at least one, and marks the last.
-pub(super) fn slices<T>(events: Vec<T>) -> impl Iterator<Item = (Vec<T>, bool)> {
-    let count = events.len().div_ceil(SLICE).max(1);
-    let mut events = events.into_iter();
-    (1..=count).map(move |number| (events.by_ref().take(SLICE).collect(), number == count))
 }
 
 fn complete(listing: Listing) -> Result<Listing, Error> {
@@ -155,12 +118,6 @@ fn complete(listing: Listing) -> Result<Listing, Error> {
                 .into(),
         )),
     }
-}
-
-/// Earlier slices may have been applied, so this must not look like bad input, which changes
-/// nothing.
-fn refused_when_prepared(error: wakegraph_engine::Error) -> Error {
-    Error::Internal(format!("the engine refused prepared events: {error}"))
 }
 
 /// The engine keeps bodies until they are committed, so a slow disk must keep new ones out,
