@@ -38,7 +38,7 @@ pub(crate) enum Offline {
 impl Offline {
     pub(crate) async fn run(self) -> Result<ExitCode> {
         match self {
-            Self::Check(check) => return Ok(exit_code(check.run())),
+            Self::Check(check) => return Ok(exit_code(check.run().await)),
             Self::Test(test) => return Ok(exit_code(test.run().await)),
             Self::Rbac(rbac) => rbac.run(),
             Self::Schema => output::text(RULES_SCHEMA),

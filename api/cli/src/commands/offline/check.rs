@@ -9,22 +9,20 @@ mod scopes;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use clap::Args;
 use serde::Serialize;
-use wakegraph_engine::Rules;
 use wakegraph_protocol::{DEFAULT_CLUSTER, ObjectRef};
 
-use self::graph::Dangling;
+use self::graph::{Dangling, Graph};
 use self::hints::Hints;
 use self::pattern::Pattern;
 use self::provided::Provided;
 use self::scopes::Scopes;
 use super::source::Position;
 use super::{Format, Verdict, warn};
-use crate::bundle::Bundle;
+use crate::bundle::Document;
 use crate::output::{self, count};
 use crate::rule_files;
 use crate::watching::label;
@@ -82,12 +80,12 @@ struct Finding {
 }
 
 impl Check {
-    pub(super) fn run(self) -> Result<Verdict> {
-        let rules = self.rules()?;
+    pub(super) async fn run(self) -> Result<Verdict> {
+        let graph = Graph::new(&self.rules()?).await?;
         let mut manifests = manifests::read(&[&self.paths[..], &self.filename].concat())?;
         let scopes = Scopes::of(&manifests);
         let guessed = scopes.settle(&mut manifests, &self.namespace);
-        let (objects, mut dangling) = graph::dangling(rules, &self.cluster, &manifests)?;
+        let (objects, mut dangling) = graph.dangling(&self.cluster, &manifests).await?;
         for Dangling { edge, .. } in &mut dangling {
             if scopes.is_namespaced(&edge.to.group_kind()) == Some(false) {
                 edge.to.namespace.clear();
@@ -119,16 +117,10 @@ impl Check {
         self.report(Report { objects: objects.len() as u64, findings: in_order(findings) })
     }
 
-    fn rules(&self) -> Result<Arc<Rules>> {
-        if self.rules.is_empty() {
-            return Ok(Rules::builtin());
-        }
+    fn rules(&self) -> Result<Vec<Document>> {
         let documents = rule_files::read(&self.rules)?;
-        ensure!(!documents.is_empty(), "--rules holds no rules");
-        let rules = Bundle(&documents);
-        let change = rules.compile()?;
-        change.warnings.iter().for_each(|warning| warn(rules.locate(warning)));
-        Ok(Arc::new(change.rules))
+        ensure!(self.rules.is_empty() || !documents.is_empty(), "--rules holds no rules");
+        Ok(documents)
     }
 
     /// Leaves out the targets that these manifests are not meant to hold.

@@ -2,7 +2,6 @@
 
 mod player;
 mod scenario;
-mod stage;
 
 use std::path::PathBuf;
 use std::time::Duration;

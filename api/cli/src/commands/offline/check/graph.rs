@@ -1,15 +1,17 @@
-//! Manifests in an engine of their own.
+//! Manifests in a service of their own, on a store in memory.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
-use wakegraph_engine::{Engine, Event, ObjectFilter, Page, Preparer, Rules, Time};
+use wakegraph_engine::{ObjectFilter, Page, Preparer, Rules};
 use wakegraph_protocol::{Edge, ObjectRef};
+use wakegraph_service::{Options, Service};
+use wakegraph_storage::MemoryStore;
 
 use super::super::warn;
 use super::manifests::{GENERATED, Manifest};
-use crate::bundle::Bundle;
+use crate::bundle::{Bundle, Document};
 use crate::output::count;
 
 /// A required edge whose target is in no manifest.
@@ -19,85 +21,115 @@ pub(super) struct Dangling {
     pub(super) edge: Edge,
 }
 
-/// The object that each manifest is, and the edges that dangle.
-pub(super) fn dangling(
-    rules: Arc<Rules>,
-    cluster: &str,
-    manifests: &[Manifest],
-) -> Result<(Vec<ObjectRef>, Vec<Dangling>)> {
-    // A rule can make a name of a Secret's digest. Under a key that nobody has, that tells nothing.
-    let mut digest_key = [0; 32];
-    getrandom::fill(&mut digest_key).map_err(|error| anyhow!("no random numbers: {error}"))?;
-    let preparer = Preparer::new(Arc::clone(&rules), digest_key);
-    let mut engine = Engine::new(0);
-    engine.set_rules(rules, Vec::new(), Time::default())?;
+pub(super) struct Graph {
+    service: Service,
+}
 
-    // The engine holds one copy of an object, so further copies wait for a further round.
-    let mut rounds = Vec::<Vec<(usize, Event)>>::new();
-    let (mut objects, mut copies) = (Vec::new(), HashMap::<ObjectRef, Vec<usize>>::new());
-    for (index, manifest) in manifests.iter().enumerate() {
-        let event = prepare(&preparer, cluster, manifest)?;
-        let object = event.object();
-        let earlier = copies.entry(object.clone()).or_default();
-        if let Some(&first) = earlier.first().filter(|_| !object.name.ends_with(GENERATED)) {
-            let (place, first) = (&manifest.place, &manifests[first].place);
+/// Manifests that are all different objects, each with its index.
+type Round = HashMap<ObjectRef, usize>;
+
+impl Graph {
+    /// An empty graph, with `rules` besides the built-in ones.
+    pub(super) async fn new(rules: &[Document]) -> Result<Self> {
+        let mut options = Options::default();
+        // No cluster is watched, so nothing is nudged.
+        options.allow_nudge = true;
+        let service = Service::start(Arc::new(MemoryStore::default()), options).await?;
+        if !rules.is_empty() {
+            let rules = Bundle(rules);
+            let reply = service.apply_rules(rules.body(), false).await;
+            let reply = reply.map_err(|error| anyhow!(rules.locate(&error.to_string())))?;
+            reply.warnings.iter().for_each(|warning| warn(rules.locate(warning)));
+        }
+        Ok(Self { service })
+    }
+
+    /// The object that each manifest is, and the edges that dangle.
+    pub(super) async fn dangling(
+        &self,
+        cluster: &str,
+        manifests: &[Manifest],
+    ) -> Result<(Vec<ObjectRef>, Vec<Dangling>)> {
+        let objects = identify(cluster, manifests)?;
+        let mut dangling = Vec::new();
+        for round in rounds(manifests, &objects) {
+            let mut indexes = Vec::from_iter(round.values().copied());
+            indexes.sort_unstable();
+            self.ingest(cluster, indexes.iter().map(|&index| &manifests[index])).await?;
+            let edges = self.missing().await?.into_iter();
+            let edges = edges.filter(|edge| !edge.optional && round.contains_key(&edge.from));
+            let edges = self.service.with_fields(edges.collect()).await?.into_iter();
+            dangling.extend(edges.map(|edge| Dangling { manifest: round[&edge.from], edge }));
+        }
+        self.warn_of_failures().await?;
+        Ok((objects, dangling))
+    }
+
+    async fn ingest(
+        &self,
+        cluster: &str,
+        manifests: impl Iterator<Item = &Manifest> + Clone,
+    ) -> Result<()> {
+        let body = String::from_iter(manifests.clone().map(|it| event("ADDED", it)));
+        let body = self.service.admit(body.into()).await;
+        let sent = self.service.submit_events(cluster, body).await;
+        sent.map(drop).map_err(|error| locate(manifests, &error.to_string()))
+    }
+
+    async fn missing(&self) -> Result<Vec<Edge>> {
+        // With `all`, since a kind of which the input has no object is only `unknown` to the engine.
+        let edges = self.service.query(|it| it.missing(&ObjectFilter::default(), true, &whole()));
+        Ok(edges.await?.items)
+    }
+
+    /// An expression that fails gives no reference, so there may be more than was checked.
+    async fn warn_of_failures(&self) -> Result<()> {
+        for rule in self.service.query(|engine| engine.edge_types(&whole())).await?.items {
+            if let Some(failures) = rule.failures {
+                let (times, object) = (count(failures.count, "time"), failures.last_object);
+                let (name, message) = (rule.name, failures.last_message);
+                warn(format_args!(
+                    "edge type `{name}` failed {times}, last on {object}: {message}"
+                ));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The name that the service gives each object. Of a deletion, nothing else is read.
+fn identify(cluster: &str, manifests: &[Manifest]) -> Result<Vec<ObjectRef>> {
+    let body = String::from_iter(manifests.iter().map(|it| event("DELETED", it)));
+    let events = Preparer::new(Rules::builtin(), [0; 32]).events(cluster, body.as_bytes());
+    let events = events.map_err(|error| locate(manifests.iter(), &error.to_string()))?;
+    Ok(events.iter().map(|event| event.object()).collect())
+}
+
+/// The graph holds one copy of an object, so further copies wait for a further round.
+fn rounds(manifests: &[Manifest], objects: &[ObjectRef]) -> Vec<Round> {
+    let (mut rounds, mut copies) = (Vec::<Round>::new(), HashMap::<_, usize>::new());
+    for (index, object) in objects.iter().enumerate() {
+        let earlier = copies.entry(object).or_default();
+        if *earlier > 0 && !object.name.ends_with(GENERATED) {
+            let (place, first) = (&manifests[index].place, &manifests[rounds[0][object]].place);
             warn(format_args!("{place}: {object} is also at {first}; both are checked"));
         }
-        rounds.resize_with(rounds.len().max(earlier.len() + 1), Vec::new);
-        rounds[earlier.len()].push((index, event));
-        earlier.push(index);
-        objects.push(object);
+        rounds.resize_with(rounds.len().max(*earlier + 1), Round::new);
+        rounds[*earlier].insert(object.clone(), index);
+        *earlier += 1;
     }
-    let mut dangling = Vec::new();
-    for round in rounds {
-        dangling.extend(ingest(&mut engine, round)?);
-    }
-    warn_of_failures(&engine)?;
-    Ok((objects, dangling))
+    rounds
 }
 
-fn prepare(preparer: &Preparer, cluster: &str, manifest: &Manifest) -> Result<Event> {
-    let Manifest { body, place } = manifest;
-    // As an event, so that nothing in it can make it pass for a List.
-    let event = format!(r#"{{"type":"ADDED","object":{body}}}"#);
-    let mut events = preparer
-        .events(cluster, event.as_bytes())
-        .map_err(|error| anyhow!(Bundle(&[place.document(body)]).locate(&error.to_string())))?;
-    events.pop().ok_or_else(|| place.error("expected an object"))
+/// One line. It is an event, so that nothing in the object can make it pass for a List.
+fn event(change: &str, manifest: &Manifest) -> String {
+    format!("{{\"type\":\"{change}\",\"object\":{}}}\n", manifest.body)
 }
 
-/// Puts objects in, and gives the edges out of them that dangle.
-fn ingest(engine: &mut Engine, round: Vec<(usize, Event)>) -> Result<Vec<Dangling>> {
-    let (mut sources, mut events) = (HashMap::new(), Vec::new());
-    for (index, event) in round {
-        sources.insert(event.object(), (index, event.body()));
-        events.push(event);
-    }
-    engine.ingest(events, Time::default())?;
-
-    // With `all`, since a kind of which the input has no object is only `unknown` to the engine.
-    let mut edges = engine.missing(&ObjectFilter::default(), true, &whole())?.items;
-    edges.retain(|edge| !edge.optional && sources.contains_key(&edge.from));
-    let mut ids = HashMap::new();
-    for edge in &edges {
-        ids.insert(engine.locate(&edge.from)?.id, &sources[&edge.from].1);
-    }
-    let mut inquiry = engine.with_fields(edges);
-    while !inquiry.step(engine) {}
-    let edges = inquiry.finish(|id| (*ids.get(&id)?).clone());
-    Ok(edges.into_iter().map(|edge| Dangling { manifest: sources[&edge.from].0, edge }).collect())
-}
-
-/// An expression that fails gives no reference, so there may be more than was checked.
-fn warn_of_failures(engine: &Engine) -> Result<()> {
-    for rule in engine.edge_types(&whole())?.items {
-        if let Some(failures) = rule.failures {
-            let (times, object) = (count(failures.count, "time"), failures.last_object);
-            let (name, message) = (rule.name, failures.last_message);
-            warn(format_args!("edge type `{name}` failed {times}, last on {object}: {message}"));
-        }
-    }
-    Ok(())
+/// Places the refusal of a body that has one line for each of `manifests`.
+fn locate<'a>(manifests: impl Iterator<Item = &'a Manifest>, refusal: &str) -> anyhow::Error {
+    let documents = Vec::from_iter(manifests.map(|it| it.place.document(&it.body)));
+    anyhow!(Bundle(&documents).locate(refusal))
 }
 
 fn whole() -> Page {

@@ -1,17 +1,20 @@
 //! Plays one scenario: sends each step's change, acts as every worker, and compares the wakes.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail};
 use serde::Serialize;
-use tempfile::TempDir;
+use tokio_util::sync::CancellationToken;
+use wakegraph_engine::{Page, Scope};
 use wakegraph_protocol::{Cause, Dependency, Outcome, ReconcileResult, duration};
+use wakegraph_service::{Options, Service};
+use wakegraph_storage::MemoryStore;
 
 use super::super::source::Position;
 use super::super::warn;
 use super::scenario::{Action, Keys, Scenario, Step, key};
-use super::stage::Stage;
 use crate::bundle::{Bundle, Document};
 use crate::output;
 
@@ -45,17 +48,24 @@ pub(super) async fn play(
     timeout: Duration,
     failures: &mut Vec<Failure>,
 ) -> Result<()> {
-    let store = tempfile::Builder::new().prefix("wakegraph-test-").tempdir();
-    let store = store.context("cannot make a temporary directory")?;
-    let stage = Stage::start(store.path()).await?;
-    let mut player = Player { stage, store, timeout, controllers: BTreeMap::new() };
+    let store = MemoryStore::default();
+    let service = start(&store).await?;
+    let mut player = Player { service, store, timeout, controllers: BTreeMap::new() };
     let played = player.play(scenario, failures).await;
-    player.stage.stop().await.and(played)
+    player.service.shutdown().await;
+    played
+}
+
+async fn start(store: &MemoryStore) -> Result<Service> {
+    let mut options = Options::default();
+    // No cluster is watched, so the player takes a nudging controller's requests like any other's.
+    options.allow_nudge = true;
+    Ok(Service::start(Arc::new(store.reopen()), options).await?)
 }
 
 struct Player {
-    stage: Stage,
-    store: TempDir,
+    service: Service,
+    store: MemoryStore,
     timeout: Duration,
     /// For each controller, the `dependsOn` that its worker sends for a key.
     controllers: BTreeMap<String, BTreeMap<String, Vec<Dependency>>>,
@@ -80,23 +90,25 @@ impl Player {
     }
 
     async fn act(&mut self, step: &Step) -> Result<()> {
-        let client = &self.stage.client;
+        let service = &self.service;
         match &step.action {
             None => {}
             Some(Action::Events(events)) => {
-                let sent = client.ingest(&step.cluster, Bundle(events).body()).await;
-                sent.map_err(|error| refusal(step, events, &error))?;
+                let body = service.admit(Bundle(events).body()).await;
+                let sent = service.submit_events(&step.cluster, body).await;
+                sent.map_err(|error| refusal(step, events, &error))?.durable().await?;
             }
             Some(Action::Snapshot { kind, namespace, list }) => {
                 let list = std::slice::from_ref(list);
-                let (namespace, body) = (namespace.as_deref(), Bundle(list).body());
-                let sent = client.snapshot(&step.cluster, kind, namespace, body).await;
-                sent.map_err(|error| refusal(step, list, &error))?;
+                let scope = Scope::new(&step.cluster, kind.clone(), namespace.clone());
+                let body = service.admit(Bundle(list).body()).await;
+                let sent = service.submit_snapshot(scope, body).await;
+                sent.map_err(|error| refusal(step, list, &error))?.durable().await?;
             }
             Some(Action::Rules(rules)) => self.apply_rules(rules).await?,
             Some(Action::Restart) => {
-                self.stage.stop().await?;
-                self.stage = Stage::start(self.store.path()).await?;
+                service.shutdown().await;
+                self.service = start(&self.store).await?;
             }
         }
         Ok(())
@@ -106,11 +118,11 @@ impl Player {
         if rules.is_empty() {
             return Ok(());
         }
-        let (client, rules) = (&self.stage.client, Bundle(rules));
-        let reply = client.apply_rules(rules.body()).await;
+        let rules = Bundle(rules);
+        let reply = self.service.apply_rules(rules.body(), false).await;
         let reply = reply.map_err(|error| anyhow!(rules.locate(&error.to_string())))?;
         reply.warnings.iter().for_each(|warning| warn(rules.locate(warning)));
-        for controller in client.controllers().await?.items {
+        for controller in self.service.query(|engine| engine.controllers(&whole())).await?.items {
             self.controllers.entry(controller.name).or_default();
         }
         Ok(())
@@ -129,11 +141,12 @@ impl Player {
 
     /// Answers `done` until the queue is empty, and sits out its delays.
     async fn drain(&self, controller: &str) -> Result<Woken> {
-        let (client, reports) = (&self.stage.client, &self.controllers[controller]);
+        let (service, reports) = (&self.service, &self.controllers[controller]);
+        let never = CancellationToken::new();
         let (started, mut woken, mut wait) = (Instant::now(), Woken::new(), Duration::ZERO);
         loop {
             let mut results = Vec::new();
-            for request in client.lease(controller, "*", BATCH, wait).await? {
+            for request in service.poll(controller, None, BATCH, wait, &never).await? {
                 let key = key(&request.object);
                 let mut result = ReconcileResult::new(request.id, Outcome::Done);
                 result.depends_on = reports.get(&key).cloned();
@@ -141,9 +154,10 @@ impl Player {
                 woken.entry(key).or_default().extend(request.causes);
             }
             if !results.is_empty() {
-                client.results(controller, &results).await?;
+                service.results(controller.to_owned(), results).await?;
             }
-            let queue = client.controller(controller).await?.queue;
+            let name = controller.to_owned();
+            let queue = service.query(move |engine| engine.controller(&name)).await?.queue;
             if queue.ready + queue.delayed == 0 {
                 return Ok(woken);
             }
@@ -160,9 +174,9 @@ impl Player {
         let (Some(step), false) = (scenario.steps.first(), failures.is_empty()) else {
             return Ok(());
         };
-        let (client, file) = (&self.stage.client, step.place.position().file);
-        let edge_types = client.edge_types().await?.items.into_iter();
-        let controllers = client.controllers().await?.items.into_iter();
+        let (service, file) = (&self.service, step.place.position().file);
+        let edge_types = service.query(|it| it.edge_types(&whole())).await?.items.into_iter();
+        let controllers = service.query(|it| it.controllers(&whole())).await?.items.into_iter();
         let rules = (edge_types.map(|it| (it.name, it.failures)))
             .chain(controllers.map(|it| (it.name, it.failures)));
         for (name, failed) in rules.filter_map(|(name, failed)| Some((name, failed?))) {
@@ -173,8 +187,12 @@ impl Player {
     }
 }
 
+fn whole() -> Page {
+    Page::new(usize::MAX, None)
+}
+
 /// Places the service's refusal at one of the documents sent, or else at the step.
-fn refusal(step: &Step, sent: &[Document], error: &wakegraph_client::Error) -> anyhow::Error {
+fn refusal(step: &Step, sent: &[Document], error: &wakegraph_service::Error) -> anyhow::Error {
     let message = error.to_string();
     let located = Bundle(sent).locate(&message);
     if located == message { step.place.error(message) } else { anyhow!(located) }
