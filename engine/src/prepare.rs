@@ -6,6 +6,7 @@ mod cache;
 pub(crate) mod event;
 mod proposal;
 mod redaction;
+mod refresh;
 #[cfg(test)]
 mod tests;
 mod watched;

@@ -1,23 +1,31 @@
 //! Reads a collection as a series of small Lists, whatever the size of the server's pages.
 
-use std::mem::take;
+use std::mem::{replace, take};
+use std::pin::pin;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use bytes::Bytes;
-use tokio::time::sleep;
+use tokio::sync::{OwnedSemaphorePermit, SemaphorePermit};
+use tokio::time::{sleep, timeout};
+use wakegraph_service::Feed;
 
 use crate::api::{Api, escape};
 use crate::backoff::Backoff;
 use crate::body::Body;
 use crate::fault::Fault;
 use crate::lines::LARGEST_OBJECT;
+use crate::session::Session;
 
 const PAGE_ITEMS: usize = 500;
 /// A page is cut after the first item that ends beyond this many bytes.
 const PIECE: usize = 1 << 20;
 const PATIENCE: Duration = Duration::from_secs(60);
 const TRIES: u32 = 5;
+/// A list that waits this long for its server gives up its room to the lists of other clusters.
+const ROOM_PATIENCE: Duration = Duration::from_secs(1);
+/// After this much more, it gives up its turn to another list of its own cluster.
+const TURN_PATIENCE: Duration = Duration::from_secs(2);
 
 pub(crate) struct Pager {
     /// Shrinks when a large page breaks off, since a server gives each request only a minute.
@@ -31,6 +39,31 @@ pub(crate) struct Pages<'a> {
     path: &'a str,
     /// The page that has been handed out in part.
     rest: Option<(Body, Splitter)>,
+    feed: &'a Feed,
+    permits: Permits<'a>,
+}
+
+/// What a list holds that others wait for.
+struct Permits<'a> {
+    turn: Option<SemaphorePermit<'a>>,
+    request: Option<OwnedSemaphorePermit>,
+    read: Option<OwnedSemaphorePermit>,
+}
+
+impl Permits<'_> {
+    /// Waits for a server, without letting a slow one hold up other lists.
+    async fn wait_for<T>(&mut self, server: impl Future<Output = T>) -> T {
+        let mut server = pin!(server);
+        if let Ok(answer) = timeout(ROOM_PATIENCE, &mut server).await {
+            return answer;
+        }
+        (self.request, self.read) = (None, None);
+        if let Ok(answer) = timeout(TURN_PATIENCE, &mut server).await {
+            return answer;
+        }
+        self.turn = None;
+        server.await
+    }
 }
 
 impl Default for Pager {
@@ -40,53 +73,26 @@ impl Default for Pager {
 }
 
 impl Pager {
-    pub(crate) fn list<'a>(&'a self, api: &'a Api, path: &'a str) -> Pages<'a> {
-        Pages { pager: self, api, path, rest: None }
-    }
-}
-
-impl Pages<'_> {
-    fn api_version(&self) -> String {
-        let segments = if self.path.starts_with("/apis/") { 2 } else { 1 };
-        Vec::from_iter(self.path.split('/').skip(2).take(segments)).join("/")
-    }
-    /// The next List, given the `continue` token of the one before. Only the last has no token,
-    /// and only it is sure to have a version.
-    pub(crate) async fn next(&mut self, token: Option<&str>) -> Result<Bytes, Fault> {
-        let (mut body, mut splitter) = match self.rest.take() {
-            Some(rest) => rest,
-            None => (self.open(token).await?, Splitter::new(&self.api_version(), PIECE)),
-        };
-        let fault = loop {
-            if let Some(piece) = splitter.piece() {
-                self.rest = Some((body, splitter));
-                return Ok(piece);
-            }
-            if splitter.buffer.len() > PIECE + LARGEST_OBJECT {
-                break Fault::TooLarge(LARGEST_OBJECT);
-            }
-            match body.chunk(PATIENCE).await {
-                Ok(Some(chunk)) => splitter.push(&chunk),
-                Ok(None) => return Ok(splitter.buffer.into()),
-                Err(fault) => break fault,
-            }
-        };
-        if splitter.received > PIECE {
-            let limit = &self.pager.limit;
-            limit.store(limit.load(Ordering::Relaxed).div_ceil(8), Ordering::Relaxed);
-        }
-        Err(fault)
+    /// Starts a list, when its turn comes among those of its cluster.
+    pub(crate) async fn list<'a>(
+        &'a self,
+        session: &'a Session,
+        feed: &'a Feed,
+        path: &'a str,
+    ) -> Pages<'a> {
+        let permits =
+            Permits { turn: session.lists.acquire().await.ok(), request: None, read: None };
+        Pages { pager: self, api: &session.api, path, rest: None, feed, permits }
     }
 
     /// An expired token is a fault like any other. The list starts over, since to go on from the
     /// token that the server offers would mix two moments.
-    async fn open(&mut self, token: Option<&str>) -> Result<Body, Fault> {
+    async fn open(&self, api: &Api, path: &str, token: Option<&str>) -> Result<Body, Fault> {
         let rest = token.map(|token| format!("&continue={}", escape(token))).unwrap_or_default();
-        let limit = self.pager.limit.load(Ordering::Relaxed);
-        let path = format!("{}?limit={limit}{rest}", self.path);
+        let path = format!("{path}?limit={}{rest}", self.limit.load(Ordering::Relaxed));
         let mut backoff = Backoff::default();
         loop {
-            match self.api.open(&path, PATIENCE).await {
+            match api.open(&path, PATIENCE).await {
                 // A busy server is not helped by being asked for the earlier pages again.
                 Err(Fault::Refused { code: 429, retry_after, .. })
                     if token.is_some() && backoff.failures() < TRIES =>
@@ -96,6 +102,57 @@ impl Pages<'_> {
                 page => return page,
             }
         }
+    }
+}
+
+impl Pages<'_> {
+    fn api_version(&self) -> String {
+        let segments = if self.path.starts_with("/apis/") { 2 } else { 1 };
+        Vec::from_iter(self.path.split('/').skip(2).take(segments)).join("/")
+    }
+
+    /// The next List, given the `continue` token of the one before. Only the last has no token,
+    /// and only it is sure to have a version. Its room is held until the next call.
+    pub(crate) async fn next(&mut self, token: Option<&str>) -> Result<Bytes, Fault> {
+        self.permits.read = None;
+        let (mut body, mut splitter) = match self.rest.take() {
+            Some(rest) => rest,
+            None => {
+                self.permits.request = None;
+                self.permits.request = self.feed.room_to_request().await;
+                let body = self.permits.wait_for(self.pager.open(self.api, self.path, token)).await;
+                (body?, Splitter::new(&self.api_version(), PIECE))
+            }
+        };
+        self.permits.read = self.feed.room_to_read().await;
+        match self.permits.wait_for(read_piece(&mut body, &mut splitter)).await {
+            Ok(Some(piece)) => {
+                self.rest = Some((body, splitter));
+                Ok(piece)
+            }
+            Ok(None) => Ok(splitter.buffer.into()),
+            Err(fault) => {
+                if splitter.received > PIECE {
+                    let limit = &self.pager.limit;
+                    limit.store(limit.load(Ordering::Relaxed).div_ceil(8), Ordering::Relaxed);
+                }
+                Err(fault)
+            }
+        }
+    }
+}
+
+/// `None` at the end of the body, whose last List is then in `splitter`.
+async fn read_piece(body: &mut Body, splitter: &mut Splitter) -> Result<Option<Bytes>, Fault> {
+    loop {
+        if let Some(piece) = splitter.piece() {
+            return Ok(Some(piece));
+        }
+        if splitter.buffer.len() > PIECE + LARGEST_OBJECT {
+            return Err(Fault::TooLarge(LARGEST_OBJECT));
+        }
+        let Some(chunk) = body.chunk(PATIENCE).await? else { return Ok(None) };
+        splitter.push(&chunk);
     }
 }
 
@@ -140,8 +197,12 @@ impl Splitter {
             return None;
         }
         let (start, comma) = self.find_cut()?;
-        let piece = [self.head.as_bytes(), &self.buffer[start..comma], b"]}"].concat();
-        self.buffer.drain(start..=comma);
+        // The piece takes the large allocation, so a list that waits for room holds little.
+        let rest = [&self.buffer[..start], &self.buffer[comma + 1..]].concat();
+        let mut piece = replace(&mut self.buffer, rest);
+        piece.truncate(comma);
+        piece.splice(..start, self.head.bytes());
+        piece.extend_from_slice(b"]}");
         self.scanned = start;
         Some(piece.into())
     }
@@ -196,6 +257,20 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::*;
+
+    #[tokio::test(start_paused = true)]
+    async fn only_a_list_whose_server_is_slow_gives_up_its_room() {
+        let room = std::sync::Arc::new(tokio::sync::Semaphore::new(2));
+        let [request, read] = [(); 2].map(|()| room.clone().try_acquire_owned().ok());
+        let mut permits = Permits { turn: None, request, read };
+        permits.wait_for(sleep(ROOM_PATIENCE / 2)).await;
+        assert_eq!(room.available_permits(), 0);
+        let slow = async {
+            sleep(ROOM_PATIENCE * 2).await;
+            room.available_permits()
+        };
+        assert_eq!(permits.wait_for(slow).await, 2);
+    }
 
     #[test]
     fn the_pieces_hold_every_item_once_wherever_the_stream_was_cut() {

@@ -1,7 +1,6 @@
 //! Follows one kind: from its stored position if that can be trusted, and else from a list.
 
 use std::convert::Infallible;
-use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -29,9 +28,6 @@ const RECENT: Duration = Duration::from_secs(1);
 const MISHAPS: u32 = 3;
 /// So that a proxy which cuts every watch does not cause a list each time.
 const BETWEEN_AUDITS: Duration = Duration::from_secs(120);
-
-/// A list that waits this long for a page gives its turn to another.
-const TURN: Duration = Duration::from_secs(3);
 
 /// One kind in one namespace, or in all.
 pub(crate) struct Source {
@@ -209,25 +205,15 @@ impl Watcher {
 
     /// Lists the kind as of one moment, and gives that moment's version.
     async fn relist(&self) -> Result<String, Fault> {
-        let mut turn = self.session.lists.acquire().await.ok();
-        let mut relist = self.source.feed.relist();
-        let (mut pages, mut token) = (self.pager.list(&self.session.api, &self.path), None);
+        let mut pages = self.pager.list(&self.session, &self.source.feed, &self.path).await;
+        let (mut relist, mut token) = (self.source.feed.relist(), None);
         loop {
-            let page = {
-                let mut page = pin!(pages.next(token.as_deref()));
-                match timeout(TURN, &mut page).await {
-                    Ok(page) => page?,
-                    Err(_) => {
-                        drop(turn.take());
-                        page.await?
-                    }
-                }
-            };
-            token = relist.page(page).await?;
+            token = relist.page(pages.next(token.as_deref()).await?).await?;
             if token.is_none() {
                 break;
             }
         }
+        drop(pages);
         let version = relist.finish(&self.lineage).await?;
         self.source.distrusted.store(false, Ordering::Relaxed);
         Ok(version)

@@ -64,15 +64,16 @@ pub struct Service(Arc<Inner>);
 struct Inner {
     /// The rules in force. A change holds the lock from reading them to replacing them.
     rules: Mutex<Arc<Rules>>,
-    /// Whatever changes objects holds this shared, from choosing its preparer until the engine
-    /// has its events. Holding it exclusively pauses them all.
-    gate: RwLock<Preparer>,
     /// Held while a snapshot is applied or a cluster forgotten. Two snapshots that interleaved
     /// would delete each other's items.
     sweep: Mutex<()>,
+    /// Whatever changes objects holds this shared, for one call to the engine at a time. Holding it
+    /// exclusively pauses them all.
+    gate: RwLock<Preparer>,
     /// Bounds the blocking threads in use.
     processors: Arc<Semaphore>,
     admission: Admission,
+    list_limits: feed::ListLimits,
     pipeline: Pipeline,
     store: Arc<dyn Store>,
     backups: backup::Backups,
@@ -126,6 +127,7 @@ impl Service {
             sweep: Mutex::default(),
             processors: Arc::new(Semaphore::new(processors)),
             admission: Admission::new(INGEST_BUDGET),
+            list_limits: feed::ListLimits::default(),
             pipeline: Pipeline::start(engine, clock, options.executor, timed, bodies.clone())?,
             store,
             backups,

@@ -1,5 +1,7 @@
 //! The way in for one watch of a cluster: its lists, its events and its position.
 
+mod limits;
+
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
@@ -8,10 +10,11 @@ use futures_util::FutureExt;
 use parking_lot::Mutex;
 use tokio::sync::mpsc;
 use wakegraph_engine::{
-    Listing, Position, Preparer, Scope, Snapshot, StatusCache, Version, WatchBatch, WatchFailure,
+    Listing, Position, Scope, Snapshot, StatusCache, Version, WatchBatch, WatchFailure,
 };
 use wakegraph_protocol::SourceState;
 
+pub(super) use self::limits::ListLimits;
 use super::ingest::{Halt, ListItems, SLICE, Streamed, hold_until_durable};
 use super::{Service, Watched};
 use crate::metrics::Origin;
@@ -114,8 +117,7 @@ impl Feed {
         let share = self.writer.service.admission().share_for(size).await;
         let cluster_id = cluster_id.to_owned();
         let write = |writer: Writer| async move {
-            let gate = writer.service.0.gate.read().await;
-            let applied = writer.apply_lines(&gate, lines, &cluster_id).await?;
+            let applied = writer.apply_lines(lines, &cluster_id).await?;
             Ok(applied.map(|it| hold_until_durable(share, it).split().0).unwrap_or_default())
         };
         self.writer.write(write).await
@@ -130,7 +132,6 @@ impl Feed {
     /// Says that the cluster surely has no such kind. If it had, its objects are deleted.
     pub async fn not_served(&self) -> Result<(), Error> {
         let write = |Writer { service, scope, .. }| async move {
-            let _gate = service.0.gate.read().await;
             let marked = service.delete_absent(Origin::Watch, move |engine, now| {
                 Ok(engine.mark_not_served(Scope::clone(&scope), now))
             });
@@ -160,8 +161,7 @@ impl Relist {
         };
         let Admitted { bytes, share } = self.writer.service.admit(body).await;
         let write = |Writer { service, scope, cache, .. }| async move {
-            let gate = service.0.gate.read().await;
-            let (preparer, listed) = (gate.clone(), scope.clone());
+            let (preparer, listed) = (service.preparer().await, scope.clone());
             let prepare = move || Ok(preparer.watched_page(&listed, &bytes, &mut cache.lock())?);
             let Listing { events, version, next, .. } = service.compute(prepare).await?;
             let snapshot = match begun {
@@ -190,7 +190,6 @@ impl Relist {
         let Stage::Complete(snapshot, version) = self.stage else { return Err(incomplete()) };
         let position = Position::new(version.to_string(), cluster_id);
         let write = |Writer { service, .. }| async move {
-            let _gate = service.0.gate.read().await;
             let finished = service.delete_absent(Origin::Watch, |engine, now| {
                 engine.finish_list(snapshot, position, now)
             });
@@ -206,17 +205,16 @@ impl Writer {
     /// no lines.
     async fn apply_lines(
         &self,
-        preparer: &Preparer,
         lines: Vec<Bytes>,
         cluster_id: &str,
     ) -> Result<Option<Pending<Progress>>, Error> {
         // The lines have been admitted, which bounds what is in this.
         let (prepared, mut batches) = mpsc::unbounded_channel();
-        let (Self { scope, cache, .. }, ahead) = (self.clone(), preparer.clone());
+        let (Self { scope, cache, .. }, preparer) = (self.clone(), self.service.preparer().await);
         let prepare = self.service.compute(move || {
             let mut cache = cache.lock();
             for slice in slices(lines) {
-                let batch = ahead.watched_events(&scope, &slice, Some(&mut *cache))?;
+                let batch = preparer.watched_events(&scope, &slice, Some(&mut *cache))?;
                 let has_failed = batch.failure.is_some();
                 if prepared.send((slice, batch)).is_err() || has_failed {
                     break;
@@ -232,9 +230,8 @@ impl Writer {
                 let position = version.as_ref().map(|version| Position::new(version, cluster_id));
                 let sink = || Streamed { scope: self.scope.clone(), reached: position.clone() };
                 let mut applied = self.service.apply_slice(sink(), events).await;
-                if let Err(Halt::Outdated) = applied {
-                    // The status cache was wrong about a stored object, so read the events whole.
-                    let (scope, preparer) = (self.scope.clone(), preparer.clone());
+                if let Err(Halt::Outdated(_)) = applied {
+                    let (scope, preparer) = (self.scope.clone(), self.service.preparer().await);
                     let whole = move || Ok(preparer.watched_events(&scope, &slice, None)?.events);
                     let events = self.service.compute(whole).await?;
                     applied = self.service.apply_slice(sink(), events).await;

@@ -3,7 +3,7 @@
 mod slices;
 
 use bytes::Bytes;
-use wakegraph_engine::{Listing, Scope, Snapshot};
+use wakegraph_engine::{Engine, Listing, Scope, Snapshot};
 use wakegraph_protocol::IngestReply;
 
 pub(super) use self::slices::{Halt, ListItems, SLICE, Streamed};
@@ -38,8 +38,7 @@ impl Service {
         check_cluster(cluster)?;
         let (cluster, Admitted { bytes, share }) = (cluster.to_owned(), body);
         self.detach(|service| async move {
-            let gate = service.0.gate.read().await;
-            let preparer = gate.clone();
+            let preparer = service.preparer().await;
             let events = service.compute(move || Ok(preparer.events(&cluster, &bytes)?)).await?;
             let (Posted(counts), pending) = service.apply(Posted::default(), events).await?.split();
             Ok(hold_until_durable(share, pending.with(counts)))
@@ -56,8 +55,7 @@ impl Service {
         check_cluster(&scope.cluster)?;
         let Admitted { bytes, share } = body;
         self.detach(|service| async move {
-            let gate = service.0.gate.read().await;
-            let preparer = gate.clone();
+            let preparer = service.preparer().await;
             let prepare = move || Ok((complete(preparer.list(&scope, &bytes)?)?, scope));
             let (Listing { events, version, .. }, scope) = service.compute(prepare).await?;
             let _sweep = service.0.sweep.lock().await;
@@ -82,10 +80,14 @@ impl Service {
         check_cluster(cluster)?;
         let (cluster, Admitted { bytes, share }) = (cluster.to_owned(), body);
         self.detach(|service| async move {
-            let (gate, _share) = (service.0.gate.read().await, share);
-            let preparer = if is_admin { gate.clone() } else { gate.blinded() };
+            let (preparer, _share) = (service.preparer().await, share);
+            let preparer = if is_admin { preparer } else { preparer.blinded() };
             let events = service.compute(move || Ok(preparer.events(&cluster, &bytes)?)).await?;
-            service.0.pipeline.call(Lane::Query, |engine, _| engine.dry_run(events)).await
+            let (gate, events) = service.enter_gate(events).await?;
+            let tried = service.0.pipeline.submit(Lane::Query, |engine, _| engine.dry_run(events));
+            let tried = tried.await?;
+            drop(gate);
+            Ok(tried.durable().await??)
         })
         .await
     }
@@ -94,13 +96,13 @@ impl Service {
     pub async fn forget_cluster(&self, cluster: String) -> Result<u64, Error> {
         check_cluster(&cluster)?;
         self.detach(|service| async move {
-            let _gate = service.0.gate.read().await;
             let _sweep = service.0.sweep.lock().await;
             service.check_unused(&cluster).await?;
-            let (pipeline, name) = (&service.0.pipeline, cluster.clone());
-            let deleted = pipeline
-                .call(Lane::Ingest, move |engine, now| Ok(engine.forget_cluster(&name, now)))
-                .await?;
+            let (gate, name) = (service.0.gate.read().await, cluster.clone());
+            let forget = move |engine: &mut Engine, now| engine.forget_cluster(&name, now);
+            let forgotten = service.0.pipeline.submit(Lane::Ingest, forget).await?;
+            drop(gate);
+            let deleted = forgotten.durable().await?;
             service.store_binding(&cluster, None).await?;
             tracing::info!(cluster, deleted, "forgot a cluster");
             Ok(deleted)

@@ -6,6 +6,7 @@ mod manifests;
 mod pattern;
 mod provided;
 mod scopes;
+mod spelling;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;

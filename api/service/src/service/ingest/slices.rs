@@ -1,11 +1,14 @@
 //! The one way in which events reach the engine, from a watch or over HTTP: a slice at a time, with
 //! the engine's other work in between.
+//!
+//! The gate is held for one call to the engine, so the rules may change in the middle of a body.
 
 use std::mem::take;
 use std::sync::Arc;
 
+use tokio::sync::RwLockReadGuard;
 use wakegraph_engine::{
-    Engine, Error as EngineError, Event, Position, Scope, Snapshot, Time, WatchEvent,
+    Engine, Error as EngineError, Event, Position, Preparer, Scope, Snapshot, Time, WatchEvent,
 };
 use wakegraph_protocol::IngestReply;
 
@@ -18,7 +21,7 @@ pub(crate) const SLICE: usize = 256;
 
 /// What a sequence of events is to the engine.
 pub(crate) trait Sink: Send + 'static {
-    type Event: Send + 'static;
+    type Event: Prepared;
     const ORIGIN: Origin;
     const LANE: Lane = Lane::Ingest;
 
@@ -28,6 +31,24 @@ pub(crate) trait Sink: Send + 'static {
 }
 
 type Applied = Result<IngestReply, EngineError>;
+
+/// An event that some rules have been applied to.
+pub(crate) trait Prepared: Send + 'static {
+    /// The event, if it has facts that can be derived again.
+    fn whole_mut(&mut self) -> Option<&mut Event>;
+}
+
+impl Prepared for Event {
+    fn whole_mut(&mut self) -> Option<&mut Event> {
+        Some(self)
+    }
+}
+
+impl Prepared for WatchEvent {
+    fn whole_mut(&mut self) -> Option<&mut Event> {
+        self.whole_mut()
+    }
+}
 
 /// Events that were sent over HTTP, with their counts so far.
 #[derive(Default)]
@@ -89,8 +110,9 @@ impl Sink for Streamed {
 
 /// Why events were applied only in part.
 pub(crate) enum Halt {
-    /// The engine does not hold the object that an event was prepared against.
-    Outdated,
+    /// An event must be prepared again: the engine does not hold the object that it amends, or new
+    /// rules give it too many edges.
+    Outdated(String),
     Failed(Error),
 }
 
@@ -103,7 +125,11 @@ impl From<Error> for Halt {
 impl From<Halt> for Error {
     fn from(halt: Halt) -> Self {
         match halt {
-            Halt::Outdated => Self::Internal("the engine refused prepared events".into()),
+            // Earlier slices may be applied, so this must not look like bad input, which changes
+            // nothing.
+            Halt::Outdated(cause) => {
+                Self::Internal(format!("the rules changed while the events were applied: {cause}"))
+            }
             Halt::Failed(error) => error,
         }
     }
@@ -133,13 +159,16 @@ impl Service {
         mut events: Vec<S::Event>,
     ) -> Result<Pending<S>, Halt> {
         loop {
+            let gate;
+            (gate, events) = self.enter_gate(events).await?;
             let turn = self.0.pipeline.submit(S::LANE, move |engine, now| {
                 sink.apply(engine, &mut events, now).map(|counts| (counts, sink, events))
             });
             let (applied, pending) = turn.await?.split();
+            drop(gate);
             let counts;
             (counts, sink, events) = applied.map_err(|error| match error {
-                EngineError::Outdated => Halt::Outdated,
+                EngineError::Outdated => Halt::Outdated(error.to_string()),
                 error => Halt::Failed(error.into()),
             })?;
             self.0.metrics.count_events(S::ORIGIN, &counts);
@@ -149,15 +178,60 @@ impl Service {
         }
     }
 
+    /// The preparer for the rules in force, which may be replaced at any time.
+    pub(crate) async fn preparer(&self) -> Preparer {
+        self.0.gate.read().await.clone()
+    }
+
+    /// Keeps the rules from changing, and brings `events` up to date with them.
+    pub(crate) async fn enter_gate<E: Prepared>(
+        &self,
+        mut events: Vec<E>,
+    ) -> Result<(RwLockReadGuard<'_, Preparer>, Vec<E>), Halt> {
+        let mut gate = self.0.gate.read().await;
+        if any_outdated(&gate, &mut events) {
+            let preparer = gate.clone();
+            drop(gate);
+            events = self.refresh(preparer, events).await?;
+            gate = self.0.gate.read().await;
+            // This time inside the gate, so that a stream of rule changes cannot starve them.
+            if any_outdated(&gate, &mut events) {
+                events = self.refresh(gate.clone(), events).await?;
+            }
+        }
+        Ok((gate, events))
+    }
+
+    async fn refresh<E: Prepared>(
+        &self,
+        preparer: Preparer,
+        mut events: Vec<E>,
+    ) -> Result<Vec<E>, Halt> {
+        let refreshed = self.compute(move || {
+            let mut whole = events.iter_mut().filter_map(E::whole_mut);
+            let refreshed = whole.try_for_each(|event| preparer.refresh(event));
+            Ok(refreshed.map(|()| events))
+        });
+        refreshed.await?.map_err(|error| Halt::Outdated(error.to_string()))
+    }
+
     /// Deletes the objects that a source no longer has.
     pub(crate) async fn delete_absent(
         &self,
         origin: Origin,
         delete: impl FnOnce(&mut Engine, Time) -> Applied + Send + 'static,
     ) -> Result<Pending<IngestReply>, Error> {
+        let _gate = self.0.gate.read().await;
         let (counts, pending) = self.0.pipeline.submit(Lane::Ingest, delete).await?.split();
         let counts = counts?;
         self.0.metrics.count_events(origin, &counts);
         Ok(pending.with(counts))
     }
 }
+
+fn any_outdated(preparer: &Preparer, events: &mut [impl Prepared]) -> bool {
+    events.iter_mut().filter_map(Prepared::whole_mut).any(|event| preparer.is_outdated(event))
+}
+
+#[cfg(test)]
+mod tests;

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
-use wakegraph_engine::{ObjectFilter, Page, Preparer, Rules};
-use wakegraph_protocol::{Edge, ObjectRef};
+use wakegraph_engine::{ObjectFilter, Page, Preparer, Rules, Walk};
+use wakegraph_protocol::{Edge, ObjectRef, TargetState};
 use wakegraph_service::{Options, Service};
 use wakegraph_storage::MemoryStore;
 
@@ -52,12 +52,15 @@ impl Graph {
     ) -> Result<(Vec<ObjectRef>, Vec<Dangling>)> {
         let objects = identify(cluster, manifests)?;
         let mut dangling = Vec::new();
-        for round in rounds(manifests, &objects) {
+        for (number, round) in rounds(manifests, &objects).into_iter().enumerate() {
             let mut indexes = Vec::from_iter(round.values().copied());
             indexes.sort_unstable();
             self.ingest(cluster, indexes.iter().map(|&index| &manifests[index])).await?;
-            let edges = self.missing().await?.into_iter();
-            let edges = edges.filter(|edge| !edge.optional && round.contains_key(&edge.from));
+            // There may be as many rounds as objects, so only the first looks at the whole graph.
+            let edges =
+                if number == 0 { self.missing().await? } else { self.out_of(&round).await? };
+            let edges =
+                edges.into_iter().filter(|it| !it.optional && it.target != TargetState::Present);
             let edges = self.service.with_fields(edges.collect()).await?.into_iter();
             dangling.extend(edges.map(|edge| Dangling { manifest: round[&edge.from], edge }));
         }
@@ -80,6 +83,17 @@ impl Graph {
         // With `all`, since a kind of which the input has no object is only `unknown` to the engine.
         let edges = self.service.query(|it| it.missing(&ObjectFilter::default(), true, &whole()));
         Ok(edges.await?.items)
+    }
+
+    async fn out_of(&self, round: &Round) -> Result<Vec<Edge>> {
+        let (mut edges, walk) = (Vec::new(), Walk::dependencies());
+        for object in round.keys() {
+            let (object, walk) = (object.clone(), walk.clone());
+            edges.extend(
+                self.service.query(move |it| it.edges(&object, &walk, &whole())).await?.items,
+            );
+        }
+        Ok(edges)
     }
 
     /// An expression that fails gives no reference, so there may be more than was checked.

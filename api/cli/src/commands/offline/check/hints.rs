@@ -6,6 +6,7 @@ use wakegraph_protocol::{GroupKind, ObjectRef};
 
 use super::manifests::Manifest;
 use super::provided;
+use super::spelling::Dictionary;
 
 /// Kinds that are often taken for each other.
 const TWINS: [[&str; 2]; 4] = [
@@ -23,9 +24,13 @@ const SECRET_MAKERS: [(&str, &str, &str); 3] = [
     ("bitnami.com", "SealedSecret", "/metadata/name"),
 ];
 
+/// One namespace, or with `None` any.
+type Within = Option<String>;
+
 pub(super) struct Hints {
-    /// By the name of their kind.
-    objects: BTreeMap<String, BTreeSet<ObjectRef>>,
+    /// By the name of their kind, their name and where they are: the first of each group.
+    named: HashMap<(String, String, Within), BTreeMap<String, ObjectRef>>,
+    dictionaries: HashMap<(GroupKind, Within), Dictionary<ObjectRef>>,
     /// For a Secret, the object that asks an add-on for it.
     makers: HashMap<ObjectRef, ObjectRef>,
     /// The kinds that were given a namespace although they may have none.
@@ -40,18 +45,24 @@ impl Hints {
         objects: &[ObjectRef],
         guessed: HashSet<GroupKind>,
     ) -> Self {
-        let mut by_kind = BTreeMap::<_, BTreeSet<_>>::new();
-        let always = provided::always().filter(|it| !it.name.contains('*'));
-        for object in objects.iter().cloned().chain(always) {
-            by_kind.entry(object.kind.clone()).or_default().insert(object);
+        let always = Vec::from_iter(provided::always().filter(|it| !it.name.contains('*')));
+        let mut named = HashMap::<_, BTreeMap<_, _>>::new();
+        let mut names = HashMap::<_, Vec<_>>::new();
+        for it in BTreeSet::from_iter(objects.iter().chain(&always)) {
+            for within in [None, Some(it.namespace.clone())] {
+                let groups = named.entry((it.kind.clone(), it.name.clone(), within.clone()));
+                groups.or_default().entry(it.group.clone()).or_insert_with(|| it.clone());
+                names.entry((it.group_kind(), within)).or_default().push((&*it.name, it.clone()));
+            }
         }
+        let dictionaries = names.into_iter().map(|(key, it)| (key, Dictionary::new(it))).collect();
         let makers = manifests.iter().zip(objects).filter_map(|(manifest, it)| {
             let mut makers = SECRET_MAKERS.iter();
             let (.., field) = makers.find(|maker| maker.0 == it.group && maker.1 == it.kind)?;
             let name = Some(manifest.text(field)).filter(|it| !it.is_empty()).unwrap_or(&it.name);
             Some((ObjectRef::new(&it.cluster, "", "Secret", &it.namespace, name), it.clone()))
         });
-        Self { objects: by_kind, makers: makers.collect(), guessed, given: HashMap::new() }
+        Self { named, dictionaries, makers: makers.collect(), guessed, given: HashMap::new() }
     }
 
     pub(super) fn about(&mut self, target: &ObjectRef) -> Option<String> {
@@ -77,8 +88,8 @@ impl Hints {
     }
 
     fn in_other_namespace(&self, target: &ObjectRef) -> Option<String> {
-        let mut alike = self.of_kind(&target.kind);
-        let other = alike.find(|it| it.group == target.group && it.name == target.name)?;
+        let alike = self.named.get(&(target.kind.clone(), target.name.clone(), None))?;
+        let other = alike.get(&target.group)?;
         let hint = format!("there is one in namespace {}", other.namespace);
         Some(match self.guessed.contains(&target.group_kind()) {
             true => hint + "; if this kind is cluster-scoped, add its CRD to the input",
@@ -89,28 +100,26 @@ impl Hints {
     /// The same name, in a twin kind or in the same kind of another group.
     fn of_other_kind(&self, target: &ObjectRef) -> Option<&ObjectRef> {
         let twins = TWINS.iter().filter(|pair| pair.contains(&&*target.kind)).flatten().copied();
-        let mut alike = twins.chain([&*target.kind]).flat_map(|kind| self.of_kind(kind));
-        alike.find(|it| it.name == target.name && is_beside(it, target))
+        twins.chain([&*target.kind]).find_map(|kind| {
+            let key = |within| (kind.to_owned(), target.name.clone(), within);
+            let alike = beside(target).filter_map(|within| self.named.get(&key(within)));
+            alike.flat_map(BTreeMap::values).min()
+        })
     }
 
     fn misspelt(&self, target: &ObjectRef) -> Option<&ObjectRef> {
-        let name = target.name.to_lowercase();
-        let slips = if name.len() < 8 { 1 } else { 2 };
-        let alike = self.of_kind(&target.kind).filter(|it| {
-            it.group == target.group
-                && is_beside(it, target)
-                && it.name.len().abs_diff(name.len()) <= slips
-        });
-        let scored = alike.map(|it| (strsim::osa_distance(&it.name.to_lowercase(), &name), it));
-        scored.filter(|(distance, _)| *distance <= slips).min().map(|(_, it)| it)
-    }
-
-    fn of_kind<'a>(&'a self, kind: &str) -> impl Iterator<Item = &'a ObjectRef> + use<'a> {
-        self.objects.get(kind).into_iter().flatten()
+        let slips = if target.name.len() < 8 { 1 } else { 2 };
+        let alike =
+            beside(target).filter_map(|it| self.dictionaries.get(&(target.group_kind(), it)));
+        alike.flat_map(|it| it.near(&target.name, slips)).min().map(|(_, it)| it)
     }
 }
 
-/// Whether the reference could have named `object` without naming another namespace.
-fn is_beside(object: &ObjectRef, target: &ObjectRef) -> bool {
-    target.namespace.is_empty() || ["", "*", &target.namespace].contains(&&*object.namespace)
+/// Where the objects are that a reference could have named without naming another namespace.
+fn beside(target: &ObjectRef) -> impl Iterator<Item = Within> {
+    let namespaces = match &*target.namespace {
+        "" => vec![None],
+        namespace => vec![Some(""), Some("*"), Some(namespace)],
+    };
+    namespaces.into_iter().map(|it| it.map(str::to_owned))
 }
