@@ -3,6 +3,7 @@
 //! It knows edge types only by their ids, and nothing of controllers or queues. Adding or removing
 //! an edge costs at most a logarithm of the degree of either end.
 
+mod candidates;
 mod index;
 mod keys;
 mod lookup;
@@ -14,6 +15,7 @@ mod set;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use index::{Index, Place, Token};
 pub(crate) use keys::KeyId;
 use keys::Keys;
@@ -24,7 +26,7 @@ pub(crate) use references::Reference;
 use references::References;
 use smallvec::SmallVec;
 
-use crate::model::{EdgeId, Identity, Key, Shape, State, Str, Version};
+use crate::model::{EdgeId, Identity, Key, Kind, Shape, State, Str, Version};
 
 #[derive(Debug, Default)]
 pub(crate) struct Graph {
@@ -38,8 +40,14 @@ pub(crate) struct Graph {
     keys: Keys,
     /// Reported dependencies. No list is empty.
     reports: BTreeMap<(ObjectId, EdgeId), Box<[KeyId]>>,
+    /// How many keys of reports name each kind, by their cluster and their edge.
+    reported: HashMap<Kind, HashMap<Option<Str>, HashMap<EdgeId, u64>>>,
+    /// How many of `collections` are of each kind.
+    kinds: HashMap<Kind, u32>,
     references: References,
     existing: u64,
+    /// No node has ever had this id or a higher one.
+    id_limit: u32,
 }
 
 impl Graph {
@@ -65,6 +73,11 @@ impl Graph {
         self.nodes.iter().map(|(id, _)| self.view(ObjectId(id)))
     }
 
+    /// No node has this id or a higher one.
+    pub(crate) fn id_limit(&self) -> u32 {
+        self.id_limit
+    }
+
     /// How many objects exist.
     pub(crate) fn existing(&self) -> u64 {
         self.existing
@@ -83,7 +96,8 @@ impl Graph {
     /// Makes a node for an absent object that has none, under `id` if that was stored.
     pub(crate) fn add(&mut self, identity: &Identity, id: Option<ObjectId>) -> ObjectId {
         let place = Place::new(&identity.cluster, &identity.namespace);
-        let (pooled, _) = self.collections.acquire(Arc::new(Collection::of(identity)), |_| ());
+        let count = |_: &_| *self.kinds.entry(identity.kind.clone()).or_default() += 1;
+        let (pooled, _) = self.collections.acquire(Arc::new(Collection::of(identity)), count);
         let collection = self.collections[pooled].value.clone();
         let home = Home { collection, pooled, namespace: identity.namespace.clone(), place };
         let (home, _) = self.homes.acquire(home, |_| ());
@@ -100,6 +114,7 @@ impl Graph {
             }
             None => self.nodes.insert(node),
         };
+        self.id_limit = self.id_limit.max(id + 1);
         self.index.insert(Token::name(&identity.kind, &identity.name), place, id);
         ObjectId(id)
     }
@@ -111,7 +126,11 @@ impl Graph {
         let (token, place) = (Token::name(view.kind(), view.name()), view.home.place);
         self.index.remove(token, place, id.0);
         let node = self.nodes.remove(id.0);
-        self.collections.release(self.homes[node.home].value.pooled);
+        if let Some(last) = self.collections.release(self.homes[node.home].value.pooled)
+            && let Some((kind, count @ 2..)) = self.kinds.remove_entry(&last.value.kind)
+        {
+            self.kinds.insert(kind, count - 1);
+        }
         self.homes.release(node.home);
     }
 
@@ -190,9 +209,13 @@ impl Graph {
         }
         let source = self.view(id).collection().clone();
         for key in self.reports.remove(&(id, edge)).unwrap_or_default() {
+            self.count_reported(&self.key(key).clone(), false);
             self.unlink(id, &source, key);
         }
-        keys.iter().for_each(|key| self.references.add(&source, key));
+        for key in &keys {
+            self.count_reported(key, true);
+            self.references.add(&source, key);
+        }
         if !keys.is_empty() {
             self.reports
                 .insert((id, edge), keys.into_iter().map(|key| self.keys.add(key, id)).collect());
@@ -224,6 +247,8 @@ impl Graph {
             ("labels", self.labels.len()),
             ("object index", self.index.len()),
             ("reports", self.reports.len()),
+            ("reported kinds", self.reported.len()),
+            ("kinds", self.kinds.len()),
             ("references", self.references().count()),
         ];
         own.into_iter().chain(self.keys.sizes())

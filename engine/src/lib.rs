@@ -32,5 +32,7 @@ pub use rules::{
     RuleChange, RuleError, RuleSource, Rules, SourceOutcome, SourceUpdate, UpdatePolicy, Updated,
 };
 pub use state::record::{RestoreError, Rewriter, Sink, Source, Table, migrate};
-pub use state::{Audit, Discrepancies, Engine, Grant, ObjectMeta, Position, Snapshot, Take};
+pub use state::{
+    Audit, Discrepancies, Engine, Forgetting, Grant, ObjectMeta, Position, Snapshot, Take, Ticket,
+};
 pub use wake::needs::{Need, Needs, NudgeRule};

@@ -5,6 +5,7 @@
 
 mod builtin;
 mod compiled;
+mod concerns;
 mod connect;
 mod error;
 pub(crate) mod expression;
@@ -31,6 +32,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, LazyLock};
 
 pub(crate) use compiled::*;
+use concerns::Concerns;
+pub(crate) use concerns::{Concern, Part};
 use connect::{Draft, Misfit};
 pub use error::RuleError;
 use error::{Remark, unknown};
@@ -56,6 +59,7 @@ pub struct Rules {
     edge_types: Vec<Arc<EdgeType>>,
     controllers: Vec<Arc<Controller>>,
     plans: Plans,
+    concerns: std::sync::OnceLock<Concerns>,
 }
 
 /// The outcome of applying a body of rules.
@@ -271,7 +275,13 @@ impl Definitions {
         });
         let controllers = controllers.collect::<Result<Vec<_>, _>>()?;
         let plans = Plans::new(&linkers, &drafts, &controllers);
-        Ok(Rules { definitions: self, edge_types, controllers, plans })
+        Ok(Rules {
+            definitions: self,
+            edge_types,
+            controllers,
+            plans,
+            concerns: Default::default(),
+        })
     }
 }
 

@@ -3,7 +3,9 @@
 mod after;
 mod audit;
 mod delivery;
-mod gaps;
+mod effort;
+mod fan_outs;
+mod forget;
 mod grant;
 mod ingest;
 mod needs;
@@ -16,6 +18,7 @@ mod recovery;
 mod redaction;
 mod reports;
 mod rule_change;
+mod snapshot;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -24,14 +27,19 @@ use after::Paths;
 pub(crate) use after::Received;
 pub use audit::{Audit, Discrepancies, ObjectMeta};
 pub use delivery::Take;
+use effort::Effort;
+use fan_outs::FanOuts;
+pub use fan_outs::Ticket;
 use foldhash::HashMap;
+pub use forget::Forgetting;
 pub use grant::Grant;
 pub(crate) use grant::LeaseId;
-pub use ingest::Snapshot;
 use persist::Unsaved;
 pub use positions::Position;
 pub(crate) use positions::{Span, WatchState};
 use races::RecentChanges;
+use rule_change::Starting;
+pub use snapshot::Snapshot;
 use wakegraph_protocol::RuleFailures;
 
 use crate::graph::{Collection, Graph, ObjectId, View};
@@ -60,6 +68,9 @@ pub struct Engine {
     watch_states: HashMap<Span, WatchState>,
     pub(crate) served: ServedKinds,
     recent: RecentChanges,
+    fan_outs: FanOuts,
+    effort: Effort,
+    starting: Starting,
     /// The rules or the served kinds have changed since the last `take_needs_changed`.
     pub(crate) rules_changed: bool,
     pub(crate) failures: HashMap<RuleName, RuleFailures>,
@@ -121,6 +132,9 @@ impl Engine {
             watch_states: HashMap::default(),
             served: ServedKinds::default(),
             recent: RecentChanges::default(),
+            fan_outs: FanOuts::default(),
+            effort: Effort::default(),
+            starting: Starting::default(),
             rules_changed: false,
             failures: HashMap::default(),
             heat: Heat::default(),
@@ -148,6 +162,7 @@ impl Engine {
         let controllers = self.controllers.values();
         let own = [
             ("collections", self.collections.len()),
+            ("fan-outs", self.fan_outs.len()),
             ("positions", self.watch_states.len()),
             ("failures", self.failures.len()),
         ];

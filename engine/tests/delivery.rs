@@ -323,7 +323,7 @@ fn a_version_from_another_history_is_retried_once() {
             rig.send_secret("new", 5);
         },
         |rig| {
-            rig.engine.forget_cluster("another", rig.now);
+            rig.engine.forget_cluster(&mut wakegraph_engine::Forgetting::new("another"), rig.now);
         },
     ];
     for (number, begin_anew) in histories.into_iter().enumerate() {

@@ -16,6 +16,9 @@ use crate::Error;
 /// records of an old backup into a new store.
 const FORMAT: &[u8] = b"format";
 
+/// In `Queues`, what the keys of fan-outs start with. No controller's name does.
+const FAN_OUT: &[u8] = b"\0";
+
 /// What the engine changed between two commits.
 #[derive(Default)]
 pub(crate) struct Changes {
@@ -40,11 +43,11 @@ impl Changes {
 
 impl Sink for Changes {
     fn put<T: Serialize>(&mut self, table: engine::Table, key: &[u8], record: &T) {
-        self.batch.put(stored(table), key, record);
+        self.batch.put(stored(table), &stored_key(table, key), record);
     }
 
     fn delete(&mut self, table: engine::Table, key: &[u8]) {
-        self.batch.delete(stored(table), key);
+        self.batch.delete(stored(table), &stored_key(table, key));
     }
 
     fn put_body(&mut self, id: u32, body: Body) {
@@ -115,7 +118,12 @@ impl Source for Records<'_> {
         let (chunks, decoded) = mpsc::sync_channel(4);
         let read = move || {
             let mut chunk = Vec::new();
-            self.0.scan(stored(table), &mut |_, record| {
+            self.0.scan(stored(table), &mut |key, record| {
+                if stored(table) == Table::Queues
+                    && key.starts_with(FAN_OUT) != (table == engine::Table::FanOuts)
+                {
+                    return Ok(());
+                }
                 chunk.push(storage::decode(record)?);
                 if chunk.len() == CHUNK {
                     chunks.send(std::mem::replace(&mut chunk, Vec::with_capacity(CHUNK))).ok();
@@ -133,12 +141,16 @@ impl Source for Records<'_> {
     }
 }
 
+fn stored_key(table: engine::Table, key: &[u8]) -> std::borrow::Cow<'_, [u8]> {
+    if table == engine::Table::FanOuts { [FAN_OUT, key].concat().into() } else { key.into() }
+}
+
 fn stored(table: engine::Table) -> Table {
     match table {
         engine::Table::Rules => Table::Rules,
         engine::Table::Shapes => Table::Shapes,
         engine::Table::States => Table::States,
-        engine::Table::Queues => Table::Queues,
+        engine::Table::Queues | engine::Table::FanOuts => Table::Queues,
         engine::Table::Reports => Table::Reports,
         engine::Table::Collections => Table::Collections,
         engine::Table::Positions => Table::Positions,

@@ -111,28 +111,37 @@ impl Index {
 
     /// Visits the entries of `token` whose place overlaps `place`.
     pub(super) fn overlapping(&self, token: Token, place: Place, mut visit: impl FnMut(u32)) {
-        let Some(set) = self.0.get(&token) else { return };
+        self.all_overlapping(token, place, |id| {
+            visit(id);
+            true
+        });
+    }
+
+    /// The same while `visit` is true, and says whether it always was.
+    pub(super) fn all_overlapping(
+        &self,
+        token: Token,
+        place: Place,
+        mut visit: impl FnMut(u32) -> bool,
+    ) -> bool {
+        let Some(set) = self.0.get(&token) else { return true };
         let entry = |cluster, namespace, id| (Place { cluster, namespace }, id);
         let mut in_cluster = |cluster| {
             let mut between = |first, last| {
                 let range = entry(cluster, first, 0)..=entry(cluster, last, u32::MAX);
-                set.range(range).for_each(|(_, id)| visit(id));
+                set.range(range).all(|(_, id)| visit(id))
             };
-            if place.namespace == ANY {
-                between(0, u32::MAX);
-            } else {
-                between(ANY, ANY);
-                between(place.namespace, place.namespace);
+            match place.namespace {
+                ANY => between(0, u32::MAX),
+                namespace => between(ANY, ANY) && between(namespace, namespace),
             }
         };
         if place.cluster != ANY {
-            in_cluster(ANY);
-            return in_cluster(place.cluster);
+            return in_cluster(ANY) && in_cluster(place.cluster);
         }
         let end = entry(u32::MAX, u32::MAX, u32::MAX);
         let first_from =
             |cluster| set.range(entry(cluster, 0, 0)..=end).next().map(|it| it.0.cluster);
-        let clusters = std::iter::successors(first_from(0), |it| first_from(it.checked_add(1)?));
-        clusters.for_each(in_cluster);
+        std::iter::successors(first_from(0), |it| first_from(it.checked_add(1)?)).all(in_cluster)
     }
 }

@@ -8,7 +8,7 @@ use super::ObjectId;
 use super::index::{Index, Place, Token};
 use super::pool::Pool;
 use super::set::Set;
-use crate::model::{EdgeId, Key, Kind, Namespaces, Pick, Requirement, Test};
+use crate::model::{EdgeId, Key, Kind, Namespaces, Pick, Requirement, Str, Test};
 
 /// A key that some source uses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -20,8 +20,8 @@ pub(super) type Tokens = SmallVec<[Token; 1]>;
 pub(super) struct Keys {
     pool: Pool<Key, Use>,
     index: Index,
-    /// The keys that have a `namespaceSelector`.
-    selecting: BTreeSet<KeyId>,
+    /// The keys that have a `namespaceSelector`, by their cluster.
+    selecting: BTreeSet<(Option<Str>, KeyId)>,
 }
 
 #[derive(Debug)]
@@ -44,7 +44,7 @@ impl Keys {
                 self.index.insert(token.of_edge(key.edge), Place::of_key(key), id);
             }
             if matches!(key.namespaces, Namespaces::Selected(_)) {
-                self.selecting.insert(KeyId(id));
+                self.selecting.insert((key.cluster.clone(), KeyId(id)));
             }
         }
         KeyId(id)
@@ -56,7 +56,15 @@ impl Keys {
         for token in entry.data.tokens {
             self.index.remove(token.of_edge(entry.value.edge), Place::of_key(&entry.value), id.0);
         }
-        self.selecting.remove(&id);
+        self.selecting.remove(&(entry.value.cluster, id));
+    }
+
+    pub(super) fn find(&self, key: &Key) -> Option<KeyId> {
+        self.pool.find(key).map(KeyId)
+    }
+
+    pub(super) fn source_count(&self, id: KeyId) -> usize {
+        self.pool[id.0].data.sources.len()
     }
 
     pub(super) fn get(&self, id: KeyId) -> &Key {
@@ -82,8 +90,10 @@ impl Keys {
         self.index.overlapping(token.of_edge(edge), place, |id| visit(KeyId(id)));
     }
 
-    pub(super) fn selecting_namespaces(&self) -> impl Iterator<Item = KeyId> {
-        self.selecting.iter().copied()
+    pub(super) fn selecting_namespaces(&self, cluster: &str) -> impl Iterator<Item = KeyId> {
+        let of =
+            |it: Option<Str>| self.selecting.range((it.clone(), KeyId(0))..=(it, KeyId(u32::MAX)));
+        of(None).chain(of(Some(cluster.into()))).map(|it| it.1)
     }
 
     pub(super) fn sizes(&self) -> [(&'static str, usize); 3] {

@@ -1,20 +1,18 @@
 //! Which objects a key picks, and which keys pick an object.
 
 use super::index::{Place, Token};
-use super::{Graph, KeyId, ObjectId, View, keys};
+use super::{Graph, KeyId, ObjectId, View};
 use crate::model::{EdgeId, Identity, Key, Kind, Namespaces, Pick};
 
 impl Graph {
     /// Visits each existing object that `key` picks, once.
     pub(crate) fn picked<'g>(&'g self, key: &Key, mut visit: impl FnMut(View<'g>)) {
-        for token in keys::tokens(key, false, |token| self.index.count(token)) {
-            self.index.overlapping(token, Place::of_key(key), |id| {
-                let object = self.view(ObjectId(id));
-                if self.picks(key, object) {
-                    visit(object);
-                }
-            });
-        }
+        self.each_candidate(key, |id| {
+            if self.picks(key, self.view(id)) {
+                visit(self.view(id));
+            }
+            true
+        });
     }
 
     /// Whether `key` names an object that does not exist.
@@ -87,9 +85,13 @@ impl Graph {
         self.keys.has_source(key, source)
     }
 
-    /// The keys that have a `namespaceSelector`.
-    pub(crate) fn selecting_namespaces(&self) -> impl Iterator<Item = KeyId> {
-        self.keys.selecting_namespaces()
+    pub(crate) fn source_count(&self, key: KeyId) -> usize {
+        self.keys.source_count(key)
+    }
+
+    /// The keys with a `namespaceSelector` that look in `cluster`.
+    pub(crate) fn selecting_namespaces(&self, cluster: &str) -> impl Iterator<Item = KeyId> {
+        self.keys.selecting_namespaces(cluster)
     }
 
     /// Whether `object` exists and `key` picks it. Everything else here only finds candidates.

@@ -168,10 +168,14 @@ impl Engine {
             // Its share shrinks when another controller comes.
             work.history.trim(controllers);
         }
+        self.continue_fan_outs(now);
     }
 
     /// When [`advance`](Self::advance) next has something to do.
     pub fn next_deadline(&self) -> Option<Time> {
+        if self.can_fan_out() {
+            return Some(Time::default());
+        }
         self.controllers.values().filter_map(|work| work.queue.next_deadline()).min()
     }
 

@@ -1,43 +1,30 @@
-//! Events and snapshots: which of them change the graph, and the queueing of their wakes.
+//! Events: which of them change the graph, and the queueing of their wakes.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use foldhash::HashSet;
-use wakegraph_protocol::{IngestReply, ObjectRef, Reason, Wake};
+use wakegraph_protocol::{IngestReply, ObjectRef, Reason};
 
 use super::Engine;
 use super::after::{By, Rerouted};
+use super::effort::CHANGE;
+use super::fan_outs::Wake;
 use crate::graph::{Collection, ObjectId};
-use crate::model::{Error, Facts, Identity, Kind, State, Time, Version, name_hash};
-use crate::prepare::event::{Amendment, Event, Scope, Sent, Upsert, WatchEvent};
+use crate::model::{Error, Facts, Identity, State, Time, Version};
+use crate::prepare::event::{Amendment, Event, Sent, Upsert, WatchEvent};
 use crate::queue::{Cause, Notes, Priority};
-use crate::rules::Controller;
-use crate::wake::propagate::{self, Change, Effect, Woken};
-
-/// A snapshot that is being applied, a page at a time.
-#[derive(Debug)]
-pub struct Snapshot {
-    pub(super) scope: Scope,
-    /// Hashes of the namespaces and names so far.
-    listed: HashSet<u64>,
-    /// The newest of their versions.
-    newest: u64,
-    reply: IngestReply,
-}
-
-impl Snapshot {
-    /// Starts a snapshot. Dropping it unfinished deletes nothing.
-    pub fn new(scope: Scope) -> Self {
-        Self { scope, listed: HashSet::default(), newest: 0, reply: IngestReply::default() }
-    }
-}
+use crate::rules::{Controller, Part};
+use crate::wake::fan_out::Audience;
+use crate::wake::propagate::{self, Change, Effect, Limits, Woken};
+use crate::wake::reach::Route;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Origin<'a> {
     Watch,
     /// A snapshot, which overrides what is stored whatever the versions.
     Snapshot,
+    /// The object's cluster is being forgotten, so nothing in that is woken.
+    Forgetting,
     /// A snapshot that a watch took.
     List {
         /// None was finished before, so its objects are new to the graph and not to the cluster.
@@ -68,7 +55,7 @@ enum Seen {
 
 /// What an event is to the object that is stored.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Ruling {
+pub(super) enum Ruling {
     Stale,
     Unchanged,
     Applied { replaced: bool },
@@ -104,7 +91,7 @@ impl Ruling {
         }
     }
 
-    fn count(self, reply: &mut IngestReply) {
+    pub(super) fn count(self, reply: &mut IngestReply) {
         match self {
             Self::Stale => reply.stale += 1,
             Self::Unchanged => reply.unchanged += 1,
@@ -126,74 +113,6 @@ impl Engine {
             .into_iter()
             .for_each(|event| self.apply(event, Origin::Watch, now).count(&mut reply));
         Ok(reply)
-    }
-
-    /// Applies one page of a snapshot's items.
-    pub fn ingest_listed(
-        &mut self,
-        snapshot: &mut Snapshot,
-        events: Vec<Event>,
-        now: Time,
-    ) -> Result<(), Error> {
-        self.apply_page(snapshot, events, Origin::Snapshot, now)
-    }
-
-    pub(super) fn apply_page(
-        &mut self,
-        snapshot: &mut Snapshot,
-        events: Vec<Event>,
-        origin: Origin<'_>,
-        now: Time,
-    ) -> Result<(), Error> {
-        self.check_plans(&events)?;
-        let collection = events.first().map(|event| Collection::of(&event.identity));
-        for event in events {
-            snapshot.listed.insert(name_hash(&event.identity.namespace, &event.identity.name));
-            snapshot.newest = snapshot.newest.max(event.version.number().unwrap_or(0));
-            self.apply(event, origin, now).count(&mut snapshot.reply);
-        }
-        // An item that went back has rewound its collection, perhaps to before an earlier item.
-        if let Some(collection) = collection {
-            self.receive(collection, snapshot.newest, By::Event, false);
-        }
-        Ok(())
-    }
-
-    /// Deletes what a complete snapshot did not list. `version` is the List's.
-    pub fn finish_snapshot(
-        &mut self,
-        snapshot: Snapshot,
-        version: &Version,
-        now: Time,
-    ) -> IngestReply {
-        self.delete_unlisted(snapshot, version, Origin::Snapshot, now)
-    }
-
-    pub(super) fn delete_unlisted(
-        &mut self,
-        snapshot: Snapshot,
-        version: &Version,
-        origin: Origin<'_>,
-        now: Time,
-    ) -> IngestReply {
-        let first = matches!(origin, Origin::List { first: true, .. });
-        self.wake_early_readers(&snapshot.scope, first, version, now);
-        let Snapshot { scope, listed, newest, mut reply } = snapshot;
-        let collection =
-            Collection { cluster: scope.cluster.as_str().into(), kind: Kind::from(&scope.kind) };
-        let stored =
-            self.graph.of_kind(&collection.kind, Some(&scope.cluster), scope.namespace.as_deref());
-        let unlisted =
-            stored.into_iter().filter(|it| !listed.contains(&name_hash(it.namespace(), it.name())));
-        let unlisted: Vec<_> = unlisted.map(|object| object.identity()).collect();
-        reply.deleted = Some(unlisted.len() as u64);
-        for identity in unlisted {
-            self.apply(Event { identity, version: version.clone(), upsert: None }, origin, now);
-        }
-        // A whole list says where its cluster stands, even if that is lower than before.
-        let rewound = scope.namespace.is_none() && version.number().is_some();
-        self.receive(collection, newest.max(version.number().unwrap_or(0)), By::List, rewound);
-        reply
     }
 
     /// Says what [`ingest`](Self::ingest) would do and whom it would wake, and changes nothing.
@@ -233,7 +152,7 @@ impl Engine {
             }
         }
         let wakes = wakes.into_iter().map(|((controller, object), notes)| {
-            Wake::new(
+            wakegraph_protocol::Wake::new(
                 controller.to_owned(),
                 object,
                 notes.causes.iter().map(|it| it.to_wire()).collect(),
@@ -243,34 +162,7 @@ impl Engine {
         Ok(reply)
     }
 
-    /// Drops a cluster's objects, requests and leases, and wakes their dependents in other
-    /// clusters. Returns how many objects it had.
-    pub fn forget_cluster(&mut self, cluster: &str, now: Time) -> u64 {
-        self.distrust_reads();
-        let before = self.graph.existing();
-        let nodes = self.graph.nodes().filter(|it| it.cluster() == cluster);
-        let nodes: Vec<_> = nodes.map(|it| (it.id, it.identity())).collect();
-        for (_, identity) in &nodes {
-            let identity = identity.clone();
-            self.apply(
-                Event { identity, version: Version::Absent, upsert: None },
-                Origin::Snapshot,
-                now,
-            );
-        }
-        for (id, _) in nodes {
-            self.controllers.values_mut().for_each(|work| work.queue.forget(id));
-            self.reap(id);
-        }
-        let gone = self.collections.extract_if(|collection, _| collection.cluster == cluster);
-        self.unsaved.collections.extend(gone.map(|(collection, _)| collection));
-        let gone = self.watch_states.extract_if(|span, _| span.collection.cluster == cluster);
-        self.unsaved.watch_states.extend(gone.map(|(span, _)| span));
-        self.set_served(cluster, []);
-        before - self.graph.existing()
-    }
-
-    fn check_plans(&self, events: &[Event]) -> Result<(), Error> {
+    pub(crate) fn check_plans(&self, events: &[Event]) -> Result<(), Error> {
         let is_current = |event: &Event| {
             let plan = || self.rules.plan_fingerprint(&event.identity.kind);
             event.upsert.as_ref().is_none_or(|upsert| upsert.facts.state.plan == plan())
@@ -300,13 +192,18 @@ impl Engine {
     fn amend(&mut self, amendment: Amendment, now: Time) -> Option<Ruling> {
         let Amendment { identity, version, basis, content, body } = amendment;
         let object = self.graph.find(&identity)?;
+        if basis.0 != self.rules.plan_fingerprint(&identity.kind) {
+            return None;
+        }
         let (id, old) = (object.id, object.state().filter(|it| (it.plan, it.content) == basis)?);
         let state = State { version: version.clone(), content, ..old.clone() };
         let ruling = Ruling::between(Some(old), &version, Some(&state), Origin::Watch);
         self.receive(Collection::of(&identity), version.number().unwrap_or(0), By::Event, false);
         if let Ruling::Applied { replaced } = ruling {
             let rules = self.rules.clone();
-            let effect = propagate::apply_state(&mut self.graph, &rules, id, state, replaced);
+            let limits = Limits { objects: self.effort.walk(), is_behind: &|_| false };
+            let effect =
+                propagate::apply_state(&mut self.graph, &rules, (id, state), replaced, limits);
             self.note_recent(id, false, now);
             self.queue_wakes(effect, (id, &identity, &version), now);
             self.unsaved.change(id, Some(body));
@@ -316,7 +213,7 @@ impl Engine {
         Some(ruling)
     }
 
-    fn apply(&mut self, event: Event, origin: Origin, now: Time) -> Ruling {
+    pub(super) fn apply(&mut self, event: Event, origin: Origin, now: Time) -> Ruling {
         let found = self.graph.find(&event.identity);
         let (id, stored) = (found.map(|it| it.id), found.and_then(|it| it.state()));
         let ruling = Ruling::of(&event, stored, origin);
@@ -379,14 +276,23 @@ impl Engine {
             (state, shape)
         });
         let rules = self.rules.clone();
-        let mut effect = propagate::apply(&mut self.graph, &rules, Change { id, facts, replaced });
+        let is_behind = |route: Route<'_>| self.fan_outs.is_behind(route);
+        let limits = Limits { objects: self.effort.walk(), is_behind: &is_behind };
+        let mut effect = propagate::apply_within(
+            &mut self.graph,
+            &rules,
+            Change { id, facts, replaced },
+            limits,
+        );
         let is_discovered =
             seen == Seen::Never && matches!(origin, Origin::List { first: true, .. });
         if seen == Seen::Never || replaced {
             let object = self.graph.view(id);
-            let owners = rules
-                .controllers()
+            let owners = effect
+                .concerns
                 .iter()
+                .filter(|it| it.1 == Part::Objects)
+                .map(|it| &rules.controllers()[it.0])
                 .filter(|it| it.skips_own_lifecycle() && object.passes(&it.objects));
             for controller in
                 owners.filter(|it| is_discovered || self.creation_raced(it, object, now))
@@ -396,10 +302,15 @@ impl Engine {
                     reason: Reason::Itself,
                     watch: None,
                     objects: vec![id],
+                    crowds: Vec::new(),
                 });
             }
         }
         effect.woken.retain(|woken| origin.is_news_to(woken.controller, seen));
+        if origin == Origin::Forgetting {
+            let is_elsewhere = |it: &ObjectId| self.graph.view(*it).cluster() != identity.cluster;
+            effect.woken.iter_mut().for_each(|woken| woken.objects.retain(is_elsewhere));
+        }
         let reshaped = effect.reshaped;
         if !is_discovered {
             self.note_recent(id, reshaped && seen != Seen::Never, now);
@@ -414,7 +325,7 @@ impl Engine {
     }
 
     fn note_recent(&mut self, id: ObjectId, reshaped: bool, now: Time) {
-        if self.rules.controllers().iter().any(|it| it.skips_own_lifecycle()) {
+        if self.rules.concerns().has_races {
             self.recent.note(self.graph.view(id), reshaped, now);
         }
     }
@@ -425,22 +336,50 @@ impl Engine {
         (id, identity, version): (ObjectId, &Identity, &Version),
         now: Time,
     ) {
+        self.effort.this_turn += CHANGE + effect.concerns.len();
         for woken in effect.woken {
+            let Woken { controller, watch, .. } = woken;
+            if self.starting.withholds(controller) {
+                continue;
+            }
             let cause = cause(&woken, identity, version);
             let mut notes = Notes::of(cause.clone());
             if let Some(version) = version.number() {
                 notes.raise(self.graph.view(id).collection(), version);
             }
-            let rerouted = match (woken.reason, woken.watch) {
+            let rerouted = match (woken.reason, watch) {
                 (Reason::Itself, _) if effect.reshaped && self.graph.view(id).exists() => {
                     Rerouted::All
                 }
                 (Reason::Enter | Reason::Relink, Some(watch)) => Rerouted::Named(watch),
                 _ => Rerouted::None,
             };
-            let wake = (Priority::Ordinary, &notes);
-            self.wake_rerouted(woken.controller, &woken.objects, wake, rerouted, now);
-            self.heat.note(&woken.controller.name, cause, woken.objects, now);
+            for (position, keys) in woken.crowds {
+                let audience = match watch {
+                    Some(watch) => Audience::Behind { watch: watch.clone(), position, keys },
+                    None => Audience::Reporters { keys },
+                };
+                let reroutes = !matches!(rerouted, Rerouted::None);
+                let wake = Wake {
+                    priority: Priority::Ordinary,
+                    notes: notes.clone(),
+                    except: Some(id),
+                    reroutes,
+                };
+                self.effort.this_turn += self.effort.walk();
+                self.fan_out(controller, (audience, wake), &mut 0, now);
+            }
+            if !woken.objects.is_empty() {
+                self.effort.this_turn += woken.objects.len();
+                self.wake_rerouted(
+                    controller,
+                    &woken.objects,
+                    (Priority::Ordinary, &notes),
+                    rerouted,
+                    now,
+                );
+                self.heat.note(&controller.name, cause, woken.objects, now);
+            }
         }
     }
 }

@@ -19,13 +19,15 @@ impl Engine {
         let rules = self.rules.clone();
         for rule in rules.controllers().iter().filter(|it| it.acts_on_news_only()) {
             let was = old.controller(&rule.name).filter(|it| it.nudge.is_some());
+            if was.is_some_and(|was| was.fingerprint == rule.fingerprint) {
+                continue;
+            }
             let mut new = needs::of_controller(&rules, &self.graph, &self.served, rule);
             match was {
-                Some(was) if was.fingerprint == rule.fingerprint => continue,
                 Some(was) => {
                     new = &new - &needs::of_controller(old, &self.graph, &self.served, was)
                 }
-                None => self.drop_requests(&rule.name, |_| true),
+                None => self.drop_requests(&rule.name),
             }
             self.withhold_past(&rule.name, &Vec::from_iter(new));
         }

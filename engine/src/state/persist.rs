@@ -8,6 +8,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use smallvec::SmallVec;
 
+use super::fan_outs::FanOutRecord;
 use super::{ControllerState, Engine, Span};
 use crate::document::body::Body;
 use crate::graph::{Collection, ObjectId};
@@ -72,11 +73,14 @@ impl Engine {
             watch_states.len(),
             dropped_pages.len(),
         ];
-        counts != [0; 7] || self.controllers.values().any(|work| work.queue.is_dirty())
+        counts != [0; 7]
+            || self.fan_outs.is_dirty()
+            || self.controllers.values().any(|work| work.queue.is_dirty())
     }
 
     /// Writes everything that changed since the last flush.
     pub fn flush(&mut self, sink: &mut impl Sink) {
+        self.flush_fan_outs(sink);
         let unsaved = take(&mut self.unsaved);
         for name in unsaved.rules {
             write(sink, Table::Rules, &rule_key(&name), self.rule_record(&name));
@@ -176,6 +180,10 @@ impl Engine {
         })?;
         read(source, Table::Positions, |PositionRecord { span, watch }| {
             engine.watch_states.insert(span, watch);
+            Ok(())
+        })?;
+        read(source, Table::FanOuts, |record: FanOutRecord| {
+            engine.fan_outs.restore(record);
             Ok(())
         })?;
         read(source, Table::Reports, |ReportRecord { id, edge, keys }| {

@@ -4,14 +4,18 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use wakegraph_protocol::{IngestReply, ObjectRef, Unreadable};
+use wakegraph_protocol::{IngestReply, ObjectRef, Reason, Unreadable};
 
+use super::fan_outs::Wake;
 use super::ingest::Origin;
 use super::{Engine, Snapshot};
 use crate::graph::Collection;
 use crate::model::{Error, Kind, Str, Time, Version};
 use crate::prepare::event::{Event, Scope, Sent, WatchEvent};
+use crate::queue::{Cause, Priority};
+use crate::wake::gap::Gap;
 use crate::wake::needs::Need;
+use crate::wake::reach::Route;
 
 /// How many unreadable objects a watch remembers.
 const MAX_UNREADABLE: usize = 16;
@@ -60,7 +64,7 @@ pub(crate) struct WatchState {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-enum Stage {
+pub(super) enum Stage {
     /// The cluster has no such kind. Any objects of it were sent by someone else.
     NotServed,
     /// A list has begun, so the graph may be at no one version. `first`: none was ever finished.
@@ -75,8 +79,12 @@ enum Stage {
 }
 
 impl Stage {
+    pub(super) fn is_first(&self) -> bool {
+        *self == Self::Listing { first: true }
+    }
+
     /// What a list is to the graph, if one is due or under way.
-    fn origin(&self) -> Option<Origin<'_>> {
+    pub(super) fn origin(&self) -> Option<Origin<'_>> {
         match self {
             Self::Listing { first } => Some(Origin::List { first: *first, newcomers: &[] }),
             Self::Behind { newcomers } => Some(Origin::List { first: false, newcomers }),
@@ -159,7 +167,9 @@ impl Engine {
         if watch.stage.origin().is_none() {
             watch.stage = Stage::Listing { first: false };
         }
-        Snapshot::new(scope)
+        let mut snapshot = Snapshot::new(scope);
+        snapshot.is_list = true;
+        snapshot
     }
 
     /// Applies some items of a watch's list.
@@ -183,26 +193,59 @@ impl Engine {
         now: Time,
     ) -> Result<IngestReply, Error> {
         let (scope, version) = (snapshot.scope.clone(), Version::parse(&position.version));
-        let stage = self.stage(&scope).cloned();
-        let origin = listing(stage.as_ref(), &scope)?;
+        let first =
+            matches!(listing(self.stage(&scope), &scope)?, Origin::List { first: true, .. });
+        let reply = self.finish_snapshot(snapshot, &version, now);
         let watch = self.watch_state_mut(&scope);
         (watch.stage, watch.in_sync) = (Stage::At(position), true);
-        let reply = self.delete_unlisted(snapshot, &version, origin, now);
-        self.wake_after_gap(&scope, stage == Some(Stage::Listing { first: true }), now);
+        self.wake_after_gap(&scope, first, now);
         Ok(reply)
     }
 
-    /// Notes that the cluster has no such kind, and deletes its objects if the cluster once had
-    /// it. Otherwise it is an invented kind, whose objects are not the watch's to delete.
-    pub fn mark_not_served(&mut self, scope: Scope, now: Time) -> IngestReply {
-        let stage = self.stage(&scope).cloned();
-        if stage == Some(Stage::NotServed) {
-            return IngestReply::default();
+    /// Wakes what may have depended on something in `scope` that was never seen. It is a guess, so
+    /// it causes no action.
+    fn wake_after_gap(&mut self, scope: &Scope, first: bool, now: Time) {
+        let (rules, mut room) = (self.rules.clone(), self.effort.slice);
+        let Span { collection: Collection { cluster, kind }, .. } = Span::from(scope);
+        for (index, watch) in rules.concerns().watches_of(&cluster, &kind) {
+            let controller = &rules.controllers()[index];
+            let watch = &controller.watches[watch];
+            let gap = Gap {
+                cluster: cluster.clone(),
+                kind: kind.clone(),
+                namespace: scope.namespace.as_deref().map(Str::from),
+                first,
+                is_local: rules.stays_in_cluster(watch),
+            };
+            if let Some(audience) =
+                gap.audience(Route { controller, watch }).filter(|_| controller.nudge.is_none())
+            {
+                let cause = Cause {
+                    reason: Reason::Backfill,
+                    watch: Some(watch.name.clone()),
+                    change: None,
+                };
+                let wake = Wake::bare(Priority::Backfill, cause.into());
+                self.fan_out(controller, (audience, wake), &mut room, now);
+            }
         }
-        *self.watch_state_mut(&scope) = WatchState::new(Stage::NotServed);
-        let Some(stage) = stage else { return IngestReply::default() };
-        let origin = stage.origin().unwrap_or(Origin::Snapshot);
-        self.delete_unlisted(Snapshot::new(scope), &Version::Absent, origin, now)
+    }
+
+    /// Starts an empty list for a kind that the cluster no longer has. One that it never had is
+    /// invented, and its objects are not the watch's to delete.
+    pub fn begin_emptying(&mut self, scope: &Scope) -> Option<Snapshot> {
+        let was_served = self.stage(scope).is_some_and(|stage| *stage != Stage::NotServed);
+        was_served.then(|| self.begin_list(scope.clone()))
+    }
+
+    /// Notes that the cluster has no such kind, and deletes what is left of it if it once had.
+    pub fn mark_not_served(&mut self, scope: Scope, now: Time) -> IngestReply {
+        let emptied = self.begin_emptying(&scope);
+        let reply = emptied.map(|it| self.finish_snapshot(it, &Version::Absent, now));
+        if self.stage(&scope) != Some(&Stage::NotServed) {
+            *self.watch_state_mut(&scope) = WatchState::new(Stage::NotServed);
+        }
+        reply.unwrap_or_default()
     }
 
     /// Notes whether the watch of `scope` has caught up with its cluster.
@@ -248,7 +291,7 @@ impl Engine {
         }
     }
 
-    fn stage(&self, scope: &Scope) -> Option<&Stage> {
+    pub(super) fn stage(&self, scope: &Scope) -> Option<&Stage> {
         self.watch_states.get(&Span::from(scope)).map(|watch| &watch.stage)
     }
 

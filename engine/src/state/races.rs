@@ -19,6 +19,8 @@ use crate::wake::reach::Route;
 /// How far one healthy watch may run behind another.
 const SKEW: Duration = Duration::from_secs(2);
 
+const MOST_MET: usize = 4096;
+
 /// When objects changed, for the last moments. Holds hashes of kinds and names.
 #[derive(Debug, Default)]
 pub(super) struct RecentChanges {
@@ -76,7 +78,9 @@ impl Engine {
             self.recent.has(&key.kind, name, now) || is_later(new.cluster(), last)
         };
         controller.watches.iter().any(|watch| {
-            let mut met = Route { controller, watch }.met(&self.graph, new.id);
+            let route = Route { controller, watch };
+            // Of so many objects, one is likely to have changed.
+            let Some(mut met) = route.met(&self.graph, new.id, MOST_MET) else { return true };
             met.any(|(object, position)| {
                 let object = self.graph.view(object);
                 let keys = object.links().iter().map(|link| self.graph.key(link.key));

@@ -34,11 +34,13 @@ pub enum Table {
     Collections,
     /// How far each watch has come.
     Positions,
+    /// Wakes of many objects that are not yet in the queues.
+    FanOuts,
 }
 
 impl Table {
     /// Every table.
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self::Rules,
         Self::Shapes,
         Self::States,
@@ -46,6 +48,7 @@ impl Table {
         Self::Reports,
         Self::Collections,
         Self::Positions,
+        Self::FanOuts,
     ];
 }
 

@@ -1,16 +1,21 @@
 //! What wakes what: one change is put into the graph, and judged on the graph just before it and
 //! just after it.
 
+mod delta;
 mod dependents;
+mod side;
 
 use std::sync::Arc;
 
+use delta::Delta;
 use dependents::{Dependents, Flips, OwnReach};
+use side::Side;
+use smallvec::SmallVec;
 use wakegraph_protocol::Reason;
 
 use crate::graph::{Graph, ObjectId, View};
-use crate::model::{Digest, ProbeId, Shape, State};
-use crate::rules::{Controller, Filter, Marks, Rules};
+use crate::model::{Key, Shape, State};
+use crate::rules::{Concern, Controller, Filter, Part, Rules};
 use crate::wake::reach::{Objects, Route};
 
 /// A change to one object that is neither stale nor `unchanged`.
@@ -28,6 +33,25 @@ pub(crate) struct Woken<'r> {
     pub(crate) reason: Reason,
     pub(crate) watch: Option<&'r Arc<str>>,
     pub(crate) objects: Objects,
+    /// Those that were too many to find within the [`Limits`].
+    pub(crate) crowds: Vec<Crowd>,
+}
+
+/// All that is behind these keys, over which a path comes to this position. The keys of reports
+/// have the position 0.
+pub(crate) type Crowd = (usize, Vec<Key>);
+
+#[derive(Clone, Default)]
+struct Reached {
+    objects: Objects,
+    crowds: Vec<Crowd>,
+}
+
+impl Reached {
+    fn add(&mut self, more: Self) {
+        self.objects.extend(more.objects);
+        self.crowds.extend(more.crowds);
+    }
 }
 
 /// What a change did.
@@ -35,159 +59,211 @@ pub(crate) struct Effect<'r> {
     pub(crate) woken: Vec<Woken<'r>>,
     /// The object came, went or changed its shape.
     pub(crate) reshaped: bool,
+    /// The parts of controllers that were asked.
+    pub(crate) concerns: SmallVec<[Concern; 8]>,
 }
 
-/// Puts `change` into the graph and returns whom it wakes.
+/// How far one change is followed at once.
+#[derive(Clone, Copy)]
+pub(crate) struct Limits<'a> {
+    /// The most objects that one walk meets.
+    pub(crate) objects: usize,
+    /// Whether some crowd of a watch has yet to be walked.
+    pub(crate) is_behind: &'a dyn Fn(Route<'_>) -> bool,
+}
+
+impl Limits<'_> {
+    /// While a crowd waits, its change may have taken away what was ahead of an object on the way
+    /// to it. Cutting that way must still wake those behind, so only keys are compared.
+    fn ahead(self, route: Route<'_>) -> usize {
+        if (self.is_behind)(route) { 0 } else { self.objects }
+    }
+}
+
+/// Puts `change` into the graph and returns whom it wakes, however many they are.
 pub(crate) fn apply<'r>(graph: &mut Graph, rules: &'r Rules, change: Change) -> Effect<'r> {
+    apply_within(graph, rules, change, Limits { objects: usize::MAX, is_behind: &|_| false })
+}
+
+/// The same, with crowds in place of what passes the `limits`.
+pub(crate) fn apply_within<'r>(
+    graph: &mut Graph,
+    rules: &'r Rules,
+    change: Change,
+    limits: Limits<'_>,
+) -> Effect<'r> {
     let Change { id, facts, replaced } = change;
     let object = graph.view(id);
     let reshaped = !object.exists() || !facts.as_ref().is_some_and(|it| object.has_shape(&it.1));
     let (state, shape) = match facts {
-        Some((state, _)) if !reshaped => return apply_state(graph, rules, id, state, replaced),
+        Some((state, _)) if !reshaped => {
+            return apply_state(graph, rules, (id, state), replaced, limits);
+        }
         facts => facts.unzip(),
     };
-    let mut judge = Judge::new(object, state.as_ref(), replaced);
+    let concerns = concerns(graph, rules, object, shape.as_ref());
+    let mut judge = Judge::new(object, state.as_ref(), replaced, limits);
     let flips = Flips::new(graph, object, shape.as_ref());
-    let look = |controller: &'r Arc<Controller>| judge.look(graph, controller, &flips);
-    let before: Vec<_> = rules.controllers().iter().map(look).collect();
+    let parts = || concerns.iter().map(|&(index, part)| (&*rules.controllers()[index], part));
+    let before: Vec<_> = parts().map(|part| judge.look(graph, part, &flips)).collect();
     graph.put(id, state.zip(shape));
-    for (controller, before) in rules.controllers().iter().zip(before) {
-        let after = judge.look(graph, controller, &flips);
-        judge.compare(controller, before, after);
+    for ((controller, _), before) in parts().zip(before) {
+        judge.compare(graph, controller, before, &flips);
     }
-    Effect { woken: judge.woken, reshaped }
+    Effect { woken: judge.woken, reshaped, concerns }
 }
 
 /// The same, for a change to an existing object that keeps its shape.
 pub(crate) fn apply_state<'r>(
     graph: &mut Graph,
     rules: &'r Rules,
-    id: ObjectId,
-    state: State,
+    (id, state): (ObjectId, State),
     replaced: bool,
+    limits: Limits<'_>,
 ) -> Effect<'r> {
-    let mut judge = Judge::new(graph.view(id), Some(&state), replaced);
+    let mut judge = Judge::new(graph.view(id), Some(&state), replaced, limits);
     graph.put_state(id, state);
-    rules.controllers().iter().for_each(|controller| judge.in_place(graph, controller));
-    Effect { woken: judge.woken, reshaped: false }
-}
-
-/// How an object's content differs, as far as filters can tell.
-struct Delta {
-    /// It exists both before and after.
-    stays: bool,
-    replaced: bool,
-    /// `deletionTimestamp` was set.
-    doomed: bool,
-    /// The filters whose digest is the same. Any other differs.
-    steady: smallvec::SmallVec<[ProbeId; 4]>,
-}
-
-impl Delta {
-    fn new(old: Option<&State>, new: Option<&State>, replaced: bool) -> Self {
-        let both = old.zip(new);
-        let steady = both.into_iter().flat_map(|(old, new)| {
-            new.digests.iter().filter(|it| it.1 != Digest::FAILED && old.digests.contains(it))
-        });
-        Self {
-            stays: both.is_some(),
-            replaced,
-            doomed: both.is_some_and(|(old, new)| new.deleting && !old.deleting),
-            steady: steady.map(|(probe, _)| *probe).collect(),
-        }
+    let concerns = concerns(graph, rules, graph.view(id), None);
+    for &(index, part) in &concerns {
+        judge.in_place(graph, &rules.controllers()[index], part);
     }
-
-    /// Whether the change is an update under `filter`, where `None` lets no ordinary one pass.
-    fn passes(&self, filter: Option<Filter>) -> bool {
-        let only_nudged = self.steady.contains(&Marks::REST) && !self.steady.contains(&Marks::OWN);
-        let ordinary = match filter {
-            None => false,
-            Some(_) if only_nudged => false,
-            Some(Filter::All) => true,
-            Some(Filter::Digest(probe)) => !self.steady.contains(&probe),
-        };
-        self.replaced || self.doomed || ordinary
-    }
+    Effect { woken: judge.woken, reshaped: false, concerns }
 }
 
-/// What one controller sees of the changed object in one state of the graph.
-struct Look {
-    /// It is one of the controller's objects.
-    owned: bool,
-    /// Its own reaches, if they could be what decides whether it is woken.
-    own: Vec<OwnReach>,
-    /// One for each watch.
-    dependents: Vec<Dependents>,
-    reporters: Objects,
+/// What `object` concerns as it is, or with its `next` shape.
+fn concerns(
+    graph: &Graph,
+    rules: &Rules,
+    object: View<'_>,
+    next: Option<&Shape>,
+) -> SmallVec<[Concern; 8]> {
+    let next = next.into_iter().flat_map(|shape| &shape.links).map(|link| &link.key);
+    let keys = object.links().iter().map(|link| graph.key(link.key)).chain(next);
+    let links = keys.map(|key| (key.edge, &key.kind));
+    rules.concerns().of((object.cluster(), object.kind()), links, graph.reporting(object))
 }
 
-struct Judge<'r> {
+/// What one part of a controller sees of the changed object before the change.
+enum Look {
+    Objects {
+        /// It is one of the controller's objects.
+        owned: bool,
+        /// Its own reaches, if they could be what decides whether it is woken.
+        reaches: Vec<OwnReach>,
+    },
+    Watch(usize, Dependents),
+    Reports(Side),
+}
+
+struct Judge<'r, 'l> {
     id: ObjectId,
     delta: Delta,
+    limits: Limits<'l>,
     woken: Vec<Woken<'r>>,
 }
 
-impl<'r> Judge<'r> {
-    fn new(object: View<'_>, new: Option<&State>, replaced: bool) -> Self {
-        Self { id: object.id, delta: Delta::new(object.state(), new, replaced), woken: Vec::new() }
+impl<'r, 'l> Judge<'r, 'l> {
+    fn new(object: View<'_>, new: Option<&State>, replaced: bool, limits: Limits<'l>) -> Self {
+        let delta = Delta::new(object.state(), new, replaced);
+        Self { id: object.id, delta, limits, woken: Vec::new() }
     }
 
     /// The common case: no edge and no reach can have changed, so one look is enough.
-    fn in_place(&mut self, graph: &Graph, controller: &'r Controller) {
-        if graph.view(self.id).passes(&controller.objects) && self.is_own_update(controller) {
-            self.wake(controller, Reason::Itself, None, vec![self.id]);
-        }
-        for route in routes(controller) {
-            if let Some(reason) = self.reason_to_stay(route, false) {
-                let objects = dependents::reached_by(graph, route, self.id);
-                self.wake(controller, reason, Some(&route.watch.name), objects);
+    fn in_place(&mut self, graph: &Graph, controller: &'r Controller, part: Part) {
+        match part {
+            Part::Objects => {
+                if graph.view(self.id).passes(&controller.objects) && self.is_own_update(controller)
+                {
+                    self.wake_itself(controller);
+                }
             }
-        }
-        if self.delta.passes(Some(Filter::All)) {
-            self.wake(controller, Reason::Reported, None, self.reporters(graph, controller));
+            Part::Watch(index) => {
+                let route = Route { controller, watch: &controller.watches[index] };
+                if let Some(reason) = self.reason_to_stay(route, false) {
+                    let side = dependents::reached_by(graph, route, self.id, self.limits, None);
+                    self.wake(controller, reason, Some(&route.watch.name), side.at(route.end()));
+                }
+            }
+            Part::Reports if self.delta.passes(Some(Filter::All)) => {
+                let reporters = self.reporters(graph, controller);
+                self.wake(controller, Reason::Reported, None, reporters.at(0));
+            }
+            Part::Reports => {}
         }
     }
 
-    fn look(&self, graph: &Graph, controller: &Controller, flips: &Flips) -> Look {
-        let owned = graph.view(self.id).passes(&controller.objects);
-        let undecided = owned && self.delta.stays && !self.is_own_update(controller);
-        let own = routes(controller).filter(|_| undecided);
-        Look {
-            owned,
-            own: own.map(|route| OwnReach::new(graph, route, self.id)).collect(),
-            dependents: routes(controller)
-                .map(|route| Dependents::new(graph, route, self.id, flips))
-                .collect(),
-            reporters: self.reporters(graph, controller),
+    fn look(&self, graph: &Graph, (controller, part): (&Controller, Part), flips: &Flips) -> Look {
+        match part {
+            Part::Objects => {
+                let owned = graph.view(self.id).passes(&controller.objects);
+                let undecided = owned && self.delta.stays && !self.is_own_update(controller);
+                let reach = |route| OwnReach::new(graph, route, self.id, self.limits, None);
+                let reaches = routes(controller).filter(|_| undecided).map(reach).collect();
+                Look::Objects { owned, reaches }
+            }
+            Part::Watch(index) => {
+                let route = Route { controller, watch: &controller.watches[index] };
+                let seen = Dependents::new(graph, route, self.id, (flips, self.limits), None);
+                Look::Watch(index, seen)
+            }
+            Part::Reports => Look::Reports(self.reporters(graph, controller)),
         }
     }
 
-    fn compare(&mut self, controller: &'r Controller, before: Look, after: Look) {
-        let updated = self.is_own_update(controller) || before.own != after.own;
-        let is_skipped =
-            controller.skips_own_lifecycle() && (!self.delta.stays || self.delta.replaced);
-        if !is_skipped && (before.owned != after.owned || (after.owned && updated)) {
-            self.wake(controller, Reason::Itself, None, vec![self.id]);
+    /// Looks again, now that the change is in the graph.
+    fn compare(&mut self, graph: &Graph, controller: &'r Controller, before: Look, flips: &Flips) {
+        let (id, limits) = (self.id, self.limits);
+        match before {
+            Look::Objects { owned, reaches } => {
+                let has_moved = |(route, before): (Route<'_>, &OwnReach)| {
+                    before.differs(&OwnReach::new(graph, route, id, limits, Some(before)))
+                };
+                let is_updated = || {
+                    self.is_own_update(controller)
+                        || routes(controller).zip(&reaches).any(has_moved)
+                };
+                let is_skipped =
+                    controller.skips_own_lifecycle() && (!self.delta.stays || self.delta.replaced);
+                let is_owned = graph.view(id).passes(&controller.objects);
+                if !is_skipped && (owned != is_owned || (is_owned && is_updated())) {
+                    self.wake_itself(controller);
+                }
+            }
+            Look::Watch(index, before) => {
+                let route = Route { controller, watch: &controller.watches[index] };
+                let after = Dependents::new(graph, route, id, (flips, limits), Some(&before));
+                self.compare_watch(route, &before, &after);
+            }
+            Look::Reports(before) => {
+                let [left, stayed, entered] = before.split(&self.reporters(graph, controller));
+                let mut reached = left.at(0);
+                if self.delta.passes(Some(Filter::All)) {
+                    reached.add(stayed.at(0));
+                }
+                reached.add(entered.at(0));
+                self.wake(controller, Reason::Reported, None, reached);
+            }
         }
-        for (route, (before, after)) in
-            routes(controller).zip(before.dependents.iter().zip(&after.dependents))
-        {
-            let (watch, name) = (route.watch, Some(&route.watch.name));
-            let (left, stayed, entered) = dependents::split(&before.reached_by, &after.reached_by);
-            if watch.on_leave {
-                self.wake(controller, Reason::Leave, name, left);
+    }
+
+    fn compare_watch(&mut self, route: Route<'r>, before: &Dependents, after: &Dependents) {
+        let (watch, name) = (route.watch, Some(&route.watch.name));
+        let (old, new) = (&before.reached_by, &after.reached_by);
+        let [left, stayed, entered] = old.split(new);
+        let stays = self.reason_to_stay(route, before.failing != after.failing);
+        // What left through one key may be back through another, and so have stayed.
+        let may_stay = stays.filter(|_| !new.keys.is_empty());
+        let reasons = [
+            (left, watch.on_leave.then_some(Reason::Leave).or(may_stay)),
+            (entered, watch.on_enter.then_some(Reason::Enter)),
+            (stayed, stays),
+        ];
+        for (side, reason) in reasons {
+            if let Some(reason) = reason {
+                self.wake(route.controller, reason, name, side.at(route.end()));
             }
-            if watch.on_enter {
-                self.wake(controller, Reason::Enter, name, entered);
-            }
-            if let Some(reason) = self.reason_to_stay(route, before.failing != after.failing) {
-                self.wake(controller, reason, name, stayed);
-            }
-            self.wake(controller, Reason::Relink, name, dependents::relinked(before, after));
         }
-        let (left, stayed, entered) = dependents::split(&before.reporters, &after.reporters);
-        let stayed = if self.delta.passes(Some(Filter::All)) { stayed } else { Vec::new() };
-        self.wake(controller, Reason::Reported, None, [left, stayed, entered].concat());
+        self.wake(route.controller, Reason::Relink, name, dependents::relinked(before, after));
     }
 
     fn is_own_update(&self, controller: &Controller) -> bool {
@@ -210,17 +286,26 @@ impl<'r> Judge<'r> {
     }
 
     /// The controller's objects that reported a dependency on the changed one.
-    fn reporters(&self, graph: &Graph, controller: &Controller) -> Objects {
-        let mut objects = Objects::new();
-        if graph.reporters().next().is_some() {
-            let object = graph.view(self.id);
-            graph.picking(controller.reported, object, |key| objects.extend(graph.sources(key)));
-            // A dry run leaves the reports of objects that it takes from the controller.
-            objects.retain(|&id| id != self.id && graph.view(id).passes(&controller.objects));
-            objects.sort_unstable();
-            objects.dedup();
+    fn reporters(&self, graph: &Graph, controller: &Controller) -> Side {
+        let (mut side, mut keys) = (Side::default(), Vec::new());
+        graph.picking(controller.reported, graph.view(self.id), |key| keys.push(key));
+        let sources = keys.iter().flat_map(|&key| graph.sources(key));
+        side.objects.extend(sources.take(self.limits.objects.saturating_add(1)));
+        if side.objects.len() > self.limits.objects {
+            side.objects.clear();
+            side.keys.extend(keys.into_iter().map(|key| graph.key(key).clone()));
         }
-        objects
+        // A dry run leaves the reports of objects that it takes from the controller.
+        side.objects.retain(|&id| id != self.id && graph.view(id).passes(&controller.objects));
+        side.objects.sort_unstable();
+        side.objects.dedup();
+        side.keys.sort_unstable();
+        side
+    }
+
+    fn wake_itself(&mut self, controller: &'r Controller) {
+        let itself = Reached { objects: vec![self.id], crowds: Vec::new() };
+        self.wake(controller, Reason::Itself, None, itself);
     }
 
     fn wake(
@@ -228,10 +313,10 @@ impl<'r> Judge<'r> {
         controller: &'r Controller,
         reason: Reason,
         watch: Option<&'r Arc<str>>,
-        objects: Objects,
+        Reached { objects, crowds }: Reached,
     ) {
-        if !objects.is_empty() {
-            self.woken.push(Woken { controller, reason, watch, objects });
+        if !objects.is_empty() || !crowds.is_empty() {
+            self.woken.push(Woken { controller, reason, watch, objects, crowds });
         }
     }
 }

@@ -31,40 +31,87 @@ impl Route<'_> {
 
     /// The objects that pass the watch's end and that the path reaches from `starts` at `position`.
     pub(crate) fn forwards(self, graph: &Graph, starts: &[ObjectId], position: usize) -> Objects {
-        let walk = self.walk_forwards(graph, starts, position);
-        walk.arrivals(self.end(), |object| object.passes(&self.watch.end))
+        self.forwards_within(graph, starts, position, usize::MAX).unwrap_or_default()
     }
 
-    /// Each object on the path from the controller's object `start`, with its position.
+    /// The same, unless the walk meets more than `most` objects.
+    pub(crate) fn forwards_within(
+        self,
+        graph: &Graph,
+        starts: &[ObjectId],
+        position: usize,
+        most: usize,
+    ) -> Option<Objects> {
+        let walk = self.walk_forwards(graph, starts, position, most)?;
+        Some(walk.arrivals(self.end(), |object| object.passes(&self.watch.end)))
+    }
+
+    /// Each object on the path from the controller's object `start`, with its position, unless
+    /// they are more than `most`.
     pub(crate) fn met(
         self,
         graph: &Graph,
         start: ObjectId,
-    ) -> impl Iterator<Item = (ObjectId, usize)> {
-        self.walk_forwards(graph, &[start], 0).seen.into_iter()
+        most: usize,
+    ) -> Option<impl Iterator<Item = (ObjectId, usize)>> {
+        Some(self.walk_forwards(graph, &[start], 0, most)?.seen.into_iter())
     }
 
-    fn walk_forwards<'g>(self, graph: &'g Graph, starts: &[ObjectId], position: usize) -> Walk<'g> {
-        let mut walk = Walk::new(graph, starts, position);
+    fn walk_forwards<'g>(
+        self,
+        graph: &'g Graph,
+        starts: &[ObjectId],
+        position: usize,
+        most: usize,
+    ) -> Option<Walk<'g>> {
+        let mut walk = Walk::new(graph, starts, position, most);
         while let Some((object, position)) = walk.pending.pop() {
             for index in self.watch.steps_from(position) {
                 let step = &self.watch.via[index];
-                walk.cross(object, index, &step.edge, step.backwards, &[index + 1]);
+                walk.cross(object, index, &step.edge, step.backwards, &[index + 1])?;
             }
         }
-        walk
+        Some(walk)
     }
 
     /// The controller's objects from which the path reaches any of `starts` at `position`.
     pub(crate) fn backwards(self, graph: &Graph, starts: &[ObjectId], position: usize) -> Objects {
-        let mut walk = Walk::new(graph, starts, position);
+        self.backwards_within(graph, starts, position, usize::MAX).unwrap_or_default()
+    }
+
+    /// The same, unless the walk meets more than `most` objects.
+    pub(crate) fn backwards_within(
+        self,
+        graph: &Graph,
+        starts: &[ObjectId],
+        position: usize,
+        most: usize,
+    ) -> Option<Objects> {
+        let mut walk = Walk::new(graph, starts, position, most);
         while let Some((object, position)) = walk.pending.pop() {
             let Some(index) = position.checked_sub(1) else { continue };
             let step = &self.watch.via[index];
             let arrivals = &[index, position][..1 + usize::from(step.repeated)];
-            walk.cross(object, index, &step.edge, !step.backwards, arrivals);
+            walk.cross(object, index, &step.edge, !step.backwards, arrivals)?;
         }
-        walk.arrivals(0, |object| object.passes(&self.controller.objects))
+        Some(walk.arrivals(0, |object| object.passes(&self.controller.objects)))
+    }
+}
+
+/// Visits the keys of `edge` that lead on from `object`: those that pick it if `to_sources`, and
+/// else its own.
+pub(crate) fn keys_across(
+    graph: &Graph,
+    object: View<'_>,
+    edge: &EdgeType,
+    to_sources: bool,
+    visit: impl FnMut(KeyId),
+) {
+    if !to_sources {
+        let keys = object.links().iter().map(|link| link.key);
+        keys.filter(|&key| graph.key(key).edge == edge.id).for_each(visit);
+    } else if object.passes(&edge.to) {
+        graph.picking(edge.id, object, visit);
     }
 }
 
@@ -76,21 +123,24 @@ struct Walk<'g> {
     seen: HashSet<(ObjectId, usize)>,
     /// The object that first crossed each key at each step.
     crossed: HashMap<(KeyId, usize), ObjectId>,
+    /// How many more objects it may meet.
+    room: usize,
 }
 
 impl<'g> Walk<'g> {
-    fn new(graph: &'g Graph, starts: &[ObjectId], position: usize) -> Self {
+    fn new(graph: &'g Graph, starts: &[ObjectId], position: usize, room: usize) -> Self {
         let pending: Vec<_> = starts.iter().map(|&start| (start, position)).collect();
         Self {
             graph,
             seen: pending.iter().copied().collect(),
             pending,
             crossed: HashMap::default(),
+            room,
         }
     }
 
     /// Takes step number `step` from `from`, against `edge` if `to_sources`, and puts what it
-    /// finds at each of `positions`.
+    /// finds at each of `positions`. `None` if there was no room for that.
     fn cross(
         &mut self,
         from: ObjectId,
@@ -98,41 +148,42 @@ impl<'g> Walk<'g> {
         edge: &EdgeType,
         to_sources: bool,
         positions: &[usize],
-    ) {
-        let Self { graph, pending, seen, crossed } = self;
+    ) -> Option<()> {
+        let Self { graph, pending, seen, crossed, room } = self;
         let mut arrive = |object: ObjectId| {
             // An edge never leads to the object itself.
             let places = positions.iter().map(|&position| (object, position));
             pending.extend(places.filter(|&place| object != from && seen.insert(place)));
         };
-        let mut cross_key = |key: KeyId| {
-            let is_target = |object: View<'_>| object.passes(&edge.to);
+        let mut fits = true;
+        keys_across(graph, graph.view(from), edge, to_sources, |key| {
+            let is_target = |id: ObjectId| {
+                graph.picks(graph.key(key), graph.view(id)) && graph.view(id).passes(&edge.to)
+            };
             match crossed.get(&(key, step)) {
+                _ if !fits => return,
                 // The first to cross found everyone but itself.
                 Some(&first) if to_sources && graph.has_source(key, first) => arrive(first),
-                Some(&first) if !to_sources => {
-                    let object = graph.view(first);
-                    if graph.picks(graph.key(key), object) && is_target(object) {
-                        arrive(first);
+                Some(&first) if !to_sources && is_target(first) => arrive(first),
+                Some(_) => {}
+                None if to_sources => {
+                    fits = spend(room, graph.source_count(key));
+                    if fits {
+                        graph.sources(key).for_each(&mut arrive);
                     }
                 }
-                Some(_) => {}
-                None if to_sources => graph.sources(key).for_each(&mut arrive),
-                None => graph.picked(graph.key(key), |object| {
-                    if is_target(object) {
-                        arrive(object.id);
-                    }
-                }),
+                None => {
+                    fits = graph.each_candidate(graph.key(key), |id| {
+                        if is_target(id) {
+                            arrive(id);
+                        }
+                        spend(room, 1)
+                    });
+                }
             }
             crossed.entry((key, step)).or_insert(from);
-        };
-        let object = graph.view(from);
-        if !to_sources {
-            let keys = object.links().iter().map(|link| link.key);
-            keys.filter(|&key| graph.key(key).edge == edge.id).for_each(cross_key);
-        } else if object.passes(&edge.to) {
-            graph.picking(edge.id, object, &mut cross_key);
-        }
+        });
+        fits.then_some(())
     }
 
     fn arrivals(self, position: usize, keep: impl Fn(View<'_>) -> bool) -> Objects {
@@ -142,4 +193,8 @@ impl<'g> Walk<'g> {
         objects.retain(|&id| keep(self.graph.view(id)));
         objects
     }
+}
+
+fn spend(room: &mut usize, objects: usize) -> bool {
+    room.checked_sub(objects).map(|rest| *room = rest).is_some()
 }

@@ -57,7 +57,11 @@ fn rules_are_refused_at_one_of_their_lines_or_are_the_same_after_a_restart() {
             let records = Records::of(engine(change.rules, &pod("a", "")));
             let restored = Engine::restore(&records, 2, Time::default()).unwrap();
             assert_eq!(restored.rules().apply(body).unwrap().changed, [""; 0]);
-            assert!(restored.outdated(restored.rules(), &[]).is_empty());
+            assert!(
+                restored
+                    .outdated(restored.rules(), &restored.affected_by(restored.rules()))
+                    .is_empty()
+            );
         }
     });
 }

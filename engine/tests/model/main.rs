@@ -22,6 +22,7 @@ mod play;
 mod queues;
 mod regressions;
 mod rules;
+mod sliced;
 mod strategies;
 mod subject;
 mod wakes;

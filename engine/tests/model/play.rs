@@ -103,7 +103,7 @@ impl Player {
         }
     }
 
-    fn events(&mut self, drafts: &[EventDraft]) -> Vec<Event> {
+    pub(crate) fn events(&mut self, drafts: &[EventDraft]) -> Vec<Event> {
         drafts.iter().map(|draft| draft.event(&self.model.world, &mut self.clock)).collect()
     }
 
@@ -209,7 +209,12 @@ impl Player {
         let (count, wakes) = self.model.forget(cluster);
         self.expect(&wakes);
         self.queues.forget(cluster);
-        assert_eq!(self.subject.engine.forget_cluster(cluster, self.subject.now), count);
+        assert_eq!(
+            self.subject
+                .engine
+                .forget_cluster(&mut wakegraph_engine::Forgetting::new(cluster), self.subject.now),
+            Some(count)
+        );
     }
 
     pub(crate) fn restart(&mut self) {

@@ -84,7 +84,9 @@ impl Subject {
         self.flush();
         self.boot += 1;
         self.engine = Engine::restore(&self.store, self.boot, self.now).unwrap();
-        let outdated = self.engine.outdated(self.engine.rules(), &[]);
+        let outdated = self
+            .engine
+            .outdated(self.engine.rules(), &self.engine.affected_by(self.engine.rules()));
         assert_eq!(outdated.len(), 0, "a restart outdates no facts");
     }
 
@@ -136,7 +138,7 @@ impl Subject {
         self.flush();
         let rules = Arc::new(rules);
         let preparer = preparer(&rules);
-        let outdated = self.engine.outdated(&rules, &[]);
+        let outdated = self.engine.outdated(&rules, &self.engine.affected_by(&rules));
         let done = outdated.iter().map(|o| preparer.rederive(o, &self.store.bodies[&o.id()]));
         self.engine.set_rules(rules, done.collect::<Result<_, _>>().unwrap(), self.now).unwrap();
     }

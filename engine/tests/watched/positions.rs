@@ -47,7 +47,7 @@ fn a_forgotten_cluster_must_be_listed_again() {
     let mut rig = Rig::new(RULES);
     let begun = rig.begin("Pod", &[object("Pod", "p", 1, json!({}))]);
     rig.list("ConfigMap", &[map("a", 1)]);
-    rig.engine.forget_cluster("default", rig.now);
+    rig.engine.forget_cluster(&mut wakegraph_engine::Forgetting::new("default"), rig.now);
     let at = || Position::new("11", "one");
     assert!(rig.engine.ingest_watched(&scope("ConfigMap"), vec![], Some(at()), rig.now).is_err());
     assert!(rig.engine.finish_list(begun, at(), rig.now).is_err());

@@ -10,7 +10,7 @@ use futures_util::FutureExt;
 use parking_lot::Mutex;
 use tokio::sync::mpsc;
 use wakegraph_engine::{
-    Listing, Position, Scope, Snapshot, StatusCache, Version, WatchBatch, WatchFailure,
+    Engine, Listing, Position, Scope, Snapshot, StatusCache, Version, WatchBatch, WatchFailure,
 };
 use wakegraph_protocol::SourceState;
 
@@ -104,8 +104,7 @@ impl Feed {
     pub async fn position(&self) -> Result<Option<Position>, Error> {
         let Writer { service, scope, turn, .. } = self.writer.clone();
         let _turn = turn.lock().await;
-        let asked =
-            move |engine: &mut wakegraph_engine::Engine, _| engine.position(&scope).cloned();
+        let asked = move |engine: &mut Engine, _| engine.position(&scope).cloned();
         Ok(service.0.pipeline.submit(Lane::Query, asked).await?.split().0)
     }
 
@@ -132,10 +131,20 @@ impl Feed {
     /// Says that the cluster surely has no such kind. If it had, its objects are deleted.
     pub async fn not_served(&self) -> Result<(), Error> {
         let write = |Writer { service, scope, .. }| async move {
-            let marked = service.delete_absent(Origin::Watch, move |engine, now| {
-                Ok(engine.mark_not_served(Scope::clone(&scope), now))
-            });
-            marked.await.map(drop)
+            let (pipeline, emptied) = (&service.0.pipeline, scope.clone());
+            let begun =
+                pipeline.submit(Lane::Ingest, move |engine, _| engine.begin_emptying(&emptied));
+            let mark =
+                move |engine: &mut Engine, now| engine.mark_not_served(Scope::clone(&scope), now);
+            let Some(empty) = begun.await?.split().0 else {
+                return pipeline.submit(Lane::Ingest, mark).await.map(drop);
+            };
+            let finish = |engine: &mut Engine, empty, now| {
+                let counts = engine.finish_snapshot(empty, &Version::Absent, now);
+                mark(engine, now);
+                Ok(counts)
+            };
+            service.delete_unlisted(Origin::Watch, (empty, Version::Absent), finish).await.map(drop)
         };
         self.writer.write(write).await?;
         let cause = "the cluster does not serve this kind; is its CRD installed?";
@@ -189,10 +198,12 @@ impl Relist {
     pub async fn finish(self, cluster_id: &str) -> Result<String, Error> {
         let Stage::Complete(snapshot, version) = self.stage else { return Err(incomplete()) };
         let position = Position::new(version.to_string(), cluster_id);
+        let unlisted = (snapshot, version.clone());
         let write = |Writer { service, .. }| async move {
-            let finished = service.delete_absent(Origin::Watch, |engine, now| {
-                engine.finish_list(snapshot, position, now)
-            });
+            let finished =
+                service.delete_unlisted(Origin::Watch, unlisted, |engine, snapshot, now| {
+                    engine.finish_list(snapshot, position, now)
+                });
             finished.await.map(drop)
         };
         self.writer.write(write).await?;

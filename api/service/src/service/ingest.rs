@@ -3,7 +3,7 @@
 mod slices;
 
 use bytes::Bytes;
-use wakegraph_engine::{Engine, Listing, Scope, Snapshot};
+use wakegraph_engine::{Engine, Forgetting, Listing, Scope, Snapshot};
 use wakegraph_protocol::IngestReply;
 
 pub(super) use self::slices::{Halt, ListItems, SLICE, Streamed};
@@ -40,8 +40,13 @@ impl Service {
         self.detach(|service| async move {
             let preparer = service.preparer().await;
             let events = service.compute(move || Ok(preparer.events(&cluster, &bytes)?)).await?;
-            let (Posted(counts), pending) = service.apply(Posted::default(), events).await?.split();
-            Ok(hold_until_durable(share, pending.with(counts)))
+            let applied =
+                hold_until_durable(share, service.apply(Posted::default(), events).await?);
+            let (Posted { counts, fan_out }, pending) = applied.split();
+            if fan_out.is_some() {
+                service.await_fan_outs(fan_out).await?;
+            }
+            Ok(pending.with(counts))
         })
         .await
     }
@@ -61,10 +66,13 @@ impl Service {
             let _sweep = service.0.sweep.lock().await;
             let items = SnapshotItems(Snapshot::new(scope));
             let SnapshotItems(snapshot) = service.apply(items, events).await?.split().0;
-            let finished = service.delete_absent(Origin::Http, move |engine, now| {
-                Ok(engine.finish_snapshot(snapshot, &version, now))
-            });
-            Ok(hold_until_durable(share, finished.await?))
+            let unlisted = (snapshot, version.clone());
+            let finished =
+                service.delete_unlisted(Origin::Http, unlisted, move |engine, it, now| {
+                    Ok(engine.finish_snapshot(it, &version, now))
+                });
+            let finished = hold_until_durable(share, finished.await?);
+            service.await_fan_outs(None).await.map(|()| finished)
         })
         .await
     }
@@ -98,11 +106,9 @@ impl Service {
         self.detach(|service| async move {
             let _sweep = service.0.sweep.lock().await;
             service.check_unused(&cluster).await?;
-            let (gate, name) = (service.0.gate.read().await, cluster.clone());
-            let forget = move |engine: &mut Engine, now| engine.forget_cluster(&name, now);
-            let forgotten = service.0.pipeline.submit(Lane::Ingest, forget).await?;
-            drop(gate);
-            let deleted = forgotten.durable().await?;
+            let forgotten = service.in_steps(Forgetting::new(&cluster), Engine::forget_cluster);
+            let (_, deleted) = forgotten.await?.durable().await?;
+            service.await_fan_outs(None).await?;
             service.store_binding(&cluster, None).await?;
             tracing::info!(cluster, deleted, "forgot a cluster");
             Ok(deleted)

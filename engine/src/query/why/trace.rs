@@ -169,7 +169,9 @@ impl<'e> Tracer<'e> {
         let is_inside = |target: View| {
             self.changed.name == target.namespace()
                 && target.passes(&step.edge.to)
-                && graph.selecting_namespaces().any(|key| graph.key(key).edge == step.edge.id)
+                && graph
+                    .selecting_namespaces(target.cluster())
+                    .any(|key| graph.key(key).edge == step.edge.id)
         };
         walk.places.iter().any(|&(it, _)| if step.backwards { is_inside(it) } else { selects(it) })
     }

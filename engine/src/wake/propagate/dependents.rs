@@ -1,106 +1,137 @@
 //! What one watch sees of a changed object in one state of the graph.
 
-use std::cmp::Ordering;
-
+use super::side::Side;
+use super::{Limits, Reached};
 use crate::graph::{Graph, ObjectId, View};
 use crate::model::{Key, Namespaces, Selector, Shape, Str, Verdict};
 use crate::wake::reach::{Objects, Route};
 
-/// The changed object as others see it. None of these sets holds that object.
+/// The changed object as others see it.
 pub(super) struct Dependents {
     /// The objects whose reach has it.
-    pub(super) reached_by: Objects,
+    pub(super) reached_by: Side,
     /// The watch's `where` fails on it.
     pub(super) failing: bool,
     /// One for each position in the middle of the path.
     passages: Vec<Passage>,
     /// The objects with a path over an edge that it makes or breaks as a Namespace.
-    gated: Objects,
+    gated: Reached,
 }
 
 /// The paths that go through the changed object at one position.
 #[derive(Default)]
 struct Passage {
-    from: Objects,
+    from: Side,
     /// Left empty when `from` is.
-    to: Objects,
+    to: Side,
 }
 
 impl Dependents {
-    pub(super) fn new(graph: &Graph, route: Route<'_>, id: ObjectId, flips: &Flips) -> Self {
+    /// Each side is given by its keys if it was in the look `before`, so that the two compare.
+    pub(super) fn new(
+        graph: &Graph,
+        route: Route<'_>,
+        id: ObjectId,
+        (flips, limits): (&Flips, Limits<'_>),
+        before: Option<&Self>,
+    ) -> Self {
         let object = graph.view(id);
         let passage = |position: usize| {
             if !object.exists() || !route.watch.via[position - 1].arrival().takes(object.kind()) {
                 return Passage::default();
             }
-            let from = without(id, route.backwards(graph, &[id], position));
-            let to =
-                if from.is_empty() { Vec::new() } else { route.forwards(graph, &[id], position) };
-            Passage { from, to: without(id, to) }
+            let before = before.map(|it| &it.passages[position - 1]);
+            let from =
+                Side::behind(graph, route, (id, position), limits, before.map(|it| &it.from));
+            let to = match from.is_empty() {
+                true => Side::default(),
+                false => Side::ahead(graph, route, (id, position), limits, before.map(|it| &it.to)),
+            };
+            Passage { from, to }
         };
+        let mut gated = flips.gated(graph, route, limits);
+        gated.objects.retain(|&it| it != id);
         Self {
-            reached_by: reached_by(graph, route, id),
+            reached_by: reached_by(graph, route, id, limits, before.map(|it| &it.reached_by)),
             failing: object.verdict(&route.watch.end) == Verdict::Failed,
             passages: route.middles().map(passage).collect(),
-            gated: without(id, flips.gated(graph, route)),
+            gated,
         }
     }
 }
 
 /// The controller's objects whose reach has `id`.
-pub(super) fn reached_by(graph: &Graph, route: Route<'_>, id: ObjectId) -> Objects {
-    if !graph.view(id).passes(&route.watch.end) {
-        return Vec::new();
+pub(super) fn reached_by(
+    graph: &Graph,
+    route: Route<'_>,
+    id: ObjectId,
+    limits: Limits<'_>,
+    before: Option<&Side>,
+) -> Side {
+    match graph.view(id).passes(&route.watch.end) {
+        true => Side::behind(graph, route, (id, route.end()), limits, before),
+        false => Side::default(),
     }
-    without(id, route.backwards(graph, &[id], route.end()))
 }
 
 /// The objects that gained or lost a way to some other object.
 ///
 /// That is a few more than those whose reach changed, since another way may lead to the same
 /// object. Telling them apart would take a walk for each.
-pub(super) fn relinked(before: &Dependents, after: &Dependents) -> Objects {
-    let mut relinked = [&before.gated[..], &after.gated[..]].concat();
-    for (before, after) in before.passages.iter().zip(&after.passages) {
-        let (left, stayed, entered) = split(&before.from, &after.from);
-        let (lost, _, gained) = split(&before.to, &after.to);
-        let moved = [lost, gained].concat();
-        for (objects, differing) in [(left, &before.to), (stayed, &moved), (entered, &after.to)] {
-            // An object is not in its own reach.
-            relinked.extend(objects.into_iter().filter(|id| differing.iter().any(|it| it != id)));
+pub(super) fn relinked(before: &Dependents, after: &Dependents) -> Reached {
+    let mut relinked = before.gated.clone();
+    relinked.add(after.gated.clone());
+    for (position, (before, after)) in (1..).zip(before.passages.iter().zip(&after.passages)) {
+        let [left, stayed, entered] = before.from.split(&after.from);
+        let moved = before.to.difference(&after.to);
+        for (mut side, differing) in [(left, &before.to), (stayed, &moved), (entered, &after.to)] {
+            if !differing.is_empty() {
+                // An object is not in its own reach.
+                side.objects.retain(|&id| !differing.is_only(id));
+                relinked.add(side.at(position));
+            }
         }
     }
-    relinked.sort_unstable();
-    relinked.dedup();
+    relinked.objects.sort_unstable();
+    relinked.objects.dedup();
     relinked
 }
 
 /// The changed object's own side of a watch.
-#[derive(PartialEq)]
 pub(super) struct OwnReach {
-    reach: Objects,
+    reach: Side,
     /// The keys of the first step that name an absent object.
     dangling: Vec<Key>,
 }
 
 impl OwnReach {
-    pub(super) fn new(graph: &Graph, route: Route<'_>, id: ObjectId) -> Self {
+    pub(super) fn new(
+        graph: &Graph,
+        route: Route<'_>,
+        id: ObjectId,
+        limits: Limits<'_>,
+        before: Option<&Self>,
+    ) -> Self {
         let first = route.watch.via.first().filter(|step| !step.backwards);
         let keys = graph.view(id).links().iter().map(|link| graph.key(link.key));
         let dangles =
             |key: &&Key| first.is_some_and(|step| step.edge.id == key.edge) && graph.dangles(key);
         Self {
-            reach: without(id, route.forwards(graph, &[id], 0)),
+            reach: Side::ahead(graph, route, (id, 0), limits, before.map(|it| &it.reach)),
             dangling: keys.filter(dangles).cloned().collect(),
         }
     }
+
+    pub(super) fn differs(&self, other: &Self) -> bool {
+        self.dangling != other.dangling || !self.reach.difference(&other.reach).is_empty()
+    }
 }
 
-/// The keys whose `namespaceSelector` a change to a Namespace starts or stops satisfying, each
-/// narrowed to that namespace, with its sources.
+/// The keys whose `namespaceSelector` a change to a Namespace starts or stops satisfying, each as
+/// it is and narrowed to that namespace.
 ///
 /// It holds no key id: the Namespace may itself be a key's last source, and the change frees it.
-pub(super) struct Flips(Vec<(Key, Objects)>);
+pub(super) struct Flips(Vec<(Key, Key)>);
 
 impl Flips {
     /// `object` is about to get `shape`, or to go.
@@ -115,73 +146,58 @@ impl Flips {
                 })
             })
         };
-        let flips = graph.selecting_namespaces().filter_map(|id| {
+        let flips = graph.selecting_namespaces(object.cluster()).filter_map(|id| {
             let key = graph.key(id);
             let Namespaces::Selected(selectors) = &key.namespaces else { return None };
             let matched = object.exists() && selectors.iter().any(|it| object.matches(it));
-            let here = key.cluster.as_ref().is_none_or(|cluster| cluster == object.cluster());
-            (here && matched != selectors.iter().any(will_match)).then(|| {
+            (matched != selectors.iter().any(will_match)).then(|| {
                 let cluster = Some(Str::from(object.cluster()));
                 let namespaces = Namespaces::One(object.name().into());
-                (Key { cluster, namespaces, ..key.clone() }, graph.sources(id).collect())
+                (key.clone(), Key { cluster, namespaces, ..key.clone() })
             })
         });
         Self(flips.collect())
     }
 
     /// The controller's objects with a whole path over one of the flipped edges.
-    fn gated(&self, graph: &Graph, route: Route<'_>) -> Objects {
-        let mut gated = Objects::new();
+    fn gated(&self, graph: &Graph, route: Route<'_>, limits: Limits<'_>) -> Reached {
+        let mut gated = Reached::default();
         for (index, step) in route.watch.via.iter().enumerate() {
-            for (key, sources) in self.0.iter().filter(|(key, _)| key.edge == step.edge.id) {
-                let mut targets = Objects::new();
-                graph.picked(key, |it| {
-                    if !it.namespace().is_empty() && it.passes(&step.edge.to) {
-                        targets.push(it.id);
-                    }
-                });
-                let (near, far) =
-                    if step.backwards { (&targets, sources) } else { (sources, &targets) };
-                if !route.forwards(graph, far, index + 1).is_empty() {
-                    gated.extend(route.backwards(graph, near, index));
-                    if step.repeated {
-                        gated.extend(route.backwards(graph, near, index + 1));
-                    }
+            let mut crowd = Vec::new();
+            for keys in self.0.iter().filter(|(key, _)| key.edge == step.edge.id) {
+                let has_room = gated.objects.len() < limits.objects;
+                match has_room.then(|| over(graph, route, index, keys, limits)).flatten() {
+                    Some(objects) => gated.objects.extend(objects),
+                    None => crowd.push(if step.backwards { &keys.1 } else { &keys.0 }.clone()),
                 }
             }
+            gated.crowds.extend((!crowd.is_empty()).then_some((index + 1, crowd)));
         }
         gated
     }
 }
 
-fn without(id: ObjectId, mut objects: Objects) -> Objects {
-    objects.retain(|&it| it != id);
-    objects
-}
-
-/// Sorts the members of two sets into: only before, in both, only after.
-pub(super) fn split(
-    mut before: &[ObjectId],
-    mut after: &[ObjectId],
-) -> (Objects, Objects, Objects) {
-    let (mut left, mut stayed, mut entered) = (Vec::new(), Vec::new(), Vec::new());
-    while let ([old, older @ ..], [new, newer @ ..]) = (before, after) {
-        match old.cmp(new) {
-            Ordering::Less => {
-                left.push(*old);
-                before = older;
-            }
-            Ordering::Greater => {
-                entered.push(*new);
-                after = newer;
-            }
-            Ordering::Equal => {
-                stayed.push(*old);
-                (before, after) = (older, newer);
-            }
+/// The objects with a whole path over one flipped key, unless finding them passes the limits.
+fn over(
+    graph: &Graph,
+    route: Route<'_>,
+    index: usize,
+    (key, narrowed): &(Key, Key),
+    limits: Limits<'_>,
+) -> Option<Objects> {
+    let (step, most) = (&route.watch.via[index], limits.ahead(route));
+    let sources: Objects = graph.sources_of(key).take(most.saturating_add(1)).collect();
+    let mut targets = graph.candidates(narrowed, most).filter(|_| sources.len() <= most)?;
+    targets.retain(|&id| {
+        let it = graph.view(id);
+        graph.picks(narrowed, it) && !it.namespace().is_empty() && it.passes(&step.edge.to)
+    });
+    let (near, far) = if step.backwards { (&targets, &sources) } else { (&sources, &targets) };
+    let mut gated = Objects::new();
+    if !route.forwards_within(graph, far, index + 1, most)?.is_empty() {
+        for position in index..=index + usize::from(step.repeated) {
+            gated.extend(route.backwards_within(graph, near, position, most)?);
         }
     }
-    left.extend(before);
-    entered.extend(after);
-    (left, stayed, entered)
+    Some(gated)
 }

@@ -3,12 +3,12 @@
 //!
 //! The gate is held for one call to the engine, so the rules may change in the middle of a body.
 
-use std::mem::take;
 use std::sync::Arc;
 
 use tokio::sync::RwLockReadGuard;
 use wakegraph_engine::{
-    Engine, Error as EngineError, Event, Position, Preparer, Scope, Snapshot, Time, WatchEvent,
+    Engine, Error as EngineError, Event, Position, Preparer, Scope, Snapshot, Ticket, Time,
+    Version, WatchEvent,
 };
 use wakegraph_protocol::IngestReply;
 
@@ -18,6 +18,8 @@ use crate::{Error, Pending, Service};
 
 /// The most events that the engine is given at once.
 pub(crate) const SLICE: usize = 256;
+/// After each so many, it is asked whether they have used up its turn.
+const STRIDE: usize = 16;
 
 /// What a sequence of events is to the engine.
 pub(crate) trait Sink: Send + 'static {
@@ -25,9 +27,13 @@ pub(crate) trait Sink: Send + 'static {
     const ORIGIN: Origin;
     const LANE: Lane = Lane::Ingest;
 
-    /// Takes some events off the front of `events`, applies them and counts them. It is called
-    /// again with those that it leaves.
-    fn apply(&mut self, engine: &mut Engine, events: &mut Vec<Self::Event>, now: Time) -> Applied;
+    /// Applies some events and counts them.
+    fn apply(&mut self, engine: &mut Engine, events: Vec<Self::Event>, now: Time) -> Applied;
+
+    /// Follows the last events of a slice, in the same turn.
+    fn end_slice(&mut self, _: &mut Engine, _: Time) -> Result<(), EngineError> {
+        Ok(())
+    }
 }
 
 type Applied = Result<IngestReply, EngineError>;
@@ -50,9 +56,13 @@ impl Prepared for WatchEvent {
     }
 }
 
-/// Events that were sent over HTTP, with their counts so far.
+/// Events that were sent over HTTP.
 #[derive(Default)]
-pub(crate) struct Posted(pub(crate) IngestReply);
+pub(crate) struct Posted {
+    pub(crate) counts: IngestReply,
+    /// The last fan-out that they caused.
+    pub(crate) fan_out: Option<Ticket>,
+}
 
 /// The items of a snapshot that was sent over HTTP. They are counted when it is finished.
 pub(crate) struct SnapshotItems(pub(crate) Snapshot);
@@ -71,11 +81,11 @@ impl Sink for Posted {
     type Event = Event;
     const ORIGIN: Origin = Origin::Http;
 
-    fn apply(&mut self, engine: &mut Engine, events: &mut Vec<Event>, now: Time) -> Applied {
-        let counts = engine.ingest(take(events), now)?;
-        self.0.applied += counts.applied;
-        self.0.unchanged += counts.unchanged;
-        self.0.stale += counts.stale;
+    fn apply(&mut self, engine: &mut Engine, events: Vec<Event>, now: Time) -> Applied {
+        let before = engine.last_ticket();
+        let counts = engine.ingest(events, now)?;
+        self.fan_out = Some(engine.last_ticket()).filter(|it| *it != before).or(self.fan_out);
+        add(&mut self.counts, &counts);
         Ok(counts)
     }
 }
@@ -84,8 +94,8 @@ impl Sink for SnapshotItems {
     type Event = Event;
     const ORIGIN: Origin = Origin::Http;
 
-    fn apply(&mut self, engine: &mut Engine, events: &mut Vec<Event>, now: Time) -> Applied {
-        engine.ingest_listed(&mut self.0, take(events), now).map(|()| IngestReply::default())
+    fn apply(&mut self, engine: &mut Engine, events: Vec<Event>, now: Time) -> Applied {
+        engine.ingest_listed(&mut self.0, events, now).map(|()| IngestReply::default())
     }
 }
 
@@ -93,8 +103,8 @@ impl Sink for ListItems {
     type Event = Event;
     const ORIGIN: Origin = Origin::Watch;
 
-    fn apply(&mut self, engine: &mut Engine, events: &mut Vec<Event>, now: Time) -> Applied {
-        engine.continue_list(&mut self.0, take(events), now).map(|()| IngestReply::default())
+    fn apply(&mut self, engine: &mut Engine, events: Vec<Event>, now: Time) -> Applied {
+        engine.continue_list(&mut self.0, events, now).map(|()| IngestReply::default())
     }
 }
 
@@ -103,9 +113,36 @@ impl Sink for Streamed {
     const ORIGIN: Origin = Origin::Watch;
     const LANE: Lane = Lane::Watch;
 
-    fn apply(&mut self, engine: &mut Engine, events: &mut Vec<WatchEvent>, now: Time) -> Applied {
-        engine.ingest_watched(&self.scope, take(events), self.reached.clone(), now)
+    fn apply(&mut self, engine: &mut Engine, events: Vec<WatchEvent>, now: Time) -> Applied {
+        engine.ingest_watched(&self.scope, events, None, now)
     }
+
+    fn end_slice(&mut self, engine: &mut Engine, now: Time) -> Result<(), EngineError> {
+        engine.ingest_watched(&self.scope, Vec::new(), self.reached.take(), now).map(drop)
+    }
+}
+
+fn add(total: &mut IngestReply, counts: &IngestReply) {
+    total.applied += counts.applied;
+    total.unchanged += counts.unchanged;
+    total.stale += counts.stale;
+}
+
+/// Applies events until the engine's turn is spent, and gives back the rest.
+fn take_turn<S: Sink>(
+    sink: &mut S,
+    engine: &mut Engine,
+    events: Vec<S::Event>,
+    now: Time,
+) -> Result<(IngestReply, Vec<S::Event>), EngineError> {
+    let (mut counts, mut rest) = (IngestReply::default(), events.into_iter());
+    while rest.len() > 0 {
+        add(&mut counts, &sink.apply(engine, rest.by_ref().take(STRIDE).collect(), now)?);
+        if rest.len() > 0 && engine.has_spent_turn() {
+            return Ok((counts, rest.collect()));
+        }
+    }
+    sink.end_slice(engine, now).map(|()| (counts, Vec::new()))
 }
 
 /// Why events were applied only in part.
@@ -162,7 +199,7 @@ impl Service {
             let gate;
             (gate, events) = self.enter_gate(events).await?;
             let turn = self.0.pipeline.submit(S::LANE, move |engine, now| {
-                sink.apply(engine, &mut events, now).map(|counts| (counts, sink, events))
+                take_turn(&mut sink, engine, events, now).map(|(counts, rest)| (counts, sink, rest))
             });
             let (applied, pending) = turn.await?.split();
             drop(gate);
@@ -215,17 +252,58 @@ impl Service {
         refreshed.await?.map_err(|error| Halt::Outdated(error.to_string()))
     }
 
-    /// Deletes the objects that a source no longer has.
-    pub(crate) async fn delete_absent(
+    /// Deletes, in steps, what a complete snapshot left out, and then calls `finish` with it.
+    pub(crate) async fn delete_unlisted(
         &self,
         origin: Origin,
-        delete: impl FnOnce(&mut Engine, Time) -> Applied + Send + 'static,
+        unlisted: (Snapshot, Version),
+        finish: impl FnOnce(&mut Engine, Snapshot, Time) -> Applied + Send + 'static,
     ) -> Result<Pending<IngestReply>, Error> {
+        let step = |engine: &mut Engine, (snapshot, version): &mut (Snapshot, Version), now| {
+            engine.delete_unlisted(snapshot, version, now).then_some(())
+        };
+        let ((snapshot, _), ()) = self.in_steps(unlisted, step).await?.split().0;
+        let finish = move |engine: &mut Engine, now| finish(engine, snapshot, now);
         let _gate = self.0.gate.read().await;
-        let (counts, pending) = self.0.pipeline.submit(Lane::Ingest, delete).await?.split();
+        let (counts, pending) = self.0.pipeline.submit(Lane::Ingest, finish).await?.split();
         let counts = counts?;
         self.0.metrics.count_events(origin, &counts);
         Ok(pending.with(counts))
+    }
+
+    /// Repeats a step that changes objects until it gives a result. Each has a commit of its own,
+    /// so that the commits for which others wait stay small.
+    pub(crate) async fn in_steps<S: Send + 'static, T: Send + 'static>(
+        &self,
+        mut state: S,
+        step: fn(&mut Engine, &mut S, Time) -> Option<T>,
+    ) -> Result<Pending<(S, T)>, Error> {
+        loop {
+            let gate = self.0.gate.read().await;
+            let turn = move |engine: &mut Engine, now| (step(engine, &mut state, now), state);
+            let ((result, rest), pending) =
+                self.0.pipeline.submit(Lane::Ingest, turn).await?.split();
+            drop(gate);
+            match result {
+                Some(result) => return Ok(pending.with((rest, result))),
+                None => state = pending.with(rest).durable().await?,
+            }
+        }
+    }
+
+    /// Waits until the fan-outs up to `ticket`, or all so far, have queued their wakes. A client
+    /// that has its reply then finds every request that it caused.
+    pub(crate) async fn await_fan_outs(&self, mut ticket: Option<Ticket>) -> Result<(), Error> {
+        loop {
+            let asked = self.0.pipeline.submit(Lane::Query, move |engine, _| {
+                Some(ticket.unwrap_or(engine.last_ticket())).filter(|it| !engine.has_queued(*it))
+            });
+            let asked = asked.await?;
+            if asked.peek().is_none() {
+                return Ok(());
+            }
+            ticket = asked.durable().await?;
+        }
     }
 }
 
