@@ -16,12 +16,13 @@ use axum::serve::ListenerExt;
 use axum::{Json, Router};
 use futures_util::stream::{self, Stream, StreamExt};
 use serde::Deserialize;
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 use wakegraph_protocol::kinds::KnownKind;
 
-use super::cluster::Cluster;
+use super::cluster::{Cluster, Page};
 use super::discovery;
 use super::encoding::Encoding;
 use crate::workload::Kind;
@@ -71,7 +72,7 @@ async fn answer(
         let kind = discovery::kinds(group).find(|kind| kind.plural == plural)?;
         Some(match Kind::ALL.into_iter().find(|it| group.is_empty() && it.name() == kind.kind) {
             Some(kind) if options.watch => watch(cluster.clone(), kind, &options),
-            Some(kind) => list(&cluster, kind, &options),
+            Some(kind) => list(&cluster, kind, &options, accept),
             None => quiet(&cluster, kind, &options),
         })
     };
@@ -93,16 +94,35 @@ async fn answer(
     answer.unwrap_or_else(|| refuse(StatusCode::NOT_FOUND, "NotFound", "no such resource"))
 }
 
-fn list(cluster: &Cluster, kind: Kind, options: &Options) -> Response {
-    let offset = match options.token.strip_prefix(&format!("{}-", cluster.version())) {
-        _ if options.token.is_empty() => Some(0),
-        offset => offset.and_then(|offset| offset.parse().ok()),
+fn list(cluster: &Cluster, kind: Kind, options: &Options, accept: &str) -> Response {
+    let limit = options.limit.filter(|&it| it > 0).unwrap_or(usize::MAX);
+    let Some(page) = cluster.list(kind, &options.token, limit) else {
+        return refuse(StatusCode::GONE, "Expired", "the continue token is too old");
     };
-    let Some(offset) = offset else {
-        return refuse(StatusCode::GONE, "Expired", "the objects have changed since the last page");
+    let encoding = cluster.encoding;
+    let body = match encoding {
+        Encoding::Json if accept.contains("as=PartialObjectMetadataList") => metadata_list(&page),
+        _ => encoding.list(kind.name(), page.version, &page.next, &page.items),
     };
-    let page = cluster.list(kind, offset, options.limit.filter(|&it| it > 0).unwrap_or(usize::MAX));
-    ([(CONTENT_TYPE, cluster.encoding.content_type(false))], page).into_response()
+    ([(CONTENT_TYPE, encoding.content_type(false))], body).into_response()
+}
+
+/// The page with nothing of each object but its metadata.
+fn metadata_list(page: &Page) -> Vec<u8> {
+    #[derive(Deserialize)]
+    struct Partial<'a> {
+        #[serde(borrow)]
+        metadata: &'a RawValue,
+    }
+    let head = |kind| format!(r#""kind":"{kind}","apiVersion":"meta.k8s.io/v1""#);
+    let (list, item) = (head("PartialObjectMetadataList"), head("PartialObjectMetadata"));
+    let items = page.items.iter().map(|body| {
+        let Partial { metadata } = serde_json::from_slice(body).expect("it is an object");
+        format!(r#"{{{item},"metadata":{metadata}}}"#)
+    });
+    let items = items.collect::<Vec<_>>().join(",");
+    let metadata = json!({"resourceVersion": page.version.to_string(), "continue": page.next});
+    format!(r#"{{{list},"metadata":{metadata},"items":[{items}]}}"#).into()
 }
 
 fn watch(cluster: Arc<Cluster>, kind: Kind, options: &Options) -> Response {

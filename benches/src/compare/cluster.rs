@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use bytes::Bytes;
 use futures_util::stream::{self, Stream, StreamExt};
+use parking_lot::Mutex;
 use tokio::sync::watch::Sender;
 
 use super::encoding::Encoding;
@@ -24,6 +25,15 @@ pub(super) struct Cluster {
     collections: [Sender<Collection>; 2],
     /// By kind, the version up to which a watch has been served. `None` if there is no watch.
     served: Sender<[Option<u64>; 2]>,
+    /// By kind, the version and the objects of the latest list.
+    listed: [Mutex<(u64, Vec<Bytes>)>; 2],
+}
+
+pub(super) struct Page {
+    pub(super) version: u64,
+    /// The token of the next page. It is empty on the last.
+    pub(super) next: String,
+    pub(super) items: Vec<Bytes>,
 }
 
 #[derive(Default)]
@@ -49,6 +59,7 @@ impl Cluster {
             version: script.objects.last().map_or(0, |object| object.version).into(),
             collections: Kind::ALL.map(collection),
             served: Sender::default(),
+            listed: Default::default(),
         })
     }
 
@@ -82,12 +93,20 @@ impl Cluster {
         self.served.send_replace([None; 2]);
     }
 
-    /// A page of the current objects.
-    pub(super) fn list(&self, kind: Kind, offset: usize, limit: usize) -> Vec<u8> {
-        let bodies = &self.collections[kind as usize].borrow().bodies;
-        let (version, end) = (self.version(), offset.saturating_add(limit).min(bodies.len()));
+    /// A page of the objects as they were at the list's first page, which has an empty `token`.
+    /// A token expires when a later list of its kind starts at another version.
+    pub(super) fn list(&self, kind: Kind, token: &str, limit: usize) -> Option<Page> {
+        let (version, bodies) = &mut *self.listed[kind as usize].lock();
+        let offset: usize = if token.is_empty() {
+            *version = self.version();
+            bodies.clone_from(&self.collections[kind as usize].borrow().bodies);
+            0
+        } else {
+            token.strip_prefix(&format!("{version}-"))?.parse().ok()?
+        };
+        let end = offset.saturating_add(limit).min(bodies.len());
         let next = if end < bodies.len() { format!("{version}-{end}") } else { String::new() };
-        self.encoding.list(kind.name(), version, &next, &bodies[offset.min(end)..end])
+        Some(Page { version: *version, next, items: bodies.get(offset..end)?.to_vec() })
     }
 
     pub(super) fn remembers(&self, kind: Kind, version: u64) -> bool {
