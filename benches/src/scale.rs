@@ -2,6 +2,7 @@
 
 mod churn;
 mod failover;
+mod fleet;
 mod growth;
 mod hub;
 mod selectors;
@@ -39,6 +40,8 @@ enum Measurement {
     Stores(stores::Stores),
     /// How long a standby takes to replace the leader
     Failover(failover::Failover),
+    /// The cost of an event among many clusters and controllers, and a bystander's latency
+    Fleet(fleet::Fleet),
 }
 
 /// Runs what the command line asks for.
@@ -55,5 +58,6 @@ pub async fn main() -> Result<()> {
         Measurement::Churn(it) => it.run(&bench).await,
         Measurement::Stores(it) => it.run(&bench).await,
         Measurement::Failover(it) => it.run(&bench).await,
+        Measurement::Fleet(it) => it.run(&bench).await,
     }
 }
