@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use wakegraph_engine::{Engine, Error, Page, Preparer, Scope, Snapshot, Take, Time, Walk};
-use wakegraph_protocol::{Frame, GroupKind, ObjectRef, Reason, ReconcileRequest, ResultsReply};
+use wakegraph_protocol::{GroupKind, ObjectRef, Reason, ReconcileRequest, ResultsReply};
 
 struct Rig {
     engine: Engine,
@@ -233,7 +233,7 @@ fn the_extra_wake_for_a_new_selector_waits_for_the_last_change_of_its_kind() {
 }
 
 #[test]
-fn a_grant_is_written_as_the_frame_of_its_request() {
+fn a_request_has_every_cause_and_only_the_versions_that_can_be_compared() {
     let (mut rig, first) = Rig::new("[{via: uses}]");
     rig.answer(json!([{"id": first.id, "outcome": "retry"}])).unwrap();
     rig.send(object("Secret", "s", 7));
@@ -242,12 +242,8 @@ fn a_grant_is_written_as_the_frame_of_its_request() {
     rig.send(odd);
     rig.send(json!({"type": "DELETED", "object": {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "p"}}}));
     let grant = rig.engine.grant("c", &Take::new(None, 1), rig.now).unwrap().remove(0);
-    let mut written = Vec::new();
-    grant.write_frame(&mut written);
     let request = ReconcileRequest::from(grant);
     assert_eq!((request.causes.len(), request.after.len(), request.deleted), (5, 2, true));
-    let frame = serde_json::to_string(&Frame::Reconcile(request)).unwrap();
-    assert_eq!(String::from_utf8(written).unwrap(), frame + "\n");
 }
 
 #[test]

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
+
 use crate::Error;
 
 const FIRST: Duration = Duration::from_millis(100);
@@ -10,26 +12,29 @@ const LONGEST: Duration = Duration::from_secs(5);
 const LONGEST_ASKED: Duration = Duration::from_secs(300);
 
 #[derive(Default)]
-pub(crate) struct Backoff {
-    step: Duration,
-}
+pub(crate) struct Backoff(Option<ExponentialBackoff>);
 
 impl Backoff {
     /// The pause after one more failure.
     pub(crate) fn after(&mut self, error: &Error) -> Duration {
-        self.step = (self.step * 2).clamp(FIRST, LONGEST);
         let asked = error.retry_after().unwrap_or_default().min(LONGEST_ASKED);
-        asked + self.step.mul_f64(0.5 + fastrand::f64() / 2.0)
+        asked + self.0.get_or_insert_with(delays).next().unwrap_or(LONGEST)
     }
 
     /// Whether anything has failed since the last reset.
     pub(crate) fn is_failing(&self) -> bool {
-        !self.step.is_zero()
+        self.0.is_some()
     }
 
     pub(crate) fn reset(&mut self) {
-        self.step = Duration::ZERO;
+        self.0 = None;
     }
+}
+
+fn delays() -> ExponentialBackoff {
+    // Jitter makes each delay up to twice as long.
+    let delays = ExponentialBuilder::new().with_min_delay(FIRST / 2).with_max_delay(LONGEST / 2);
+    delays.with_jitter().without_max_times().build()
 }
 
 #[cfg(test)]

@@ -1,7 +1,5 @@
 //! The stream of frames from one subscription.
 
-mod request;
-
 use std::pin::Pin;
 use std::task::{Context, Poll};
 
@@ -46,9 +44,6 @@ impl Frames {
         loop {
             while let Some(end) = memchr::memchr(b'\n', &self.buffer) {
                 let line = self.buffer.split_to(end + 1);
-                if let Some(request) = str::from_utf8(&line).ok().and_then(request::read) {
-                    return Ok(Some(Frame::Reconcile(request)));
-                }
                 if !line.trim_ascii().is_empty() {
                     return self.body.parse(&line).map(Some);
                 }

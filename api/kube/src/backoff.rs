@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
+
 const FIRST: Duration = Duration::from_millis(100);
 const LONGEST: Duration = Duration::from_secs(15);
 
@@ -12,14 +14,15 @@ pub(crate) const STEADY: Duration = Duration::from_secs(5);
 #[derive(Debug, Default)]
 pub(crate) struct Backoff {
     failures: u32,
+    delays: Option<ExponentialBackoff>,
 }
 
 impl Backoff {
     /// Counts a failure, and gives a delay no shorter than the server asked for.
     pub(crate) fn next(&mut self, retry_after: Option<Duration>) -> Duration {
-        let most = FIRST.saturating_mul(2u32.saturating_pow(self.failures)).min(LONGEST);
         self.failures = self.failures.saturating_add(1);
-        (most / 2).max(retry_after.unwrap_or_default()) + most.mul_f64(fastrand::f64() / 2.0)
+        let delay = self.delays.get_or_insert_with(delays).next().unwrap_or(LONGEST);
+        delay.saturating_add(retry_after.unwrap_or_default())
     }
 
     pub(crate) fn failures(&self) -> u32 {
@@ -27,8 +30,14 @@ impl Backoff {
     }
 
     pub(crate) fn reset(&mut self) {
-        self.failures = 0;
+        *self = Self::default();
     }
+}
+
+fn delays() -> ExponentialBackoff {
+    // Jitter makes each delay up to twice as long.
+    let delays = ExponentialBuilder::new().with_min_delay(FIRST / 2).with_max_delay(LONGEST / 2);
+    delays.with_jitter().without_max_times().build()
 }
 
 #[cfg(test)]

@@ -1,14 +1,12 @@
 //! A leased request on its way out of the engine.
 
 use std::fmt::{self, Display};
-use std::io::Write;
 
 use wakegraph_protocol::{After, ReconcileRequest};
 
-use crate::document::json::write_text;
 use crate::graph::ObjectId;
-use crate::model::{Identity, Kind, Version};
-use crate::queue::{Cause, Notes};
+use crate::model::Identity;
+use crate::queue::Notes;
 
 /// Names a lease, and is never reused.
 #[derive(Clone, Copy, Debug)]
@@ -34,7 +32,7 @@ impl Display for LeaseId {
     }
 }
 
-/// A leased request, which has yet to be spelled out.
+/// A leased request. It becomes a [`ReconcileRequest`] off the engine's thread.
 #[derive(Debug)]
 pub struct Grant {
     pub(super) lease: LeaseId,
@@ -54,83 +52,5 @@ impl From<Grant> for ReconcileRequest {
             After::new(cluster, kind.group().into(), kind.name().into(), version.to_string())
         }));
         request
-    }
-}
-
-impl Grant {
-    /// Appends the line of its frame to `out`: the bytes that serializing its [`ReconcileRequest`]
-    /// would give, without first making the dozens of strings in one.
-    pub fn write_frame(&self, out: &mut Vec<u8>) {
-        let mut out = Out(out);
-        out.raw(r#"{"type":"reconcile","id":""#).display(self.lease);
-        out.raw(r#"","object":"#).object(&self.object);
-        out.raw(r#","attempt":"#).number(self.attempt.into());
-        out.raw(if self.deleted { r#","deleted":true"# } else { r#","deleted":false"# });
-        out.raw(r#","after":"#).list(&self.notes.after, |out, (collection, version)| {
-            out.collection(&collection.cluster, &collection.kind);
-            out.raw(r#","resourceVersion":""#).number(*version).raw(r#""}"#);
-        });
-        out.raw(r#","causes":"#).list(&self.notes.causes, |out, cause| out.cause(cause));
-        out.raw("}\n");
-    }
-}
-
-struct Out<'a>(&'a mut Vec<u8>);
-
-impl Out<'_> {
-    #[inline(always)]
-    fn raw(&mut self, json: &str) -> &mut Self {
-        self.0.extend_from_slice(json.as_bytes());
-        self
-    }
-
-    fn text(&mut self, text: &str) -> &mut Self {
-        write_text(text, self.0);
-        self
-    }
-
-    fn number(&mut self, number: u64) -> &mut Self {
-        self.raw(itoa::Buffer::new().format(number))
-    }
-
-    fn display(&mut self, plain: impl Display) {
-        write!(self.0, "{plain}").expect("a Vec takes any bytes");
-    }
-
-    fn list<T>(&mut self, items: &[T], write: impl Fn(&mut Self, &T)) {
-        self.raw("[");
-        for (index, item) in items.iter().enumerate() {
-            write(if index > 0 { self.raw(",") } else { self }, item);
-        }
-        self.raw("]");
-    }
-
-    /// Leaves its map open.
-    fn collection(&mut self, cluster: &str, kind: &Kind) {
-        self.raw(r#"{"cluster":"#).text(cluster);
-        self.raw(r#","group":"#).text(kind.group()).raw(r#","kind":"#).text(kind.name());
-    }
-
-    fn object(&mut self, Identity { cluster, kind, namespace, name }: &Identity) {
-        self.collection(cluster, kind);
-        self.raw(r#","namespace":"#).text(namespace).raw(r#","name":"#).text(name).raw("}");
-    }
-
-    fn cause(&mut self, Cause { reason, watch, change }: &Cause) {
-        self.raw(r#"{"reason":""#).raw(reason.as_str()).raw(r#"""#);
-        if let Some(watch) = watch {
-            self.raw(r#","watch":"#).text(watch);
-        }
-        if let Some((object, version)) = change {
-            self.raw(r#","object":"#).object(object);
-            match version {
-                Version::Absent => {}
-                Version::Number(it) => {
-                    _ = self.raw(r#","resourceVersion":""#).number(*it).raw("\"")
-                }
-                Version::Text(it) => _ = self.raw(r#","resourceVersion":"#).text(it),
-            }
-        }
-        self.raw("}");
     }
 }

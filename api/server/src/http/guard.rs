@@ -10,8 +10,10 @@ use axum::http::{HeaderMap, Method, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use futures_util::{StreamExt, stream};
+use serde::Deserialize;
+use wakegraph_protocol::DEFAULT_CLUSTER;
 
-use super::params::{Params, Segments};
+use super::params::{self, Query, Segments};
 use super::problem::Refusal;
 use super::reload::Reloaded;
 use super::tokens::{Hash, Tokens};
@@ -167,16 +169,25 @@ impl Claim {
     }
 }
 
+#[derive(Deserialize)]
+struct IngestQuery {
+    #[serde(default, deserialize_with = "params::parsed")]
+    cluster: Option<String>,
+    #[serde(default, deserialize_with = "params::flag", rename = "dryRun")]
+    dry_run: bool,
+}
+
 /// Reads the URL with the routes' own extractors, so that the two cannot disagree about it.
 async fn scopes(need: Need, parts: &mut Parts) -> Result<Vec<Scope>, Refusal> {
     Ok(match need {
         Need::Nothing | Need::Read => vec![Scope::Read],
         Need::Ingest | Need::IngestUnlessDry => {
-            let params = Params::from_request_parts(parts, &()).await?;
-            if need == Need::IngestUnlessDry && params.flag("dryRun")? {
+            let Query(IngestQuery { cluster, dry_run }) =
+                Query::from_request_parts(parts, &()).await?;
+            if need == Need::IngestUnlessDry && dry_run {
                 vec![Scope::Read]
             } else {
-                vec![Scope::Ingest(params.cluster()?.into())]
+                vec![Scope::Ingest(cluster.as_deref().unwrap_or(DEFAULT_CLUSTER).into())]
             }
         }
         Need::Worker | Need::WorkerOrRead => {

@@ -1,18 +1,17 @@
 //! What a URL says: its path's segments, and its query.
 
 use std::fmt::Display;
+use std::str::FromStr;
 use std::time::Duration;
 
-use axum::extract::{FromRequestParts, Path, Query};
+use axum::extract::{self, FromRequestParts};
 use axum::http::request::Parts;
-use serde::de::DeserializeOwned;
-use wakegraph_engine::Page;
-use wakegraph_protocol::{DEFAULT_CLUSTER, GroupKind, duration};
+use serde::de::value::StrDeserializer;
+use serde::de::{DeserializeOwned, Error};
+use serde::{Deserialize, Deserializer};
+use wakegraph_protocol::duration;
 
 use super::problem::Refusal;
-use wakegraph_service::check_cluster;
-
-pub(super) const DEFAULT_LIMIT: usize = 500;
 
 /// A path's variable segments, percent-decoded.
 pub(super) struct Segments<T>(pub(super) T);
@@ -21,129 +20,71 @@ impl<S: Send + Sync, T: DeserializeOwned + Send> FromRequestParts<S> for Segment
     type Rejection = Refusal;
 
     async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Refusal> {
-        match Path::from_request_parts(parts, state).await {
-            Ok(Path(segments)) => Ok(Self(segments)),
+        match extract::Path::from_request_parts(parts, state).await {
+            Ok(path) => Ok(Self(path.0)),
             Err(rejection) => Err(Refusal::new(rejection.status(), rejection.body_text())),
         }
     }
 }
 
-/// A query's parameters. One with an empty value counts as absent.
-///
-/// Values are judged when a route asks for them, which is after it has read its body: a client
-/// that is refused while it still sends tends to see a broken pipe, and not the reason.
-pub(super) struct Params(Vec<(String, String)>);
+/// A query's parameters. The functions below read its fields, and take an empty value for none.
+pub(super) struct Query<T>(pub(super) T);
 
-impl<S: Send + Sync> FromRequestParts<S> for Params {
+/// The query of a route with a body, which is read first: a client that is refused while it still
+/// sends tends to see a broken pipe, and not the reason.
+pub(super) type Deferred<T> = Result<Query<T>, Refusal>;
+
+impl<S: Send + Sync, T: DeserializeOwned> FromRequestParts<S> for Query<T> {
     type Rejection = Refusal;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Refusal> {
-        match Query::try_from_uri(&parts.uri) {
-            Ok(Query(pairs)) => Ok(Self(pairs)),
-            Err(rejection) => Err(Refusal::invalid(rejection.body_text())),
-        }
+        let query = extract::Query::try_from_uri(&parts.uri);
+        query.map(|it| Self(it.0)).map_err(|it| Refusal::invalid(it.body_text()))
     }
 }
 
-impl Params {
-    /// Refuses other parameters. For the writes where ignoring a misspelt `dryRun` or
-    /// `namespace` would do harm.
-    pub(super) fn only(&self, known: &[&str]) -> Result<(), Refusal> {
-        let Some((name, _)) = self.0.iter().find(|(name, _)| !known.contains(&name.as_str()))
-        else {
-            return Ok(());
-        };
-        let known = if known.is_empty() { "none".to_owned() } else { known.join(", ") };
-        Err(Refusal::invalid(format!("unknown query parameter `{name}`; this route takes {known}")))
-    }
-
-    pub(super) fn text(&self, name: &str) -> Result<Option<&str>, Refusal> {
-        Ok(self.given(name)?.filter(|value| !value.is_empty()))
-    }
-
-    pub(super) fn string(&self, name: &str) -> Result<Option<String>, Refusal> {
-        Ok(self.text(name)?.map(str::to_owned))
-    }
-
-    pub(super) fn required(&self, name: &str) -> Result<String, Refusal> {
-        self.string(name)?.ok_or_else(|| wrong(name, "it is required"))
-    }
-
-    /// The meaning of one of some words.
-    pub(super) fn choice<T: Copy>(
-        &self,
-        name: &str,
-        words: &[(&str, T)],
-    ) -> Result<Option<T>, Refusal> {
-        self.parse(name, |text| {
-            let known: Vec<_> = words.iter().map(|it| it.0).collect();
-            let meaning = words.iter().find(|it| it.0 == text).map(|it| it.1);
-            meaning.ok_or_else(|| format!("{text:?} is none of {}", known.join(", ")))
-        })
-    }
-
-    /// A flag with no value is refused: `?dryRun` must not be taken for a real write.
-    pub(super) fn flag(&self, name: &str) -> Result<bool, Refusal> {
-        match self.given(name)? {
-            None | Some("false" | "False" | "0") => Ok(false),
-            Some("true" | "True" | "1") => Ok(true),
-            Some(other) => Err(wrong(name, format!("{other:?} is neither true nor false"))),
-        }
-    }
-
-    pub(super) fn number(&self, name: &str, least: u32) -> Result<Option<u32>, Refusal> {
-        self.parse(name, |text| {
-            let number = text.parse().ok().filter(|&number| number >= least);
-            number.ok_or(format!("{text:?} is not a whole number from {least} to {}", u32::MAX))
-        })
-    }
-
-    /// A number that is at least 1.
-    pub(super) fn count(&self, name: &str, default: usize) -> Result<usize, Refusal> {
-        Ok(self.number(name, 1)?.map_or(default, |count| count as usize))
-    }
-
-    pub(super) fn duration(&self, name: &str) -> Result<Option<Duration>, Refusal> {
-        self.parse(name, duration::parse)
-    }
-
-    pub(super) fn kind(&self) -> Result<Option<GroupKind>, Refusal> {
-        self.parse("kind", str::parse)
-    }
-
-    pub(super) fn cluster(&self) -> Result<&str, Refusal> {
-        Ok(self.text("cluster")?.unwrap_or(DEFAULT_CLUSTER))
-    }
-
-    /// The one cluster that `cluster` names, or `None` for all.
-    pub(super) fn clusters<'a>(&'a self, default: &'a str) -> Result<Option<&'a str>, Refusal> {
-        match self.text("cluster")?.unwrap_or(default) {
-            "*" => Ok(None),
-            name => Ok(check_cluster(name).map(|()| Some(name))?),
-        }
-    }
-
-    pub(super) fn page(&self) -> Result<Page, Refusal> {
-        Ok(Page::new(self.count("limit", DEFAULT_LIMIT)?, self.string("continue")?))
-    }
-
-    fn given(&self, name: &str) -> Result<Option<&str>, Refusal> {
-        let mut values = self.0.iter().filter(|(it, _)| it == name).map(|(_, it)| it.as_str());
-        match (values.next(), values.next()) {
-            (value, None) => Ok(value),
-            _ => Err(wrong(name, "it is given more than once")),
-        }
-    }
-
-    fn parse<T, E: Display>(
-        &self,
-        name: &str,
-        parse: impl FnOnce(&str) -> Result<T, E>,
-    ) -> Result<Option<T>, Refusal> {
-        self.text(name)?.map(parse).transpose().map_err(|error| wrong(name, error))
-    }
+fn optional<'de, D: Deserializer<'de>, T, E: Display>(
+    value: D,
+    parse: impl FnOnce(&str) -> Result<T, E>,
+) -> Result<Option<T>, D::Error> {
+    let text = String::deserialize(value)?;
+    (!text.is_empty()).then(|| parse(&text)).transpose().map_err(Error::custom)
 }
 
-fn wrong(name: &str, fault: impl Display) -> Refusal {
-    Refusal::invalid(format!("query parameter `{name}`: {fault}"))
+pub(super) fn parsed<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(
+    value: D,
+) -> Result<Option<T>, D::Error> {
+    optional(value, str::parse)
+}
+
+pub(super) fn variant<'de, D: Deserializer<'de>, T: DeserializeOwned>(
+    value: D,
+) -> Result<Option<T>, D::Error> {
+    optional(value, |text| T::deserialize(StrDeserializer::<D::Error>::new(text)))
+}
+
+pub(super) fn span<'de, D: Deserializer<'de>>(value: D) -> Result<Option<Duration>, D::Error> {
+    optional(value, duration::parse)
+}
+
+pub(super) fn count<'de, D: Deserializer<'de>>(value: D) -> Result<Option<usize>, D::Error> {
+    optional(value, |text| match text.parse::<u32>() {
+        Ok(count @ 1..) => Ok(count as usize),
+        _ => Err(format!("{text:?} is not a whole number from 1 to {}", u32::MAX)),
+    })
+}
+
+pub(super) fn required<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(
+    value: D,
+) -> Result<T, D::Error> {
+    parsed(value)?.ok_or_else(|| Error::custom("it is required"))
+}
+
+/// A flag with no value is refused: `?dryRun` must not be taken for a real write.
+pub(super) fn flag<'de, D: Deserializer<'de>>(value: D) -> Result<bool, D::Error> {
+    match String::deserialize(value)?.as_str() {
+        "false" | "False" | "0" => Ok(false),
+        "true" | "True" | "1" => Ok(true),
+        other => Err(Error::custom(format!("{other:?} is neither true nor false"))),
+    }
 }

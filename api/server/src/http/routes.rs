@@ -6,6 +6,7 @@ mod graph;
 mod ingest;
 mod metrics;
 mod openapi;
+mod parameters;
 mod probes;
 mod questions;
 mod rules;

@@ -89,7 +89,8 @@ async fn a_route_reads_the_query_parameters_that_it_describes_and_no_others() {
             let request =
                 operation.example(&server, |other, it| other != name && it["required"] == true);
             let response = request.query(&[(name, "1"); 2]).send().await.unwrap();
-            if response.status() == 400 && response.text().await.unwrap().contains("more than once")
+            if response.status() == 400
+                && response.text().await.unwrap().contains("duplicate field")
             {
                 read.insert(name);
             }

@@ -23,16 +23,19 @@ async fn each_wrong_request_is_told_what_is_wrong() {
         (405, "GET /v1/events", "", "GET"),
         (400, "GET /v1/objects/default/Pod/shop/%FF", "", "UTF-8"),
         (400, "GET /v1/objects/default/Secrte/shop/db", "", "did you mean Secret"),
-        (400, "GET /v1/objects?limit=0", "", "`limit`"),
-        (400, "GET /v1/objects?kind=Pod&kind=Node", "", "more than once"),
-        (400, "GET /v1/objects/default/Pod/shop/web-0/dependents?depth=-1", "", "`depth`"),
-        (400, "GET /v1/controllers/pods/requests?window=many", "", "`window`"),
-        (400, "POST /v1/controllers/pods/lease?wait=5", "", "`wait`"),
+        (400, "GET /v1/objects?limit=0", "", "limit: "),
+        (400, "GET /v1/objects?kind=Pod&kind=Node", "", "duplicate field `kind`"),
+        (400, "GET /v1/objects/default/Pod/shop/web-0/dependents?depth=-1", "", "depth: "),
+        (400, "GET /v1/controllers/pods/requests?window=many", "", "window: "),
+        (400, "POST /v1/controllers/pods/lease?wait=5", "", "wait: "),
         (400, "POST /v1/controllers/pods/results", r#"[{"id":"1","outcome":"ok"}]"#, "line 1"),
         (400, "POST /v1/events?cluster=*", object, "one cluster"),
         (400, "POST /v1/events?cluster=a+b", object, "spaces"),
         (400, "POST /v1/events?dryrun=true", object, "`dryrun`"),
-        (400, "POST /v1/events?dryRun", object, "`dryRun`"),
+        (400, "POST /v1/events?dryRun", object, "dryRun: "),
+        (400, "POST /v1/events?dry_run", object, "`dry_run`"),
+        (400, "GET /v1/graph?format=png", "", "`mermaid`"),
+        (400, "GET /v1/path?from=&to=Pod/shop/web-0", "", "from: it is required"),
         (400, "DELETE /v1/clusters/*", "", "one cluster"),
         (400, "DELETE /v1/clusters/default?dryRun=true", "", "`dryRun`"),
         (400, "PUT /v1/snapshot", empty, "`kind`"),
@@ -43,6 +46,24 @@ async fn each_wrong_request_is_told_what_is_wrong() {
         assert!(detail.contains(cause), "{request}: {detail}");
     }
     assert_eq!(server.objects().await, 1);
+}
+
+#[tokio::test]
+async fn an_empty_parameter_is_absent_and_a_read_ignores_an_unknown_one() {
+    let server = Server::with_pods(1).await;
+    for (path, query) in [
+        ("/v1/objects", "cluster=&kind=&namespace=&limit=&continue=&other=1"),
+        ("/v1/graph", "format=&around=&depth=&type="),
+    ] {
+        assert_eq!(server.get(&format!("{path}?{query}")).await, server.get(path).await);
+    }
+}
+
+#[tokio::test]
+async fn a_json_body_may_start_with_a_byte_order_mark() {
+    let server = Server::with_pods(1).await;
+    let reply = server.post("/v1/controllers/pods/wake", "\u{feff}{\"all\": true}").await;
+    assert_eq!(reply["woken"], 1);
 }
 
 #[tokio::test]

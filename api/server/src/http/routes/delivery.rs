@@ -1,27 +1,44 @@
 //! The routes that workers use.
 
+use std::time::Duration;
+
 use axum::Json;
 use axum::body::Body;
 use axum::extract::State;
 use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
 use futures_util::{Stream, StreamExt, stream};
+use serde::Deserialize;
 use serde_json::{Map, Value};
+use utoipa::IntoParams;
 use wakegraph_protocol::{
     DEFAULT_CLUSTER, DependencyReport, Frame, List, ReconcileRequest, ReconcileResult,
     ResultsReply, WakeReply, WakeRequest,
 };
 
 use super::openapi::examples;
-use super::openapi::parameters::{ControllerPath, WorkerCluster};
+use super::parameters::{ControllerPath, one_or_all};
 use crate::http::Api;
 use crate::http::body::Parsed;
-use crate::http::params::{Params, Segments};
+use crate::http::params::{self, Query, Segments};
 use crate::http::problem::{Refusal, Reply};
 use wakegraph_service::{Frames, Subscription};
 
 /// The most requests in one reply, whatever `max` asks for.
 const MOST_LEASED: usize = 10_000;
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub(super) struct SubscribeQuery {
+    /// The cluster whose objects the worker takes, or `*` for all.
+    #[serde(default, deserialize_with = "params::parsed")]
+    #[param(default = "default", max_length = 253)]
+    cluster: Option<String>,
+    /// How many leases it may hold at a time.
+    #[serde(default, deserialize_with = "params::count")]
+    #[param(value_type = Option<u32>, minimum = 1, default = 1)]
+    window: Option<usize>,
+}
 
 /// Subscribe to requests
 ///
@@ -32,12 +49,7 @@ const MOST_LEASED: usize = 10_000;
     path = "/v1/controllers/{name}/requests",
     operation_id = "subscribe",
     tag = "workers",
-    params(
-        ControllerPath,
-        WorkerCluster,
-        ("window" = Option<u32>, Query, minimum = 1,
-            description = "How many leases it may hold at a time; 1 by default."),
-    ),
+    params(ControllerPath, SubscribeQuery),
     responses(
         (status = 200, body = Frame,
             description = "An endless stream, with one such frame on each line.",
@@ -47,10 +59,11 @@ const MOST_LEASED: usize = 10_000;
 )]
 pub(super) async fn subscribe(
     State(api): State<Api>,
-    Segments(name): Segments<String>,
-    params: Params,
+    Segments(ControllerPath { name }): Segments<ControllerPath>,
+    Query(query): Query<SubscribeQuery>,
 ) -> Result<Response, Refusal> {
-    let (cluster, window) = (params.clusters(DEFAULT_CLUSTER)?, params.count("window", 1)?);
+    let cluster = one_or_all(query.cluster.as_deref().unwrap_or(DEFAULT_CLUSTER))?;
+    let window = query.window.unwrap_or(1);
     let (hello, subscription) = api.service.subscribe(&name, cluster, window).await?;
     tracing::info!(controller = name, cluster = cluster.unwrap_or("*"), window, "subscribed");
     let frames = batches(subscription).take_until(api.stop.cancelled_owned());
@@ -69,15 +82,32 @@ fn batches(subscription: Subscription) -> impl Stream<Item = Frames> {
 }
 
 fn lines(frames: Frames) -> serde_json::Result<Vec<u8>> {
-    const USUAL_FRAME: usize = 1024;
+    let mut chunk = Vec::new();
+    let mut write = |frame| serde_json::to_writer(&mut chunk, &frame).map(|()| chunk.push(b'\n'));
     match frames {
         Frames::Requests(grants) => {
-            let mut chunk = Vec::with_capacity(grants.len() * USUAL_FRAME);
-            grants.iter().for_each(|grant| grant.write_frame(&mut chunk));
-            Ok(chunk)
+            grants.into_iter().try_for_each(|it| write(Frame::Reconcile(it.into())))?
         }
-        Frames::Other(frame) => Ok((serde_json::to_string(&frame)? + "\n").into()),
+        Frames::Other(frame) => write(frame)?,
     }
+    Ok(chunk)
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub(super) struct LeaseQuery {
+    /// The cluster whose objects the worker takes, or `*` for all.
+    #[serde(default, deserialize_with = "params::parsed")]
+    #[param(default = "default", max_length = 253)]
+    cluster: Option<String>,
+    /// How many to take, and never more than 10,000.
+    #[serde(default, deserialize_with = "params::count")]
+    #[param(value_type = Option<u32>, minimum = 1, default = 1)]
+    max: Option<usize>,
+    /// How long to wait for the first; `0s` by default.
+    #[serde(default, deserialize_with = "params::span")]
+    #[param(value_type = Option<String>, example = "30s")]
+    wait: Option<Duration>,
 }
 
 /// Poll for requests
@@ -88,14 +118,7 @@ fn lines(frames: Frames) -> serde_json::Result<Vec<u8>> {
     path = "/v1/controllers/{name}/lease",
     operation_id = "lease",
     tag = "workers",
-    params(
-        ControllerPath,
-        WorkerCluster,
-        ("max" = Option<u32>, Query, minimum = 1,
-            description = "How many to take; 1 by default, and never more than 10,000."),
-        ("wait" = Option<String>, Query, example = "30s",
-            description = "How long to wait for the first; `0s` by default."),
-    ),
+    params(ControllerPath, LeaseQuery),
     responses(
         (status = 200, body = List<ReconcileRequest>, description = "The requests, if any."),
         (status = 404, description = "There is no such controller."),
@@ -103,12 +126,11 @@ fn lines(frames: Frames) -> serde_json::Result<Vec<u8>> {
 )]
 pub(super) async fn lease(
     State(api): State<Api>,
-    Segments(name): Segments<String>,
-    params: Params,
+    Segments(ControllerPath { name }): Segments<ControllerPath>,
+    Query(query): Query<LeaseQuery>,
 ) -> Reply<List<Frame>> {
-    let cluster = params.clusters(DEFAULT_CLUSTER)?;
-    let max = params.count("max", 1)?.min(MOST_LEASED);
-    let wait = params.duration("wait")?.unwrap_or_default();
+    let cluster = one_or_all(query.cluster.as_deref().unwrap_or(DEFAULT_CLUSTER))?;
+    let (max, wait) = (query.max.unwrap_or(1).min(MOST_LEASED), query.wait.unwrap_or_default());
     let requests = api.service.poll(&name, cluster, max, wait, &api.stop).await?;
     Ok(Json(List::new(requests.into_iter().map(Frame::Reconcile).collect())))
 }
@@ -130,7 +152,7 @@ pub(super) async fn lease(
 )]
 pub(super) async fn results(
     State(api): State<Api>,
-    Segments(name): Segments<String>,
+    Segments(ControllerPath { name }): Segments<ControllerPath>,
     Parsed(results, _share): Parsed<Vec<ReconcileResult>>,
 ) -> Reply<ResultsReply> {
     Ok(Json(api.service.results(name, results).await?))
@@ -154,7 +176,7 @@ pub(super) async fn results(
 )]
 pub(super) async fn report(
     State(api): State<Api>,
-    Segments(name): Segments<String>,
+    Segments(ControllerPath { name }): Segments<ControllerPath>,
     Parsed(report, _share): Parsed<DependencyReport>,
 ) -> Reply<Map<String, Value>> {
     api.service.report(name, report).await?;
@@ -176,7 +198,7 @@ pub(super) async fn report(
 )]
 pub(super) async fn wake(
     State(api): State<Api>,
-    Segments(name): Segments<String>,
+    Segments(ControllerPath { name }): Segments<ControllerPath>,
     Parsed(wake, _share): Parsed<WakeRequest>,
 ) -> Reply<WakeReply> {
     Ok(Json(WakeReply::new(api.service.wake(name, wake).await?)))

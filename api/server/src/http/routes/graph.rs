@@ -3,14 +3,16 @@
 use axum::Json;
 use axum::extract::{FromRequestParts, State};
 use axum::http::request::Parts;
-use wakegraph_engine::{ObjectFilter, Walk};
+use serde::Deserialize;
+use utoipa::IntoParams;
+use wakegraph_engine::{ObjectFilter, Page, Walk};
 use wakegraph_protocol::{
     ClusterKind, Edge, EdgeGroup, GroupKind, List, ObjectRef, StoredObject, TargetState,
 };
 
-use super::openapi::parameters::{Fields, Filters, Hops, ObjectPath, OneEdgeType, Paging};
+use super::parameters::{Filters, ObjectPath, Paging, undashed};
 use crate::http::Api;
-use crate::http::params::{Params, Segments};
+use crate::http::params::{self, Query, Segments};
 use crate::http::problem::{Refusal, Reply};
 use wakegraph_service::Error;
 use wakegraph_service::check_cluster;
@@ -22,27 +24,12 @@ impl FromRequestParts<Api> for Named {
     type Rejection = Refusal;
 
     async fn from_request_parts(parts: &mut Parts, api: &Api) -> Result<Self, Refusal> {
-        let Segments((cluster, kind, namespace, name)) =
-            Segments::<(String, String, String, String)>::from_request_parts(parts, api).await?;
+        let Segments(ObjectPath { cluster, kind, namespace, name }) =
+            Segments::from_request_parts(parts, api).await?;
         check_cluster(&cluster)?;
         let kind = kind.parse::<GroupKind>().map_err(|it| Refusal::invalid(it.to_string()))?;
         Ok(Self(ObjectRef::new(&cluster, &kind.group, &kind.kind, undashed(&namespace), &name)))
     }
-}
-
-/// In a URL, `-` stands for no namespace.
-fn undashed(namespace: &str) -> &str {
-    if namespace == "-" { "" } else { namespace }
-}
-
-pub(super) fn filter(params: &Params) -> Result<ObjectFilter, Refusal> {
-    let mut filter = ObjectFilter::default();
-    filter.cluster = params.clusters("*")?.map(str::to_owned);
-    filter.kind = params.kind()?;
-    filter.namespace = params.text("namespace")?.map(|it| undashed(it).to_owned());
-    filter.labels = params.string("labelSelector")?;
-    filter.search = params.string("search")?;
-    Ok(filter)
 }
 
 /// List objects
@@ -54,8 +41,12 @@ pub(super) fn filter(params: &Params) -> Result<ObjectFilter, Refusal> {
     params(Filters, Paging),
     responses((status = 200, body = List<ObjectRef>, description = "A page of refs.")),
 )]
-pub(super) async fn objects(State(api): State<Api>, params: Params) -> Reply<List<ObjectRef>> {
-    let (filter, page) = (filter(&params)?, params.page()?);
+pub(super) async fn objects(
+    State(api): State<Api>,
+    Query(filters): Query<Filters>,
+    Query(paging): Query<Paging>,
+) -> Reply<List<ObjectRef>> {
+    let (filter, page) = (filters.filter()?, paging.page());
     // Without a kind, the question is what the graph holds, and not what a cluster does.
     let blind = match filter.kind {
         Some(_) => api.service.blind_spots(vec![filter.clone()], Vec::new()).await?,
@@ -83,21 +74,42 @@ pub(super) async fn object(State(api): State<Api>, Named(object): Named) -> Repl
     Ok(Json(api.service.qualify(vec![object], stored).await?))
 }
 
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub(super) struct EdgesQuery {
+    /// How many hops to follow; 0 is no limit.
+    #[serde(default, deserialize_with = "params::parsed")]
+    #[param(default = 1)]
+    depth: Option<u32>,
+    /// Lists only the edges with this kind at their far end.
+    #[serde(default, deserialize_with = "params::parsed")]
+    #[param(value_type = Option<String>, example = "Secret")]
+    kind: Option<GroupKind>,
+    /// Follows only the edges of this type.
+    #[serde(default, deserialize_with = "params::parsed")]
+    #[param(example = "k8s.deployment-secret")]
+    r#type: Option<String>,
+    /// Gives each edge the `fields` of its source that make the reference.
+    #[serde(default, deserialize_with = "params::flag")]
+    fields: bool,
+}
+
 /// List the edges out of an object
 #[utoipa::path(
     get,
     path = "/v1/objects/{cluster}/{kind}/{namespace}/{name}/dependencies",
     operation_id = "listDependencies",
     tag = "graph",
-    params(ObjectPath, Hops, OneEdgeType, Fields, Paging),
+    params(ObjectPath, EdgesQuery, Paging),
     responses((status = 200, body = List<Edge>, description = "A page of edges.")),
 )]
 pub(super) async fn dependencies(
     State(api): State<Api>,
     Named(object): Named,
-    params: Params,
+    Query(query): Query<EdgesQuery>,
+    Query(paging): Query<Paging>,
 ) -> Reply<List<Edge>> {
-    edges(api, object, Walk::dependencies(), params).await
+    edges(api, object, Walk::dependencies(), query, paging.page()).await
 }
 
 /// List the edges into an object
@@ -108,25 +120,30 @@ pub(super) async fn dependencies(
     path = "/v1/objects/{cluster}/{kind}/{namespace}/{name}/dependents",
     operation_id = "listDependents",
     tag = "graph",
-    params(ObjectPath, Hops, OneEdgeType, Fields, Paging),
+    params(ObjectPath, EdgesQuery, Paging),
     responses((status = 200, body = List<Edge>, description = "A page of edges.")),
 )]
 pub(super) async fn dependents(
     State(api): State<Api>,
     Named(object): Named,
-    params: Params,
+    Query(query): Query<EdgesQuery>,
+    Query(paging): Query<Paging>,
 ) -> Reply<List<Edge>> {
-    edges(api, object, Walk::dependents(), params).await
+    edges(api, object, Walk::dependents(), query, paging.page()).await
 }
 
-async fn edges(api: Api, object: ObjectRef, mut walk: Walk, params: Params) -> Reply<List<Edge>> {
-    walk.depth = params.number("depth", 0)?.unwrap_or(1);
-    (walk.edge_type, walk.kind) = (params.string("type")?, params.kind()?);
-    let (page, fields) = (params.page()?, params.flag("fields")?);
+async fn edges(
+    api: Api,
+    object: ObjectRef,
+    mut walk: Walk,
+    query: EdgesQuery,
+    page: Page,
+) -> Reply<List<Edge>> {
+    (walk.depth, walk.edge_type, walk.kind) = (query.depth.unwrap_or(1), query.r#type, query.kind);
     let blind = blind_spots(&api, &object, &walk).await?;
     let mut list = api.service.query(move |engine| engine.edges(&object, &walk, &page)).await?;
     api.service.qualify_targets(list.items.iter_mut().map(|it| (&it.to, &mut it.target)));
-    if fields {
+    if query.fields {
         list.items = api.service.with_fields(list.items).await?;
     }
     list.blind = blind;
@@ -145,9 +162,9 @@ async fn edges(api: Api, object: ObjectRef, mut walk: Walk, params: Params) -> R
 pub(super) async fn dependency_groups(
     State(api): State<Api>,
     Named(object): Named,
-    params: Params,
+    Query(paging): Query<Paging>,
 ) -> Reply<List<EdgeGroup>> {
-    groups(api, object, Walk::dependencies(), params).await
+    groups(api, object, Walk::dependencies(), paging.page()).await
 }
 
 /// Count the edges into an object
@@ -162,13 +179,13 @@ pub(super) async fn dependency_groups(
 pub(super) async fn dependent_groups(
     State(api): State<Api>,
     Named(object): Named,
-    params: Params,
+    Query(paging): Query<Paging>,
 ) -> Reply<List<EdgeGroup>> {
-    groups(api, object, Walk::dependents(), params).await
+    groups(api, object, Walk::dependents(), paging.page()).await
 }
 
-async fn groups(api: Api, object: ObjectRef, walk: Walk, params: Params) -> Reply<List<EdgeGroup>> {
-    let (page, blind) = (params.page()?, blind_spots(&api, &object, &walk).await?);
+async fn groups(api: Api, object: ObjectRef, walk: Walk, page: Page) -> Reply<List<EdgeGroup>> {
+    let blind = blind_spots(&api, &object, &walk).await?;
     let mut list =
         api.service.query(move |engine| engine.edge_groups(&object, &walk, &page)).await?;
     list.blind = blind;
@@ -183,6 +200,17 @@ async fn blind_spots(
     api.service.blind_spots(vec![ObjectFilter::like(object)], vec![walk.clone()]).await
 }
 
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub(super) struct MissingQuery {
+    /// Adds optional edges, and those to `unknown` targets.
+    #[serde(default, deserialize_with = "params::flag")]
+    all: bool,
+    /// Gives each edge the `fields` of its source that make the reference.
+    #[serde(default, deserialize_with = "params::flag")]
+    fields: bool,
+}
+
 /// List the edges to missing targets
 ///
 /// The filters apply to each edge's source.
@@ -191,18 +219,16 @@ async fn blind_spots(
     path = "/v1/missing",
     operation_id = "listMissing",
     tag = "graph",
-    params(
-        Filters,
-        ("all" = Option<bool>, Query,
-            description = "Adds optional edges, and those to `unknown` targets."),
-        Fields,
-        Paging,
-    ),
+    params(Filters, MissingQuery, Paging),
     responses((status = 200, body = List<Edge>, description = "A page of edges.")),
 )]
-pub(super) async fn missing(State(api): State<Api>, params: Params) -> Reply<List<Edge>> {
-    let (filter, all, page) = (filter(&params)?, params.flag("all")?, params.page()?);
-    let fields = params.flag("fields")?;
+pub(super) async fn missing(
+    State(api): State<Api>,
+    Query(filters): Query<Filters>,
+    Query(MissingQuery { all, fields }): Query<MissingQuery>,
+    Query(paging): Query<Paging>,
+) -> Reply<List<Edge>> {
+    let (filter, page) = (filters.filter()?, paging.page());
     let blind = api.service.blind_spots(vec![filter.clone()], vec![Walk::dependencies()]).await?;
     let mut list = api.service.query(move |engine| engine.missing(&filter, all, &page)).await?;
     api.service.qualify_targets(list.items.iter_mut().map(|it| (&it.to, &mut it.target)));

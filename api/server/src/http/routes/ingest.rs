@@ -2,17 +2,32 @@
 
 use axum::Json;
 use axum::extract::State;
+use serde::Deserialize;
+use utoipa::IntoParams;
 use wakegraph_engine::Scope;
-use wakegraph_protocol::{ForgetReply, IngestReply};
+use wakegraph_protocol::{DEFAULT_CLUSTER, ForgetReply, GroupKind, IngestReply};
 
 use super::openapi::bodies::{Documents, ObjectList};
 use super::openapi::examples;
-use super::openapi::parameters::{DryRun, OneCluster};
+use super::parameters::NoParameters;
 use crate::http::Api;
 use crate::http::body::Objects;
 use crate::http::guard::IsAdmin;
-use crate::http::params::{Params, Segments};
-use crate::http::problem::{Refusal, Reply};
+use crate::http::params::{self, Deferred, Query, Segments};
+use crate::http::problem::Reply;
+
+#[derive(Deserialize, IntoParams)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub(super) struct EventsQuery {
+    /// The cluster that the objects are in. A name has no `*`, spaces or control characters.
+    #[serde(default, deserialize_with = "params::parsed")]
+    #[param(default = "default", max_length = 253)]
+    cluster: Option<String>,
+    /// Says what would happen, and changes nothing.
+    #[serde(default, deserialize_with = "params::flag")]
+    dry_run: bool,
+}
 
 /// Apply events or objects
 ///
@@ -23,7 +38,7 @@ use crate::http::problem::{Refusal, Reply};
     path = "/v1/events",
     operation_id = "sendEvents",
     tag = "objects",
-    params(OneCluster, DryRun),
+    params(EventsQuery),
     request_body(
         description = "Any sequence of JSON values or YAML documents.",
         content(
@@ -38,15 +53,33 @@ use crate::http::problem::{Refusal, Reply};
 pub(super) async fn events(
     State(api): State<Api>,
     IsAdmin(is_admin): IsAdmin,
-    params: Params,
+    query: Deferred<EventsQuery>,
     Objects(body): Objects,
 ) -> Reply<IngestReply> {
-    params.only(&["cluster", "dryRun"])?;
-    let cluster = params.cluster()?;
-    if params.flag("dryRun")? {
+    let Query(query) = query?;
+    let cluster = query.cluster.as_deref().unwrap_or(DEFAULT_CLUSTER);
+    if query.dry_run {
         return Ok(Json(api.service.dry_run(cluster, body, is_admin).await?));
     }
     Ok(Json(api.service.submit_events(cluster, body).await?.durable().await?))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub(super) struct SnapshotQuery {
+    /// The cluster that the objects are in. A name has no `*`, spaces or control characters.
+    #[serde(default, deserialize_with = "params::parsed")]
+    #[param(default = "default", max_length = 253)]
+    cluster: Option<String>,
+    /// The kind that it lists, as `Kind.group`.
+    #[serde(deserialize_with = "params::required")]
+    #[param(value_type = String, example = "ConfigMap")]
+    kind: GroupKind,
+    /// The namespace that it lists. Without this, it lists all.
+    #[serde(default, deserialize_with = "params::parsed")]
+    #[param(example = "staging")]
+    namespace: Option<String>,
 }
 
 /// Apply the complete list of one kind
@@ -57,13 +90,7 @@ pub(super) async fn events(
     path = "/v1/snapshot",
     operation_id = "sendSnapshot",
     tag = "objects",
-    params(
-        OneCluster,
-        ("kind" = String, Query, example = "ConfigMap",
-            description = "The kind that it lists, as `Kind.group`."),
-        ("namespace" = Option<String>, Query, example = "staging",
-            description = "The namespace that it lists. Without this, it lists all."),
-    ),
+    params(SnapshotQuery),
     request_body(
         description = "One List with no `continue` token, and no item outside that scope.",
         content(
@@ -77,14 +104,11 @@ pub(super) async fn events(
 )]
 pub(super) async fn snapshot(
     State(api): State<Api>,
-    params: Params,
+    query: Deferred<SnapshotQuery>,
     Objects(body): Objects,
 ) -> Reply<IngestReply> {
-    params.only(&["cluster", "kind", "namespace"])?;
-    let kind = params.kind()?.ok_or_else(|| {
-        Refusal::invalid("query parameter `kind` is required: a snapshot lists one kind")
-    })?;
-    let scope = Scope::new(params.cluster()?, kind, params.string("namespace")?);
+    let Query(SnapshotQuery { cluster, kind, namespace }) = query?;
+    let scope = Scope::new(cluster.as_deref().unwrap_or(DEFAULT_CLUSTER), kind, namespace);
     Ok(Json(api.service.submit_snapshot(scope, body).await?.durable().await?))
 }
 
@@ -105,8 +129,7 @@ pub(super) async fn snapshot(
 pub(super) async fn forget_cluster(
     State(api): State<Api>,
     Segments(name): Segments<String>,
-    params: Params,
+    _: Query<NoParameters>,
 ) -> Reply<ForgetReply> {
-    params.only(&[])?;
     Ok(Json(ForgetReply::new(api.service.forget_cluster(name).await?)))
 }

@@ -2,7 +2,6 @@
 
 pub(super) mod bodies;
 pub(super) mod examples;
-pub(super) mod parameters;
 
 use std::sync::LazyLock;
 
@@ -52,7 +51,7 @@ const SHARED: [(&str, &str, Among, &str); 9] = [
     ("400", "BadRequest", Among::WithInput, "A body, a name or a query value is wrong."),
     ("401", "Unauthorized", Among::All, "The token is missing or unknown."),
     ("403", "Forbidden", Among::All, "The caller may not do this."),
-    ("408", "RequestTimeout", Among::WithBody, "The body stalled for 30 seconds."),
+    ("408", "RequestTimeout", Among::WithBody, "The body took more than 60 seconds."),
     ("413", "TooLarge", Among::All, "The input passes a limit, which `detail` names."),
     ("415", "UnsupportedEncoding", Among::WithBody, "The Content-Encoding is not gzip."),
     ("429", "TooManyRequests", Among::All, "Wait, and send the request again."),

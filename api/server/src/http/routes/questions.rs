@@ -1,27 +1,45 @@
 //! The routes that say why something ran, what a change would do, and what looks wrong.
 
+use std::time::Duration;
+
 use axum::Json;
 use axum::extract::State;
 use axum::http::header::{CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS};
 use axum::response::{IntoResponse, Response};
+use serde::Deserialize;
+use utoipa::{IntoParams, ToSchema};
 use wakegraph_engine::{Extent, ObjectFilter, Time, Walk};
 use wakegraph_protocol::{
-    Cycle, Deliveries, Finding, Graph, Hot, Impact, List, ObjectRef, Path, QueueState, Queued, Why,
+    Cycle, DEFAULT_CLUSTER, Deliveries, Finding, Graph, Hot, Impact, List, ObjectRef, Path,
+    QueueState, Queued, Why,
 };
 
-use super::graph::{Named, filter};
+use super::graph::Named;
 use super::openapi::bodies::Documents;
 use super::openapi::examples;
-use super::openapi::parameters::{
-    ControllerPath, Filters, GraphFormat, ObjectPath, OneCluster, OneEdgeType, Paging,
+use super::parameters::{
+    ControllerPath, DEFAULT_LIMIT, Filters, ObjectPath, OneEdgeType, Paging, one_or_all,
 };
 use crate::http::Api;
 use crate::http::body::Objects;
 use crate::http::drawing::{Dot, Mermaid};
 use crate::http::guard::IsAdmin;
-use crate::http::params::{DEFAULT_LIMIT, Params, Segments};
+use crate::http::params::{self, Deferred, Query, Segments};
 use crate::http::problem::{Refusal, Reply};
 use wakegraph_service::Error;
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub(super) struct WhyQuery {
+    /// Keeps to this controller.
+    #[serde(default, deserialize_with = "params::parsed")]
+    #[param(example = "deployments")]
+    controller: Option<String>,
+    /// An object, as `KIND/[NAMESPACE/]NAME[@CLUSTER]`.
+    #[serde(default, deserialize_with = "params::parsed")]
+    #[param(example = "Secret/db-credentials")]
+    changed: Option<String>,
+}
 
 /// Say why an object was reconciled, or was not
 ///
@@ -32,13 +50,7 @@ use wakegraph_service::Error;
     path = "/v1/objects/{cluster}/{kind}/{namespace}/{name}/why",
     operation_id = "why",
     tag = "questions",
-    params(
-        ObjectPath,
-        ("controller" = Option<String>, Query, example = "deployments",
-            description = "Keeps to this controller."),
-        ("changed" = Option<String>, Query, example = "Secret/db-credentials",
-            description = "An object, as `KIND/[NAMESPACE/]NAME[@CLUSTER]`."),
-    ),
+    params(ObjectPath, WhyQuery),
     responses(
         (status = 200, body = Why, description = "How it stands with each controller."),
         (status = 404, description = "There is no such controller."),
@@ -47,9 +59,8 @@ use wakegraph_service::Error;
 pub(super) async fn why(
     State(api): State<Api>,
     Named(object): Named,
-    params: Params,
+    Query(WhyQuery { controller, changed }): Query<WhyQuery>,
 ) -> Reply<Why> {
-    let (controller, changed) = (params.string("controller")?, params.string("changed")?);
     let changed = match changed {
         Some(text) => Some(resolve(&api, text, Some(object.clone())).await?),
         None => None,
@@ -79,18 +90,25 @@ async fn resolve(api: &Api, text: String, near: Option<ObjectRef>) -> Result<Obj
     api.service.query(move |engine| engine.resolve(&text, near.as_ref())).await
 }
 
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub(super) struct QueueQuery {
+    /// Keeps to the objects of this cluster.
+    #[serde(default, deserialize_with = "params::parsed")]
+    cluster: Option<String>,
+    /// Keeps to this state.
+    #[serde(default, deserialize_with = "params::variant")]
+    #[param(inline)]
+    state: Option<QueueState>,
+}
+
 /// List the requests in a queue
 #[utoipa::path(
     get,
     path = "/v1/controllers/{name}/queue",
     operation_id = "listQueue",
     tag = "questions",
-    params(
-        ControllerPath,
-        ("cluster" = Option<String>, Query, description = "Keeps to the objects of this cluster."),
-        ("state" = inline(Option<QueueState>), Query, description = "Keeps to this state."),
-        Paging,
-    ),
+    params(ControllerPath, QueueQuery, Paging),
     responses(
         (status = 200, body = List<Queued>, description = "A page of requests."),
         (status = 404, description = "There is no such controller."),
@@ -98,16 +116,27 @@ async fn resolve(api: &Api, text: String, near: Option<ObjectRef>) -> Result<Obj
 )]
 pub(super) async fn queue(
     State(api): State<Api>,
-    Segments(name): Segments<String>,
-    params: Params,
+    Segments(ControllerPath { name }): Segments<ControllerPath>,
+    Query(QueueQuery { cluster, state }): Query<QueueQuery>,
+    Query(paging): Query<Paging>,
 ) -> Reply<List<Queued>> {
-    use QueueState::{Delayed, Leased, Ready};
-    let state =
-        params.choice("state", &[("ready", Ready), ("delayed", Delayed), ("leased", Leased)])?;
-    let (cluster, page) = (params.clusters("*")?.map(str::to_owned), params.page()?);
+    let cluster = one_or_all(cluster.as_deref().unwrap_or("*"))?.map(str::to_owned);
+    let page = paging.page();
     let list =
         api.service.query(move |engine| engine.queued(&name, cluster.as_deref(), state, &page));
     Ok(Json(list.await?))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub(super) struct DeliveriesQuery {
+    /// A `cursor`: gives only those that began or ended since.
+    #[serde(default, deserialize_with = "params::parsed")]
+    after: Option<String>,
+    /// The most deliveries.
+    #[serde(default, deserialize_with = "params::count")]
+    #[param(value_type = Option<u32>, minimum = 1, default = 100)]
+    limit: Option<usize>,
 }
 
 /// List recent deliveries
@@ -118,13 +147,7 @@ pub(super) async fn queue(
     path = "/v1/controllers/{name}/deliveries",
     operation_id = "listDeliveries",
     tag = "questions",
-    params(
-        ControllerPath,
-        ("after" = Option<String>, Query,
-            description = "A `cursor`: gives only those that began or ended since."),
-        ("limit" = Option<u32>, Query, minimum = 1,
-            description = "The most deliveries; 100 by default."),
-    ),
+    params(ControllerPath, DeliveriesQuery),
     responses(
         (status = 200, body = Deliveries, description = "Newest first."),
         (status = 404, description = "There is no such controller."),
@@ -132,12 +155,31 @@ pub(super) async fn queue(
 )]
 pub(super) async fn deliveries(
     State(api): State<Api>,
-    Segments(name): Segments<String>,
-    params: Params,
+    Segments(ControllerPath { name }): Segments<ControllerPath>,
+    Query(query): Query<DeliveriesQuery>,
 ) -> Reply<Deliveries> {
-    let (after, limit) = (params.string("after")?, params.count("limit", 100)?);
+    let (after, limit) = (query.after, query.limit.unwrap_or(100));
     let reply = api.service.query(move |engine| engine.deliveries(&name, after.as_deref(), limit));
     Ok(Json(reply.await?))
+}
+
+/// Ignoring a misspelt `namespace` would make a harmful change look harmless.
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub(super) struct ImpactQuery {
+    /// The cluster that the objects are in. A name has no `*`, spaces or control characters.
+    #[serde(default, deserialize_with = "params::parsed")]
+    #[param(default = "default", max_length = 253)]
+    cluster: Option<String>,
+    /// For the objects that need one and give none.
+    #[serde(default, deserialize_with = "params::parsed")]
+    #[param(example = "shop")]
+    namespace: Option<String>,
+    /// The length of each list.
+    #[serde(default, deserialize_with = "params::count")]
+    #[param(value_type = Option<u32>, minimum = 1, default = 500)]
+    limit: Option<usize>,
 }
 
 /// Say what a change would do
@@ -148,13 +190,7 @@ pub(super) async fn deliveries(
     path = "/v1/impact",
     operation_id = "impact",
     tag = "questions",
-    params(
-        OneCluster,
-        ("namespace" = Option<String>, Query, example = "shop",
-            description = "For the objects that need one and give none."),
-        ("limit" = Option<u32>, Query, minimum = 1,
-            description = "The length of each list; 500 by default."),
-    ),
+    params(ImpactQuery),
     request_body(
         description = "Up to 10,000 manifests or events.",
         content(
@@ -169,14 +205,23 @@ pub(super) async fn deliveries(
 pub(super) async fn impact(
     State(api): State<Api>,
     IsAdmin(is_admin): IsAdmin,
-    params: Params,
+    query: Deferred<ImpactQuery>,
     Objects(body): Objects,
 ) -> Reply<Impact> {
-    // A misspelt `namespace` would make a harmful change look harmless.
-    params.only(&["cluster", "namespace", "limit"])?;
-    let (namespace, limit) = (params.string("namespace")?, params.count("limit", DEFAULT_LIMIT)?);
+    let Query(ImpactQuery { cluster, namespace, limit }) = query?;
+    let (cluster, limit) =
+        (cluster.as_deref().unwrap_or(DEFAULT_CLUSTER), limit.unwrap_or(DEFAULT_LIMIT));
     let namespace = namespace.filter(|it| it != "-");
-    Ok(Json(api.service.impact(params.cluster()?, namespace, body, limit, is_admin).await?))
+    Ok(Json(api.service.impact(cluster, namespace, body, limit, is_admin).await?))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub(super) struct DeletionQuery {
+    /// The length of each list.
+    #[serde(default, deserialize_with = "params::count")]
+    #[param(value_type = Option<u32>, minimum = 1, default = 500)]
+    limit: Option<usize>,
 }
 
 /// Say what deleting an object would do
@@ -185,11 +230,7 @@ pub(super) async fn impact(
     path = "/v1/objects/{cluster}/{kind}/{namespace}/{name}/impact",
     operation_id = "impactOfDeleting",
     tag = "questions",
-    params(
-        ObjectPath,
-        ("limit" = Option<u32>, Query, minimum = 1,
-            description = "The length of each list; 500 by default."),
-    ),
+    params(ObjectPath, DeletionQuery),
     responses(
         (status = 200, body = Impact, description = "Who would be woken, and what would break."),
         (status = 404, description = "The graph holds no such object."),
@@ -198,9 +239,25 @@ pub(super) async fn impact(
 pub(super) async fn impact_of_deleting(
     State(api): State<Api>,
     Named(object): Named,
-    params: Params,
+    Query(query): Query<DeletionQuery>,
 ) -> Reply<Impact> {
-    Ok(Json(api.service.impact_of_deleting(object, params.count("limit", DEFAULT_LIMIT)?).await?))
+    Ok(Json(api.service.impact_of_deleting(object, query.limit.unwrap_or(DEFAULT_LIMIT)).await?))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub(super) struct PathQuery {
+    /// An object, as `KIND/[NAMESPACE/]NAME[@CLUSTER]`.
+    #[serde(deserialize_with = "params::required")]
+    #[param(example = "Deployment/shop/web")]
+    from: String,
+    /// Another. What it leaves out is taken from `from`.
+    #[serde(deserialize_with = "params::required")]
+    #[param(example = "Secret/db-credentials")]
+    to: String,
+    /// Looks only for a path on which `from` depends on `to`.
+    #[serde(default, deserialize_with = "params::flag")]
+    directed: bool,
 }
 
 /// Find a shortest path between two objects
@@ -209,23 +266,17 @@ pub(super) async fn impact_of_deleting(
     path = "/v1/path",
     operation_id = "findPath",
     tag = "questions",
-    params(
-        ("from" = String, Query, example = "Deployment/shop/web",
-            description = "An object, as `KIND/[NAMESPACE/]NAME[@CLUSTER]`."),
-        ("to" = String, Query, example = "Secret/db-credentials",
-            description = "Another. What it leaves out is taken from `from`."),
-        OneEdgeType,
-        ("directed" = Option<bool>, Query,
-            description = "Looks only for a path on which `from` depends on `to`."),
-    ),
+    params(PathQuery, OneEdgeType),
     responses(
         (status = 200, body = Path, description = "The path. With no `direction`, there is none."),
         (status = 404, description = "An object neither exists nor is named by an edge."),
     ),
 )]
-pub(super) async fn path(State(api): State<Api>, params: Params) -> Reply<Path> {
-    let (from, to) = (params.required("from")?, params.required("to")?);
-    let (edge_type, directed) = (params.string("type")?, params.flag("directed")?);
+pub(super) async fn path(
+    State(api): State<Api>,
+    Query(PathQuery { from, to, directed }): Query<PathQuery>,
+    Query(OneEdgeType { r#type: edge_type }): Query<OneEdgeType>,
+) -> Reply<Path> {
     let from = resolve(&api, from, None).await?;
     let to = resolve(&api, to, Some(from.clone())).await?;
     let ends = vec![from.clone(), to.clone()];
@@ -249,8 +300,13 @@ pub(super) async fn path(State(api): State<Api>, params: Params) -> Reply<Path> 
     params(Filters, OneEdgeType, Paging),
     responses((status = 200, body = List<Cycle>, description = "A page of cycles.")),
 )]
-pub(super) async fn cycles(State(api): State<Api>, params: Params) -> Reply<List<Cycle>> {
-    let (filter, edge_type, page) = (filter(&params)?, params.string("type")?, params.page()?);
+pub(super) async fn cycles(
+    State(api): State<Api>,
+    Query(filters): Query<Filters>,
+    Query(along): Query<OneEdgeType>,
+    Query(paging): Query<Paging>,
+) -> Reply<List<Cycle>> {
+    let (filter, edge_type, page) = (filters.filter()?, along.r#type, paging.page());
     let walk = Walk::dependencies().along(edge_type.clone(), 1);
     let blind = api.service.blind_spots(vec![filter.clone()], vec![walk]).await?;
     let list =
@@ -260,8 +316,34 @@ pub(super) async fn cycles(State(api): State<Api>, params: Params) -> Reply<List
     Ok(Json(list))
 }
 
-/// Makes a reply of a graph.
-type Format = fn(Graph) -> Response;
+#[derive(Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+enum Format {
+    Json,
+    Dot,
+    Mermaid,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub(super) struct ExportQuery {
+    /// `json` by default.
+    #[serde(default, deserialize_with = "params::variant")]
+    #[param(inline)]
+    format: Option<Format>,
+    /// Draws only what is around this object, given as `KIND/[NAMESPACE/]NAME[@CLUSTER]`.
+    #[serde(default, deserialize_with = "params::parsed")]
+    #[param(example = "Deployment/shop/web")]
+    around: Option<String>,
+    /// The hops from `around`; 0 is no limit.
+    #[serde(default, deserialize_with = "params::parsed")]
+    #[param(default = 1)]
+    depth: Option<u32>,
+    /// The most nodes, and never more than 20,000.
+    #[serde(default, deserialize_with = "params::count")]
+    #[param(value_type = Option<u32>, minimum = 1, default = 1000)]
+    limit: Option<usize>,
+}
 
 /// Export a part of the graph
 ///
@@ -271,17 +353,7 @@ type Format = fn(Graph) -> Response;
     path = "/v1/graph",
     operation_id = "exportGraph",
     tag = "questions",
-    params(
-        ("format" = inline(Option<GraphFormat>), Query, description = "`json` by default."),
-        Filters,
-        OneEdgeType,
-        ("around" = Option<String>, Query, example = "Deployment/shop/web",
-            description = "Draws only what is around this object, given as `KIND/[NAMESPACE/]NAME[@CLUSTER]`."),
-        ("depth" = Option<u32>, Query,
-            description = "The hops from `around`; 1 by default, and 0 for no limit."),
-        ("limit" = Option<u32>, Query, minimum = 1,
-            description = "The most nodes; 1,000 by default, and never more than 20,000."),
-    ),
+    params(ExportQuery, Filters, OneEdgeType),
     responses(
         (status = 200, description = "As JSON, DOT or Mermaid.", content(
             (Graph = "application/json"),
@@ -291,17 +363,18 @@ type Format = fn(Graph) -> Response;
         (status = 404, description = "`around` neither exists nor is named by an edge."),
     ),
 )]
-pub(super) async fn export(State(api): State<Api>, params: Params) -> Result<Response, Refusal> {
-    let json: Format = |graph| Json(graph).into_response();
-    let dot: Format = |graph| text("text/vnd.graphviz; charset=utf-8", Dot(&graph).to_string());
-    let mermaid: Format = |graph| text("text/plain; charset=utf-8", Mermaid(&graph).to_string());
-    let format = params.choice("format", &[("json", json), ("dot", dot), ("mermaid", mermaid)])?;
-    let (around, mut extent) = (params.string("around")?, Extent::default());
-    (extent.filter, extent.edge_type) = (filter(&params)?, params.string("type")?);
-    extent.depth = params.number("depth", 0)?.unwrap_or(extent.depth);
-    extent.limit = params.count("limit", extent.limit)?;
+pub(super) async fn export(
+    State(api): State<Api>,
+    Query(query): Query<ExportQuery>,
+    Query(filters): Query<Filters>,
+    Query(along): Query<OneEdgeType>,
+) -> Result<Response, Refusal> {
+    let mut extent = Extent::default();
+    (extent.filter, extent.edge_type) = (filters.filter()?, along.r#type);
+    extent.depth = query.depth.unwrap_or(extent.depth);
+    extent.limit = query.limit.unwrap_or(extent.limit);
     let along = |walk: Walk, depth| walk.along(extent.edge_type.clone(), depth);
-    let (subject, walks) = match around {
+    let (subject, walks) = match query.around {
         Some(text) => {
             let around = extent.around.insert(resolve(&api, text, None).await?);
             let ways = [Walk::dependencies(), Walk::dependents()];
@@ -317,11 +390,33 @@ pub(super) async fn export(State(api): State<Api>, params: Params) -> Result<Res
     let edges = graph.edges.iter_mut().map(|it| (&it.to, &mut it.target));
     api.service.qualify_targets(nodes.chain(edges));
     graph.blind = blind;
-    Ok(api.service.compute(move || Ok::<_, Error>(format.unwrap_or(json)(graph))).await?)
+    let draw = move || match query.format {
+        None | Some(Format::Json) => Json(graph).into_response(),
+        Some(Format::Dot) => text("text/vnd.graphviz; charset=utf-8", Dot(&graph).to_string()),
+        Some(Format::Mermaid) => text("text/plain; charset=utf-8", Mermaid(&graph).to_string()),
+    };
+    Ok(api.service.compute(move || Ok::<_, Error>(draw())).await?)
 }
 
 fn text(content_type: &'static str, text: String) -> Response {
     ([(CONTENT_TYPE, content_type), (X_CONTENT_TYPE_OPTIONS, "nosniff")], text).into_response()
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub(super) struct HotQuery {
+    /// Keeps to this controller.
+    #[serde(default, deserialize_with = "params::parsed")]
+    #[param(example = "deployments")]
+    controller: Option<String>,
+    /// Counts only changes this recent.
+    #[serde(default, deserialize_with = "params::span")]
+    #[param(value_type = Option<String>, example = "5m")]
+    window: Option<Duration>,
+    /// The length of each list, and at most 100.
+    #[serde(default, deserialize_with = "params::count")]
+    #[param(value_type = Option<u32>, minimum = 1, default = 20)]
+    limit: Option<usize>,
 }
 
 /// List the most-woken objects, and what wakes them
@@ -330,25 +425,19 @@ fn text(content_type: &'static str, text: String) -> Response {
     path = "/v1/hot",
     operation_id = "hot",
     tag = "questions",
-    params(
-        ("controller" = Option<String>, Query, example = "deployments",
-            description = "Keeps to this controller."),
-        ("window" = Option<String>, Query, example = "5m",
-            description = "Counts only changes this recent."),
-        ("limit" = Option<u32>, Query, minimum = 1,
-            description = "The length of each list; 20 by default, and at most 100."),
-    ),
+    params(HotQuery),
     responses(
         (status = 200, body = Hot, description = "The counts for the latest changes."),
         (status = 404, description = "There is no such controller."),
     ),
 )]
-pub(super) async fn hot(State(api): State<Api>, params: Params) -> Reply<Hot> {
-    let (controller, window) = (params.string("controller")?, params.duration("window")?);
-    let limit = params.count("limit", 20)?;
+pub(super) async fn hot(
+    State(api): State<Api>,
+    Query(HotQuery { controller, window, limit }): Query<HotQuery>,
+) -> Reply<Hot> {
     let hot = api.service.query_at(move |engine, now| {
         let since = window.map_or(Time::default(), |window| now.before(window));
-        engine.hot(controller.as_deref(), since, limit)
+        engine.hot(controller.as_deref(), since, limit.unwrap_or(20))
     });
     Ok(Json(hot.await?))
 }
@@ -362,8 +451,11 @@ pub(super) async fn hot(State(api): State<Api>, params: Params) -> Reply<Hot> {
     params(Paging),
     responses((status = 200, body = List<Finding>, description = "A page of findings.")),
 )]
-pub(super) async fn lint(State(api): State<Api>, params: Params) -> Reply<List<Finding>> {
-    let page = params.page()?;
+pub(super) async fn lint(
+    State(api): State<Api>,
+    Query(paging): Query<Paging>,
+) -> Reply<List<Finding>> {
+    let page = paging.page();
     let everything = vec![ObjectFilter::default()];
     let blind = api.service.blind_spots(everything, vec![Walk::dependencies()]).await?;
     let list =

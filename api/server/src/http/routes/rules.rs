@@ -2,16 +2,27 @@
 
 use axum::Json;
 use axum::extract::State;
+use serde::Deserialize;
+use utoipa::IntoParams;
 use wakegraph_engine::Rules;
 use wakegraph_protocol::{ControllerInfo, EdgeTypeInfo, List, RulesReply};
 
 use super::openapi::bodies::Rule;
 use super::openapi::examples;
-use super::openapi::parameters::{ControllerPath, DryRun, EdgeTypePath, Paging};
+use super::parameters::{ControllerPath, EdgeTypePath, NoParameters, Paging};
 use crate::http::Api;
 use crate::http::body::Control;
-use crate::http::params::{Params, Segments};
+use crate::http::params::{self, Deferred, Query, Segments};
 use crate::http::problem::Reply;
+
+#[derive(Deserialize, IntoParams)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub(super) struct DryRun {
+    /// Says what would happen, and changes nothing.
+    #[serde(default, deserialize_with = "params::flag")]
+    dry_run: bool,
+}
 
 /// Create or replace rules
 ///
@@ -33,11 +44,10 @@ use crate::http::problem::Reply;
 )]
 pub(super) async fn apply(
     State(api): State<Api>,
-    params: Params,
+    query: Deferred<DryRun>,
     Control(body): Control,
 ) -> Reply<RulesReply> {
-    params.only(&["dryRun"])?;
-    Ok(Json(api.service.apply_rules(body.bytes, params.flag("dryRun")?).await?))
+    Ok(Json(api.service.apply_rules(body.bytes, query?.0.dry_run).await?))
 }
 
 /// List the edge types
@@ -53,9 +63,9 @@ pub(super) async fn apply(
 )]
 pub(super) async fn edge_types(
     State(api): State<Api>,
-    params: Params,
+    Query(paging): Query<Paging>,
 ) -> Reply<List<EdgeTypeInfo>> {
-    let page = params.page()?;
+    let page = paging.page();
     Ok(Json(api.service.query(move |engine| engine.edge_types(&page)).await?))
 }
 
@@ -73,7 +83,7 @@ pub(super) async fn edge_types(
 )]
 pub(super) async fn edge_type(
     State(api): State<Api>,
-    Segments(name): Segments<String>,
+    Segments(EdgeTypePath { name }): Segments<EdgeTypePath>,
 ) -> Reply<EdgeTypeInfo> {
     Ok(Json(api.service.query(move |engine| engine.edge_type(&name)).await?))
 }
@@ -93,10 +103,9 @@ pub(super) async fn edge_type(
 )]
 pub(super) async fn delete_edge_type(
     State(api): State<Api>,
-    Segments(name): Segments<String>,
-    params: Params,
+    Segments(EdgeTypePath { name }): Segments<EdgeTypePath>,
+    _: Query<NoParameters>,
 ) -> Reply<RulesReply> {
-    params.only(&[])?;
     Ok(Json(api.service.delete_rule(name, Rules::without_edge_type).await?))
 }
 
@@ -111,9 +120,9 @@ pub(super) async fn delete_edge_type(
 )]
 pub(super) async fn controllers(
     State(api): State<Api>,
-    params: Params,
+    Query(paging): Query<Paging>,
 ) -> Reply<List<ControllerInfo>> {
-    let page = params.page()?;
+    let page = paging.page();
     let mut list = api.service.query(move |engine| engine.controllers(&page)).await?;
     list.items = api.service.with_blind(list.items).await?;
     let mut subscribers = api.service.subscribers();
@@ -137,7 +146,7 @@ pub(super) async fn controllers(
 )]
 pub(super) async fn controller(
     State(api): State<Api>,
-    Segments(name): Segments<String>,
+    Segments(ControllerPath { name }): Segments<ControllerPath>,
 ) -> Reply<ControllerInfo> {
     let mut info = api.service.query(move |engine| engine.controller(&name)).await?;
     info.blind = api.service.blind(&info.name).await?;
@@ -159,9 +168,8 @@ pub(super) async fn controller(
 )]
 pub(super) async fn delete_controller(
     State(api): State<Api>,
-    Segments(name): Segments<String>,
-    params: Params,
+    Segments(ControllerPath { name }): Segments<ControllerPath>,
+    _: Query<NoParameters>,
 ) -> Reply<RulesReply> {
-    params.only(&[])?;
     Ok(Json(api.service.delete_rule(name, Rules::without_controller).await?))
 }
