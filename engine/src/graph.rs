@@ -19,9 +19,10 @@ pub(crate) use keys::KeyId;
 use keys::Keys;
 pub(crate) use node::{Collection, ObjectId, PooledLink, View};
 use node::{Home, Node, PooledShape};
-use pool::{Pool, Slab};
+use pool::Pool;
 pub(crate) use references::Reference;
 use references::References;
+use slab::Slab;
 use smallvec::SmallVec;
 
 use crate::model::{EdgeId, Identity, Key, Shape, State, Str, Version};
@@ -45,12 +46,12 @@ pub(crate) struct Graph {
 impl Graph {
     /// The node `id`, which must be live.
     pub(crate) fn view(&self, id: ObjectId) -> View<'_> {
-        let node = &self.nodes[id.0];
+        let node = &self.nodes[id.0 as usize];
         View { id, graph: self, node, home: &self.homes[node.home].value }
     }
 
     pub(crate) fn get(&self, id: ObjectId) -> Option<View<'_>> {
-        self.nodes.get(id.0).map(|_| self.view(id))
+        self.nodes.get(id.0 as usize).filter(|it| !it.is_gap()).map(|_| self.view(id))
     }
 
     /// The node of `identity`, which may be that of an absent object.
@@ -62,7 +63,7 @@ impl Graph {
 
     /// Every node, present or absent.
     pub(crate) fn nodes(&self) -> impl Iterator<Item = View<'_>> {
-        self.nodes.iter().map(|(id, _)| self.view(ObjectId(id)))
+        self.nodes.iter().map(|(id, _)| self.view(ObjectId(id as u32)))
     }
 
     /// How many objects exist.
@@ -76,8 +77,13 @@ impl Graph {
 
     /// Makes room for this many nodes.
     pub(crate) fn reserve(&mut self, nodes: usize) {
-        self.nodes.reserve(nodes);
+        self.nodes.reserve(nodes.next_power_of_two());
         self.index.reserve(nodes);
+    }
+
+    /// Ends a restore: the ids between the stored ones become free for new nodes.
+    pub(crate) fn free_gaps(&mut self) {
+        self.nodes.retain(|_, node| !node.is_gap());
     }
 
     /// Makes a node for an absent object that has none, under `id` if that was stored.
@@ -95,10 +101,14 @@ impl Graph {
         };
         let id = match id {
             Some(ObjectId(id)) => {
-                self.nodes.insert_at(id, node);
+                // A slab hands out ids in order, so the ones before this are held until `free_gaps`.
+                while self.nodes.len() <= id as usize {
+                    self.nodes.insert(Node::gap());
+                }
+                self.nodes[id as usize] = node;
                 id
             }
-            None => self.nodes.insert(node),
+            None => self.nodes.insert(node) as u32,
         };
         self.index.insert(Token::name(&identity.kind, &identity.name), place, id);
         ObjectId(id)
@@ -110,7 +120,7 @@ impl Graph {
         debug_assert!(!view.exists() && self.reports(id).next().is_none());
         let (token, place) = (Token::name(view.kind(), view.name()), view.home.place);
         self.index.remove(token, place, id.0);
-        let node = self.nodes.remove(id.0);
+        let node = self.nodes.remove(id.0 as usize);
         self.collections.release(self.homes[node.home].value.pooled);
         self.homes.release(node.home);
     }
@@ -120,7 +130,7 @@ impl Graph {
         let source = self.view(id).collection().clone();
         if self.view(id).exists() {
             self.file(id, Index::remove);
-            let node = &mut self.nodes[id.0];
+            let node = &mut self.nodes[id.0 as usize];
             node.state = None;
             let old = std::mem::take(&mut node.shape);
             old.labels.iter().for_each(|&label| drop(self.labels.release(label)));
@@ -132,7 +142,7 @@ impl Graph {
         let labels = shape.labels.into_iter().map(|label| self.labels.acquire(label, |_| ()).0);
         let links = (shape.links.into_iter())
             .map(|link| PooledLink { key: self.keys.add(link.key, id), optional: link.optional });
-        let node = &mut self.nodes[id.0];
+        let node = &mut self.nodes[id.0 as usize];
         node.state = Some(state);
         node.shape = PooledShape {
             labels: labels.collect(),
@@ -147,11 +157,11 @@ impl Graph {
     /// Replaces the state of an existing object whose shape stays.
     pub(crate) fn put_state(&mut self, id: ObjectId, state: State) {
         debug_assert!(self.view(id).exists());
-        self.nodes[id.0].state = Some(state);
+        self.nodes[id.0 as usize].state = Some(state);
     }
 
     pub(crate) fn put_version(&mut self, id: ObjectId, version: Version) {
-        if let Some(state) = &mut self.nodes[id.0].state {
+        if let Some(state) = &mut self.nodes[id.0 as usize].state {
             state.version = version;
         }
     }

@@ -181,3 +181,14 @@ impl<'g> View<'g> {
         labels.chain(values).chain([Token::kind(kind)])
     }
 }
+
+impl Node {
+    /// Holds an id during a restore, until its node is read or the id turns out to be free.
+    pub(super) fn gap() -> Self {
+        Self { home: u32::MAX, name: "".into(), state: None, shape: PooledShape::default() }
+    }
+
+    pub(super) fn is_gap(&self) -> bool {
+        self.home == u32::MAX
+    }
+}

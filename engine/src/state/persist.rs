@@ -234,6 +234,7 @@ impl Engine {
             self.graph.put(id, state.zip(shape));
             Ok(())
         })?;
+        self.graph.free_gaps();
         match places.keys().next() {
             Some(id) => {
                 Err(RestoreError::Damaged(format!("object {} has a state and no identity", id.0)))
