@@ -35,7 +35,7 @@ interface Delivery {
 }
 interface Subscribers { cluster: string; streams: number; polls: number }
 interface Controller {
-  name: string; for: string | { kind: string | string[] };
+  name: string; origin: string; for: string | { kind: string | string[] };
   queue: { ready: number; delayed: number; leased: number }; readySince?: string;
   subscribers: Subscribers[]; blind: Blind[];
   failures?: { count: number; lastMessage: string; lastObject: Ref };
@@ -55,8 +55,9 @@ interface Source extends ClusterKind {
   namespace?: string; state: string; error?: string; since: string;
   unreadable?: { object: Ref; error: string }[];
 }
+interface RuleSource { origin: string; name: string; rules: number; error?: string }
 interface Status {
-  objects: number; sources: Source[];
+  objects: number; sources: Source[]; ruleSources?: RuleSource[];
   clusters: { name: string; connected: boolean; error?: string }[];
 }
 

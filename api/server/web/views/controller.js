@@ -53,11 +53,11 @@ export function controllerView(visit) {
 
 /** @param {Visit} visit @param {Controller} controller */
 function summary(visit, controller) {
-  const { queue, readySince, subscribers, blind, failures } = controller;
+  const { origin, queue, readySince, subscribers, blind, failures } = controller;
   /** @param {string} label @param {keyof Controller["queue"]} state @param {Child} note */
   const depth = (label, state, note) => tile(label, number(queue[state]), quiet(note), amend(visit, { state, page: "" }));
   return h("div", { class: "summary" },
-    row(quiet(`For ${kindFor(controller)}`), workers(subscribers)),
+    row(quiet(`For ${kindFor(controller)}`), quiet(`Origin: ${origin}`), workers(subscribers)),
     blindWarning(blind, "Wakes for their changes are late until they are in sync."),
     failures && notice("bad", `${count(failures.count, "rule failure")}.`,
       ["The last was on ", refLink(failures.lastObject), `: ${failures.lastMessage}`]),
@@ -68,6 +68,6 @@ function summary(visit, controller) {
 }
 
 /** @param {Controller} controller */
-function rule({ queue, readySince, subscribers, blind, failures, ...document }) {
+function rule({ origin, queue, readySince, subscribers, blind, failures, ...document }) {
   return h("pre", {}, code(JSON.stringify(document, null, 2)));
 }

@@ -6,7 +6,7 @@ import { badge, code, controllerLink, empty, figure, heading, panel, row, table 
 import { region } from "../region.js";
 import { workers } from "./activity.js";
 
-const COLUMNS = ["Controller", "For", "#Ready", "#Delayed", "#Leased", "Oldest ready", "Health"];
+const COLUMNS = ["Controller", "For", "Origin", "#Ready", "#Delayed", "#Leased", "Oldest ready", "Health"];
 
 /** @param {Visit} visit @returns {View} */
 export function controllersView(visit) {
@@ -37,10 +37,11 @@ export function kindFor({ for: end }) {
 
 /** @param {Controller} controller */
 function cells(controller) {
-  const { name, queue, readySince, subscribers, blind, failures } = controller;
+  const { name, origin, queue, readySince, subscribers, blind, failures } = controller;
   return [
     controllerLink(name),
     kindFor(controller),
+    origin,
     figure(queue.ready),
     figure(queue.delayed),
     figure(queue.leased),

@@ -7,7 +7,7 @@ import { badge, code, heading, notice, panel, tile } from "../parts.js";
 import { region } from "../region.js";
 import { href } from "../route.js";
 import { controllerTable } from "./controllers.js";
-import { sourceSummary } from "./sources.js";
+import { ruleSourceWarning, sourceSummary } from "./sources.js";
 
 /** Missing references are counted up to this many. */
 const COUNTED = 500;
@@ -33,6 +33,7 @@ export function overview(visit) {
 function statusTiles(status) {
   const { figure, note } = sourceSummary(status);
   return [
+    ruleSourceWarning(status),
     status.objects === 0 && notice("info", "The graph is empty.",
       ["Watch a cluster with ", code("wakegraph serve --kubeconfig FILE"), ", or send objects with ", code("wakegraph ingest"), "."]),
     tile("Objects", number(status.objects), badge("plain", "in the graph"), href(["objects"])),

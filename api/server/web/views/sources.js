@@ -1,12 +1,12 @@
-// The health of the watched clusters, and of the watch of each kind.
+// The health of the watched clusters, of the watch of each kind, and of the files of rules.
 
 import { get } from "../api.js";
 import { h } from "../dom.js";
 import { count, number, when } from "../format.js";
-import { badge, choice, code, empty, heading, pager, panel, quiet, table } from "../parts.js";
+import { badge, choice, code, empty, heading, notice, pager, panel, quiet, table } from "../parts.js";
 import { kindName, refLink } from "../refs.js";
 import { region } from "../region.js";
-import { amend } from "../route.js";
+import { amend, href } from "../route.js";
 
 const ROWS = 100;
 
@@ -37,7 +37,8 @@ export function sourcesView(visit) {
   const render = (/** @type {Status} */ status) => h("div", { class: "summary" },
     panel("Clusters", null, clusterTable(visit, status)),
     status.clusters.length > 0 && watchPanel(visit, status.sources),
-    unreadablePanel(status.sources));
+    unreadablePanel(status.sources),
+    ruleSourcePanel(status));
   return {
     title: "Sources",
     body: [
@@ -88,4 +89,24 @@ function unreadablePanel(sources) {
   const rows = sources.flatMap((it) => it.unreadable ?? []).map((it) => [refLink(it.object), it.error]);
   return rows.length > 0
     && panel("Unreadable objects", quiet("Only their metadata is held."), table(["Object", "Reason"], rows));
+}
+
+/** @param {Status} status */
+function ruleSourcePanel({ ruleSources = [] }) {
+  const rows = ruleSources.map(({ name, origin, rules, error }) => [
+    name,
+    origin,
+    number(rules),
+    error ? badge("bad", "not applied") : badge("good", "applied"),
+    error,
+  ]);
+  return rows.length > 0
+    && panel("Rule sources", null, table(["Name", "Origin", "#Rules in force", "State", "Reason"], rows));
+}
+
+/** @param {Status} status */
+export function ruleSourceWarning({ ruleSources = [] }) {
+  const wrong = ruleSources.filter((it) => it.error).length;
+  return wrong > 0 && notice("bad", `${count(wrong, "rule source")} could not be applied.`,
+    "The rules that were in force before stay so.", h("a", { href: href(["sources"]) }, "See why"));
 }
