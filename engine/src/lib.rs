@@ -16,7 +16,7 @@ mod state;
 mod wake;
 
 pub use document::body::Body;
-pub use document::input::{InputError, Piece, Splitter};
+pub use document::input::{InputError, Piece, Splitter, newlines, to_utf8};
 pub use document::plain::read_values;
 pub use model::Error;
 pub use model::Time;
@@ -28,6 +28,7 @@ pub use query::{
     Surroundings, Walk, Watches,
 };
 pub use queue::history::Waits;
+pub use rules::LineIndex;
 pub use rules::{
     RuleChange, RuleError, RuleSource, Rules, SourceOutcome, SourceUpdate, UpdatePolicy, Updated,
 };

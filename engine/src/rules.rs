@@ -30,6 +30,8 @@ pub(crate) mod value;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, LazyLock};
 
+use wakegraph_protocol::Diagnostic;
+
 pub(crate) use compiled::*;
 use connect::{Draft, Misfit};
 pub use error::RuleError;
@@ -39,6 +41,7 @@ pub(crate) use mentions::Target;
 pub(crate) use nudge::{Marks, Nudge};
 use parse::{Parsed, Rule};
 use plan::Plans;
+pub use read::LineIndex;
 pub use source::RuleSource;
 pub(crate) use status::StatusReads;
 pub use update::{SourceOutcome, SourceUpdate, UpdatePolicy, Updated};
@@ -67,16 +70,16 @@ pub struct RuleChange {
     /// The names of the body's rules that are new or differ, in its order.
     pub changed: Vec<String>,
     /// Things that are allowed but probably not meant.
-    pub warnings: Vec<String>,
-    /// The first of the body's controllers that has a `nudge`, with its line.
-    nudging: Option<(u64, RuleName)>,
+    pub warnings: Vec<Diagnostic>,
+    /// The first of the body's controllers that has a `nudge`, as a remark that awaits its reason.
+    nudging: Option<Remark>,
 }
 
 impl RuleChange {
     /// Refuses, with `reason`, a body that has a controller with a `nudge`.
     pub fn forbid_nudges(&self, reason: &str) -> Result<(), RuleError> {
         match &self.nudging {
-            Some((line, name)) => Err(Remark::new(*line, reason).about(name).into()),
+            Some(it) => Err(Remark { text: format!("{}{reason}", it.text), ..*it }.into()),
             None => Ok(()),
         }
     }
@@ -133,11 +136,12 @@ impl Rules {
         }
         let mut warnings: Vec<_> = body.iter().flat_map(Parsed::warnings).collect();
         if body.is_empty() {
-            warnings.push("the body holds no rules".to_owned());
+            warnings.push("the body holds no rules".to_owned().into());
         }
         let rules = definitions.connect(&body)?;
-        warnings.extend(self.overridden_in(&rules));
-        Ok(RuleChange { rules, changed, warnings, nudging: first_nudge(&body) })
+        warnings.extend(self.overridden_in(&rules).into_iter().map(Diagnostic::from));
+        let nudging = first_nudge(&body).map(|parsed| parsed.remark(""));
+        Ok(RuleChange { rules, changed, warnings, nudging })
     }
 
     /// These rules less one edge type, which must be neither built in nor in use.
@@ -282,36 +286,34 @@ fn blame(Misfit { mistake, edges }: Misfit, draft: &Draft, body: &[Parsed]) -> R
         RuleName::EdgeType(name) => edges.iter().any(|edge| **edge == **name),
         RuleName::Controller(_) => false,
     };
-    match body.iter().find(involved) {
-        Some(edge) if body.iter().all(|parsed| parsed.name != controller) => {
-            let text = format!("this would break {controller}: {}", mistake.text);
-            Remark::new(edge.line, text).about(&edge.name)
-        }
-        _ => mistake.about(&controller),
+    match (body.iter().find(|parsed| parsed.name == controller), body.iter().find(involved)) {
+        (Some(own), _) => mistake.about(&controller).in_document(own.document),
+        (_, Some(edge)) => edge.remark(format!("this would break {controller}: {}", mistake.text)),
+        (None, None) => mistake.about(&controller),
     }
 }
 
 fn parse_body(body: &[u8]) -> Result<Vec<Parsed>, RuleError> {
     let mut lines = HashMap::new();
     let mut rules = Vec::new();
-    for document in read::documents(body)? {
-        let parsed = parse::rule(&document)?;
-        let refusal = |text| RuleError::from(parsed.remark(text));
+    for (number, document) in read::documents(body)? {
+        let parsed = parse::rule(number, &document).map_err(|it| it.in_document(number))?;
         if let Some(first) = lines.insert(parsed.name.clone(), parsed.line) {
-            return Err(refusal(format!("it is given twice, first on line {first}")));
+            let mut mistake = Diagnostic::from(parsed.remark("it is given twice"));
+            mistake.first_line = Some(first);
+            return Err(RuleError::Invalid(mistake));
         }
         if rules.len() == MAX_RULES {
-            return Err(refusal(format!("there may be at most {MAX_RULES} rules")));
+            return Err(parsed.remark(format!("there may be at most {MAX_RULES} rules")).into());
         }
         rules.push(parsed);
     }
     Ok(rules)
 }
 
-/// The line and the name of the first controller that has a `nudge`.
-fn first_nudge(body: &[Parsed]) -> Option<(u64, RuleName)> {
-    let nudges = |it: &&Parsed| matches!(&it.rule, Rule::Controller(it) if it.nudge.is_some());
-    body.iter().find(nudges).map(|it| (it.line, it.name.clone()))
+/// The first controller that has a `nudge`.
+fn first_nudge(body: &[Parsed]) -> Option<&Parsed> {
+    body.iter().find(|it| matches!(&it.rule, Rule::Controller(it) if it.nudge.is_some()))
 }
 
 /// Whether only a built-in edge type may have this name.

@@ -4,7 +4,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use wakegraph_engine::{Piece, RuleChange, Rules};
+use wakegraph_engine::{Piece, RuleChange, Rules, newlines};
+use wakegraph_protocol::Diagnostic;
 
 /// One JSON value or YAML document, and where it came from.
 pub(crate) struct Document {
@@ -14,7 +15,7 @@ pub(crate) struct Document {
     pub(crate) text: Vec<u8>,
     pub(crate) yaml: bool,
     /// Its place in the List that it was cut from, counting from 1.
-    pub(crate) item: Option<usize>,
+    pub(crate) item: Option<u64>,
 }
 
 impl Document {
@@ -32,7 +33,7 @@ impl<'a> Bundle<'a> {
     /// Its rules over the built-in ones, with no service. A mistake names its file and line.
     pub(crate) fn compile(&self) -> anyhow::Result<RuleChange> {
         let change = Rules::builtin().apply(&self.body());
-        change.map_err(|error| anyhow::anyhow!(self.locate(&error.to_string())))
+        change.map_err(|error| anyhow::anyhow!(self.locate(&error.into())))
     }
 
     /// A lone document is sent exactly as it was read.
@@ -41,24 +42,16 @@ impl<'a> Bundle<'a> {
         parts.concat().into()
     }
 
-    /// Rewrites a message about a line of the body as one about a line of a file.
-    pub(crate) fn locate(self, message: &str) -> String {
-        let (line, cause) = split_line(message);
-        let Some((document, line)) = line.and_then(|line| self.place(line)) else {
-            return message.to_owned();
+    /// Words a mistake or a warning in the body as one about a line of a file.
+    pub(crate) fn locate(self, diagnostic: &Diagnostic) -> String {
+        let Some((document, line)) = diagnostic.line.and_then(|line| self.place(line)) else {
+            return diagnostic.to_string();
         };
-        let mut cause = self.locate_ending(cause).unwrap_or_else(|| cause.to_owned());
-        if let Some(item) = document.item {
-            cause = cause.replacen("item 1:", &format!("item {item}:"), 1);
-        }
-        format!("{}:{line}: {cause}", document.file)
-    }
-
-    /// For a cause that ends with a second place, as in `given twice, first on line 3`.
-    fn locate_ending(self, cause: &str) -> Option<String> {
-        let (cause, line) = cause.rsplit_once(" on line ")?;
-        let (document, line) = self.place(line.parse().ok()?)?;
-        Some(format!("{cause} at {}:{line}", document.file))
+        let first = diagnostic.first_line.and_then(|line| self.place(line));
+        let first = first.map(|(document, line)| format!(", first at {}:{line}", document.file));
+        let mut within = Diagnostic::from(diagnostic.message.clone() + &first.unwrap_or_default());
+        (within.line, within.item) = (Some(line), document.item.or(diagnostic.item));
+        in_file(&document.file, within).to_string()
     }
 
     /// The document and the line of its file that are behind a line of the body.
@@ -86,35 +79,18 @@ impl<'a> Bundle<'a> {
     }
 }
 
-/// Counts line breaks as the service does: LF, CR LF, or CR alone.
-pub(crate) fn newlines(text: &[u8]) -> u64 {
-    let ends_line = |at: &usize| match text[*at] {
-        b'\r' => text.get(at + 1) != Some(&b'\n'),
-        byte => byte == b'\n',
-    };
-    (0..text.len()).filter(ends_line).count() as u64
-}
-
 /// What a file, or `-` for standard input, is called in messages.
 pub(crate) fn file_name(path: &Path) -> Arc<str> {
     if path == "-" { "<stdin>".into() } else { path.to_string_lossy().into() }
 }
 
 /// Puts the file's name to a message about that file alone.
-pub(crate) fn in_file(file: &str, message: impl ToString) -> anyhow::Error {
-    match split_line(&message.to_string()) {
-        (Some(line), cause) => anyhow::anyhow!("{file}:{line}: {cause}"),
-        (None, cause) => anyhow::anyhow!("{file}: {cause}"),
+pub(crate) fn in_file(file: &str, mistake: impl Into<Diagnostic>) -> anyhow::Error {
+    let mut mistake = mistake.into();
+    match mistake.line.take() {
+        Some(line) => anyhow::anyhow!("{file}:{line}: {mistake}"),
+        None => anyhow::anyhow!("{file}: {mistake}"),
     }
-}
-
-/// Takes the leading `line N: ` off a message, if it has one.
-fn split_line(message: &str) -> (Option<u64>, &str) {
-    let split = message.strip_prefix("line ").and_then(|rest| {
-        let (line, cause) = rest.split_once(": ")?;
-        Some((Some(line.parse().ok()?), cause))
-    });
-    split.unwrap_or((None, message))
 }
 
 #[cfg(test)]
@@ -139,7 +115,9 @@ mod tests {
                 body.lines().zip(1..).filter(|(text, _)| text.contains(':')).collect();
             assert_eq!(marked.len(), 5);
             for (text, line) in marked {
-                assert_eq!(bundle.locate(&format!("line {line}: bad")), format!("{text}: bad"));
+                let mut mistake = Diagnostic::from("bad".to_owned());
+                mistake.line = Some(line);
+                assert_eq!(bundle.locate(&mistake), format!("{text}: bad"));
             }
         }
     }

@@ -1,12 +1,13 @@
 //! Rules from files, directories and standard input.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use flate2::read::MultiGzDecoder;
 use wakegraph_engine::Splitter;
+use walkdir::WalkDir;
 
 use crate::bundle::{Document, file_name, in_file};
 
@@ -22,7 +23,9 @@ pub(crate) fn read(paths: &[PathBuf]) -> Result<Vec<Document>> {
     let mut documents = Vec::new();
     for path in paths {
         for file in expand(path, EXTENSIONS)? {
-            documents.extend(read_file(&file)?);
+            for document in split(&file, &content(&file)?[..]) {
+                documents.push(document?);
+            }
         }
     }
     Ok(documents)
@@ -33,27 +36,35 @@ pub(crate) fn expand(path: &Path, extensions: &[&str]) -> Result<Vec<PathBuf>> {
     if path == "-" || !path.is_dir() {
         return Ok(vec![path.to_owned()]);
     }
-    let files = list(path, extensions)?;
+    let files = list(path, extensions, 1)?;
     ensure!(!files.is_empty(), "{} holds no .{} file", path.display(), extensions.join(" or ."));
     Ok(files)
 }
 
-/// The files in a directory that have one of these extensions, by name. Hidden ones are left out:
-/// editors and ConfigMap volumes put their own there.
-pub(crate) fn list(path: &Path, extensions: &[&str]) -> Result<Vec<PathBuf>> {
-    let cannot_read = || format!("cannot read {}", path.display());
+/// The files up to `depth` levels below a directory that have one of these extensions, by name.
+/// Hidden files and folders are left out: editors and ConfigMap volumes put their own there.
+pub(crate) fn list(path: &Path, extensions: &[&str], depth: usize) -> Result<Vec<PathBuf>> {
+    let is_visible = |path: &Path| {
+        !path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+    };
+    let walk = WalkDir::new(path).min_depth(1).max_depth(depth).follow_links(depth > 1);
     let mut files = Vec::new();
-    for entry in fs::read_dir(path).with_context(cannot_read)? {
-        let entry = entry.with_context(cannot_read)?;
-        let file = entry.path();
-        let hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
+    for entry in walk.sort_by_file_name().into_iter().filter_entry(|it| is_visible(it.path())) {
+        let file = match entry {
+            Ok(entry) => entry.into_path(),
+            Err(error) if error.loop_ancestor().is_some() => continue,
+            // A link that leads nowhere is listed, for its reader to refuse or skip.
+            Err(error) => match error.path().filter(|it| error.depth() > 0 && !it.exists()) {
+                Some(link) => link.to_owned(),
+                None => anyhow::bail!("cannot read {}: {error}", path.display()),
+            },
+        };
         let extension = file.extension().unwrap_or_default();
-        if !hidden && !file.is_dir() && extensions.iter().any(|e| extension.eq_ignore_ascii_case(e))
-        {
+        let is_wanted = extensions.iter().any(|it| extension.eq_ignore_ascii_case(it));
+        if is_wanted && is_visible(&file) && !file.is_dir() {
             files.push(file);
         }
     }
-    files.sort();
     Ok(files)
 }
 
@@ -83,10 +94,12 @@ pub(crate) fn content(path: &Path) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-fn read_file(path: &Path) -> Result<Vec<Document>> {
-    let (file, bytes) = (file_name(path), content(path)?);
-    let mut splitter = Splitter::default();
-    let mut pieces = splitter.push(&bytes).map_err(|error| in_file(&file, error))?;
-    pieces.extend(splitter.finish().map_err(|error| in_file(&file, error))?);
-    Ok(pieces.into_iter().map(|piece| Document::new(&file, piece)).collect())
+/// The documents of `input`, which is the content of `path`, as they arrive.
+pub(crate) fn split<'a>(
+    path: &Path,
+    input: impl Read + 'a,
+) -> impl Iterator<Item = Result<Document>> {
+    let file = file_name(path);
+    Splitter::new(input)
+        .map(move |it| it.map(|it| Document::new(&file, it)).map_err(|it| in_file(&file, it)))
 }

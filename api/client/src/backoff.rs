@@ -37,7 +37,7 @@ mod tests {
     use super::*;
 
     fn busy(retry_after: Option<Duration>) -> Error {
-        Error::Refused { status: 429, detail: String::new(), retry_after }
+        Error::Refused { status: 429, detail: String::new(), diagnostic: None, retry_after }
     }
 
     #[test]

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use wakegraph_protocol::Diagnostic;
+
 /// Why a call failed.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -35,6 +37,8 @@ pub enum Error {
         status: u16,
         /// The cause, in the service's words.
         detail: String,
+        /// The parts of `detail`, if it is about a position in the body that was sent.
+        diagnostic: Option<Box<Diagnostic>>,
         /// How long the service asks to be left alone.
         retry_after: Option<Duration>,
     },
@@ -55,6 +59,14 @@ impl Error {
         match self {
             Self::Refused { status, .. } => Some(*status),
             _ => None,
+        }
+    }
+
+    /// The cause, with its position in the body that was sent if it has one.
+    pub fn diagnostic(&self) -> Diagnostic {
+        match self {
+            Self::Refused { diagnostic: Some(diagnostic), .. } => (**diagnostic).clone(),
+            other => other.to_string().into(),
         }
     }
 

@@ -55,11 +55,12 @@ impl Server {
         }
         let retry_after = (response.headers().get(header::RETRY_AFTER))
             .and_then(|value| retry_after(value.to_str().ok()?, SystemTime::now()));
-        let detail = match self.within(call.patience, response.json::<Problem>()).await {
-            Ok(problem) => problem.detail,
-            Err(_) => format!("{} answered {status}", self.name),
+        let problem = self.within(call.patience, response.json::<Problem>()).await;
+        let (detail, diagnostic) = match problem {
+            Ok(it) => (it.detail, it.diagnostic.line.map(|_| Box::new(it.diagnostic))),
+            Err(_) => (format!("{} answered {status}", self.name), None),
         };
-        Err(Error::Refused { status: status.as_u16(), detail, retry_after })
+        Err(Error::Refused { status: status.as_u16(), detail, diagnostic, retry_after })
     }
 
     /// Waits for one step of an exchange.

@@ -8,6 +8,7 @@
 mod activity;
 mod blind;
 mod delivery;
+mod diagnostic;
 pub mod duration;
 mod graph;
 mod impact;
@@ -28,6 +29,7 @@ pub use delivery::{
     After, Cause, Dependency, DependencyReport, Frame, Outcome, Reason, ReconcileRequest,
     ReconcileResult, ResultsReply, WakeRequest,
 };
+pub use diagnostic::Diagnostic;
 pub use graph::{Cycle, Direction, Edge, EdgeGroup, Graph, Node, Path, TargetState};
 pub use impact::{Change, ChangeType, Impact, ImpactTotals};
 pub use kinds::{GroupKind, KindError};

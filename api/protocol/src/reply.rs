@@ -37,6 +37,10 @@ pub struct Problem {
     pub title: String,
     /// The cause, with its line or document.
     pub detail: String,
+    /// The parts of `detail`, if it is about a position in the request's body.
+    #[serde(flatten)]
+    #[new(default)]
+    pub diagnostic: crate::Diagnostic,
 }
 
 /// What became of a batch of events or a snapshot.
@@ -98,6 +102,19 @@ pub struct RulesReply {
     pub changed: Vec<String>,
     /// Things that are allowed but probably not meant.
     pub warnings: Vec<String>,
+    /// The same warnings, with their positions as fields.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub diagnostics: Vec<crate::Diagnostic>,
+}
+
+impl RulesReply {
+    /// Adds to both `warnings` and `diagnostics`.
+    pub fn warn(&mut self, warnings: Vec<impl Into<crate::Diagnostic>>) {
+        for warning in warnings.into_iter().map(Into::into) {
+            self.warnings.push(warning.to_string());
+            self.diagnostics.push(warning);
+        }
+    }
 }
 
 /// The fields of a rule document other than `name`, as they were applied.

@@ -1,13 +1,22 @@
 //! Why a call failed.
 
 use wakegraph_engine::{InputError, RuleError};
+use wakegraph_protocol::Diagnostic;
 
-/// Why a call failed. The first four mean that it changed nothing.
+/// Why a call failed. The first five mean that it changed nothing.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
     /// The input is wrong.
     #[error("{0}")]
     Invalid(String),
+    /// The body is wrong, or passes a limit, at a known position.
+    #[error("{diagnostic}")]
+    Body {
+        /// The cause and the position.
+        diagnostic: Diagnostic,
+        /// It passes a limit.
+        too_large: bool,
+    },
     /// There is no such object or rule.
     #[error("{0}")]
     NotFound(String),
@@ -45,15 +54,27 @@ impl From<RuleError> for Error {
         match error {
             RuleError::NotFound(detail) => Self::NotFound(detail),
             RuleError::Conflict(detail) => Self::Conflict(detail),
-            other => Self::Invalid(other.to_string()),
+            other => Self::Body { diagnostic: other.into(), too_large: false },
         }
     }
 }
 
 impl From<InputError> for Error {
     fn from(error: InputError) -> Self {
-        let detail = error.to_string();
-        if error.too_large() { Self::TooLarge(detail) } else { Self::Invalid(detail) }
+        match (error.line(), error.too_large()) {
+            (Some(_), too_large) => Self::Body { diagnostic: error.into(), too_large },
+            (None, true) => Self::TooLarge(error.to_string()),
+            (None, false) => Self::Invalid(error.to_string()),
+        }
+    }
+}
+
+impl From<Error> for Diagnostic {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Body { diagnostic, .. } => diagnostic,
+            other => other.to_string().into(),
+        }
     }
 }
 

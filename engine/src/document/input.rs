@@ -2,13 +2,13 @@
 
 pub(crate) mod documents;
 mod error;
-pub(crate) mod layout;
 pub(crate) mod records;
-pub(crate) mod slips;
 mod spelling;
 mod splitter;
 pub(crate) mod text;
 pub(crate) mod yaml;
 
 pub use error::InputError;
+pub(crate) use splitter::resembles_json;
 pub use splitter::{Piece, Splitter};
+pub use text::{newlines, to_utf8};

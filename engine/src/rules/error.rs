@@ -1,6 +1,6 @@
 //! Why rules are refused.
 
-use std::fmt;
+use wakegraph_protocol::Diagnostic;
 
 use crate::model::RuleName;
 
@@ -8,9 +8,9 @@ use crate::model::RuleName;
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum RuleError {
-    /// The body has a mistake. The message starts with its line, where it has one.
+    /// The body has a mistake.
     #[error("{0}")]
-    Invalid(String),
+    Invalid(Diagnostic),
     /// No rule has that name.
     #[error("{0}")]
     NotFound(String),
@@ -22,30 +22,46 @@ pub enum RuleError {
 /// Something to say about a line of a body: a mistake or a warning.
 #[derive(Debug)]
 pub(super) struct Remark {
+    pub(super) document: Option<u64>,
     pub(super) line: u64,
     pub(super) text: String,
 }
 
 impl Remark {
     pub(super) fn new(line: u64, text: impl Into<String>) -> Self {
-        Self { line, text: text.into() }
+        Self { document: None, line, text: text.into() }
+    }
+
+    pub(super) fn in_document(self, number: u64) -> Self {
+        Self { document: Some(number), ..self }
     }
 
     /// Says which rule this is about.
     pub(super) fn about(&self, rule: &RuleName) -> Self {
-        Self::new(self.line, format!("{rule}: {}", self.text))
+        Self { text: format!("{rule}: {}", self.text), ..*self }
     }
 }
 
-impl fmt::Display for Remark {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "line {}: {}", self.line, self.text)
+impl From<Remark> for Diagnostic {
+    fn from(Remark { document, line, text }: Remark) -> Self {
+        let mut diagnostic = Self::from(text);
+        (diagnostic.document, diagnostic.line) = (document, Some(line));
+        diagnostic
     }
 }
 
 impl From<Remark> for RuleError {
     fn from(mistake: Remark) -> Self {
-        Self::Invalid(mistake.to_string())
+        Self::Invalid(mistake.into())
+    }
+}
+
+impl From<RuleError> for Diagnostic {
+    fn from(error: RuleError) -> Self {
+        match error {
+            RuleError::Invalid(mistake) => mistake,
+            RuleError::NotFound(message) | RuleError::Conflict(message) => message.into(),
+        }
     }
 }
 

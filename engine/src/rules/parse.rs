@@ -7,6 +7,8 @@ mod value;
 
 use std::sync::Arc;
 
+use wakegraph_protocol::Diagnostic;
+
 use wakegraph_protocol::{GroupKind, kinds};
 
 use super::connect::Draft;
@@ -23,6 +25,8 @@ const MAX_KINDS: usize = 256;
 /// A rule, as one body gives it.
 pub(super) struct Parsed {
     pub(super) name: RuleName,
+    /// The number of its document in the body.
+    pub(super) document: u64,
     /// The line of its name.
     pub(super) line: u64,
     pub(super) rule: Rule,
@@ -37,11 +41,11 @@ pub(super) enum Rule {
 impl Parsed {
     /// Something to say about the rule as a whole.
     pub(super) fn remark(&self, text: impl Into<String>) -> Remark {
-        Remark::new(self.line, text).about(&self.name)
+        Remark::new(self.line, text).about(&self.name).in_document(self.document)
     }
 
-    pub(super) fn warnings(&self) -> impl Iterator<Item = String> {
-        self.warnings.iter().map(|warning| warning.about(&self.name).to_string())
+    pub(super) fn warnings(&self) -> impl Iterator<Item = Diagnostic> {
+        self.warnings.iter().map(|it| it.about(&self.name).in_document(self.document).into())
     }
 }
 
@@ -55,7 +59,7 @@ impl Rule {
     }
 }
 
-pub(super) fn rule(document: &Node) -> Result<Parsed, Remark> {
+pub(super) fn rule(number: u64, document: &Node) -> Result<Parsed, Remark> {
     let (name, line) = heading(document)?;
     let mut parser = Parser { rule: name.clone(), warnings: Vec::new() };
     let rule = match name {
@@ -65,7 +69,7 @@ pub(super) fn rule(document: &Node) -> Result<Parsed, Remark> {
         }
     };
     let rule = rule.map_err(|mistake| mistake.about(&name))?;
-    Ok(Parsed { name, line, rule, warnings: parser.warnings })
+    Ok(Parsed { name, document: number, line, rule, warnings: parser.warnings })
 }
 
 /// Reads `kind` and `name`. Where one is absent, a misspelt field is the likelier mistake.

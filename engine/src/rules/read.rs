@@ -1,15 +1,17 @@
 //! Reads a body of JSON values or YAML documents into one node for each rule.
 
+mod lines;
 mod syntax;
 
 use serde::de::IgnoredAny;
 use serde_json::Value as Scalar;
 
+pub use self::lines::LineIndex;
 use self::syntax::{INVALID_YAML, bad_json, json, yaml};
 use super::MAX_RULES;
 use super::error::{Remark, RuleError};
 use super::node::{Form, Node};
-use crate::document::input::{InputError, Piece, Splitter, layout, slips};
+use crate::document::input::{Piece, Splitter, resembles_json};
 
 /// How deeply a rule's lists and maps may nest.
 const MAX_DEPTH: usize = 32;
@@ -24,28 +26,25 @@ const MAX_ALIASED_NODES: usize = 250_000;
 const SHOWN: &[&str] =
     &["origin", "builtin", "failures", "queue", "readySince", "subscribers", "blind"];
 
-/// Cuts the body as a stream of events is cut, so that both may come in the same forms.
-pub(super) fn documents(body: &[u8]) -> Result<Vec<Node>, RuleError> {
-    let invalid = |error: InputError| RuleError::Invalid(error.to_string());
+/// Each rule of the body, with the number of its document.
+pub(super) fn documents(body: &[u8]) -> Result<Vec<(u64, Node)>, RuleError> {
     // The limits on aliases hold for each document, and this keeps many from multiplying them.
     let mut room = body.len().saturating_mul(2).saturating_add(MAX_DOCUMENT);
-    let mut splitter = Splitter::default();
     let mut rules = Vec::new();
-    for chunk in body.chunks(64 << 10).map(Some).chain([None]) {
-        let pieces = if let Some(chunk) = chunk { splitter.push(chunk) } else { splitter.finish() };
-        for piece in pieces.map_err(invalid)? {
-            for rule in read(&piece)? {
-                let size = rule.canonical().len();
-                if size > MAX_RULE {
-                    let limit = MAX_RULE >> 10;
-                    return Err(rule.remark(format!("the rule is larger than {limit} KiB")).into());
-                }
-                room = room.checked_sub(size).ok_or_else(|| too_many_aliases(rule.line))?;
-                rules.push(rule);
-                if rules.len() > MAX_RULES {
-                    // That is enough for the body to be refused.
-                    return Ok(rules);
-                }
+    for (number, piece) in (1..).zip(Splitter::new(body)) {
+        let piece = piece.map_err(|error| RuleError::Invalid(error.into()))?;
+        let refusal = |mistake: Remark| RuleError::from(mistake.in_document(number));
+        for rule in read(&piece).map_err(refusal)? {
+            let size = rule.canonical().len();
+            if size > MAX_RULE {
+                let limit = MAX_RULE >> 10;
+                return Err(refusal(rule.remark(format!("the rule is larger than {limit} KiB"))));
+            }
+            room = room.checked_sub(size).ok_or_else(|| refusal(too_many_aliases(rule.line)))?;
+            rules.push((number, rule));
+            if rules.len() > MAX_RULES {
+                // That is enough for the body to be refused.
+                return Ok(rules);
             }
         }
     }
@@ -68,9 +67,6 @@ fn read(piece: &Piece) -> Result<Vec<Node>, Remark> {
         match node.form {
             Form::List(items) => rules.extend(items),
             _ if node.is_null() => {}
-            Form::Scalar(_) if let Some((line, cause)) = slips::near(text, 1) => {
-                return Err(Remark::new(document.lines_before + line, cause));
-            }
             _ => rules.push(node),
         }
     }
@@ -128,15 +124,12 @@ impl Document<'_> {
     /// Places a parser's complaint in the body, unless there is a likelier cause.
     fn explain(&self, mut mistake: Remark) -> Remark {
         if mistake.text.starts_with(INVALID_YAML)
-            && layout::resembles_json(self.text)
+            && resembles_json(self.text.as_bytes())
             && let Err(error) = serde_json::from_str::<IgnoredAny>(self.text)
             // The reader that got further is the one that understood the text.
             && error.line() as u64 >= mistake.line
         {
             mistake = bad_json(error.line() as u64, &error);
-        }
-        if let Some((line, cause)) = slips::near(self.text, mistake.line) {
-            mistake = Remark::new(line, cause);
         }
         Remark { line: self.lines_before + mistake.line.max(1), ..mistake }
     }

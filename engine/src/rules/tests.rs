@@ -20,7 +20,7 @@ fn apply(rules: &Rules, body: &str) -> RuleChange {
 
 fn refusal(rules: &Rules, body: &str) -> String {
     match rules.apply(body.as_bytes()) {
-        Err(RuleError::Invalid(message)) => message,
+        Err(RuleError::Invalid(mistake)) => mistake.to_string(),
         other => panic!("{:?}\n{body}", other.map(|change| change.changed)),
     }
 }

@@ -7,6 +7,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use wakegraph_protocol::Diagnostic;
+
 use super::error::Remark;
 use super::parse::Parsed;
 use super::{Definitions, RuleSource, Rules, blame, first_nudge, parse_body};
@@ -36,11 +38,11 @@ pub struct UpdatePolicy {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum SourceOutcome {
     /// The source's rules are those of the body, which gave these warnings.
-    Applied(Vec<String>),
+    Applied(Vec<Diagnostic>),
     /// Its rules are as they were, because it would delete one.
     Waiting,
     /// Its rules are not those of the body, for this reason.
-    Failed(String),
+    Failed(Diagnostic),
 }
 
 /// The outcome of [`Rules::update`].
@@ -108,13 +110,13 @@ impl Rules {
     }
 }
 
-fn parse(update: &SourceUpdate, policy: UpdatePolicy) -> Result<Vec<Parsed>, String> {
+fn parse(update: &SourceUpdate, policy: UpdatePolicy) -> Result<Vec<Parsed>, Diagnostic> {
     if let Some(mistake) = &update.mistake {
-        return Err(mistake.clone());
+        return Err(mistake.clone().into());
     }
-    let body = parse_body(&update.body).map_err(|error| error.to_string())?;
+    let body = parse_body(&update.body)?;
     match policy.forbid_nudges.zip(first_nudge(&body)) {
-        Some((reason, (line, name))) => Err(Remark::new(line, reason).about(&name).to_string()),
+        Some((reason, parsed)) => Err(parsed.remark(reason).into()),
         None => Ok(body),
     }
 }
@@ -137,7 +139,7 @@ type Rejection<'a> = (&'a RuleSource, SourceOutcome);
 struct Merged<'a> {
     rules: Rules,
     /// The sources that keep a rule which they have dropped, with the reason.
-    kept: BTreeMap<&'a RuleSource, String>,
+    kept: BTreeMap<&'a RuleSource, Diagnostic>,
 }
 
 impl<'a> Batch<'a> {
@@ -146,7 +148,7 @@ impl<'a> Batch<'a> {
         let mut named = BTreeMap::new();
         for &source in chosen {
             for parsed in &self.bodies[source] {
-                let fail = |remark: Remark| (source, SourceOutcome::Failed(remark.to_string()));
+                let fail = |remark: Remark| (source, SourceOutcome::Failed(remark.into()));
                 let owner = self.owner(&parsed.name).filter(|&owner| owner != source);
                 if let Some(rival) = owner.or(named.insert(&parsed.name, source)) {
                     return Err(fail(parsed.remark(format!("it is given twice, also in {rival}"))));
@@ -165,7 +167,7 @@ impl<'a> Batch<'a> {
                 return Err((source, SourceOutcome::Waiting));
             }
             match self.reason_to_keep(name, &definitions, chosen) {
-                Some(reason) => drop(kept.insert(source, format!("{name} stays, {reason}"))),
+                Some(reason) => drop(kept.insert(source, format!("{name} stays, {reason}").into())),
                 None => definitions.remove(name),
             }
         }
@@ -177,7 +179,7 @@ impl<'a> Batch<'a> {
             let source = suspects.find_map(|name| self.changer(&name, named.get(&name), chosen));
             let source = source.or(chosen.last().copied()).expect("some source is chosen");
             let mistake = blame(misfit, &draft, &self.bodies[source]);
-            (source, SourceOutcome::Failed(mistake.to_string()))
+            (source, SourceOutcome::Failed(mistake.into()))
         })?;
         Ok(Merged { rules, kept })
     }

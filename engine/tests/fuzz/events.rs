@@ -1,6 +1,9 @@
 //! The event stream and its splitter.
 
 use proptest::prelude::*;
+use std::collections::VecDeque;
+use std::io::{self, Read};
+
 use wakegraph_engine::{Event, InputError, Piece, Rules, Scope, Splitter, StatusCache};
 
 use crate::mutation::{Input, mutated};
@@ -32,14 +35,19 @@ fn shown(events: &[Event]) -> String {
 }
 
 fn split<'a>(chunks: impl Iterator<Item = &'a [u8]>) -> (Vec<Piece>, Option<InputError>) {
-    let (mut splitter, mut pieces) = (Splitter::default(), Vec::new());
-    for chunk in chunks.map(Some).chain([None]) {
-        match if let Some(chunk) = chunk { splitter.push(chunk) } else { splitter.finish() } {
-            Ok(more) => pieces.extend(more),
-            Err(error) => return (pieces, Some(error)),
-        }
+    let mut error = None;
+    let pieces = Splitter::new(Chunks(chunks.collect()));
+    (pieces.map_while(|piece| piece.map_err(|it| error = Some(it)).ok()).collect(), error)
+}
+
+/// Gives at most one chunk for each read.
+struct Chunks<'a>(VecDeque<&'a [u8]>);
+
+impl Read for Chunks<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.pop_front_if(|chunk| chunk.is_empty());
+        self.0.front_mut().map_or(Ok(0), |chunk| chunk.read(buffer))
     }
-    (pieces, None)
 }
 
 #[test]
@@ -84,7 +92,7 @@ fn snapshots_and_watches_take_any_bytes() {
 #[test]
 fn a_stream_is_cut_alike_in_any_chunks() {
     check((mutated(STREAMS), 1..40usize, any::<bool>()), |(Input(bytes), size, wide)| {
-        let wide = wide.then(|| String::from_utf8_lossy(bytes));
+        let wide = wide.then(|| format!("\u{feff}{}", String::from_utf8_lossy(bytes)));
         let wide: Option<Vec<u8>> =
             wide.map(|text| text.encode_utf16().flat_map(u16::to_le_bytes).collect());
         let bytes = wide.as_ref().unwrap_or(bytes);

@@ -30,10 +30,10 @@ impl Apply {
             (client.apply_rules(rules.body()).await, "")
         };
         let reply = reply.map_err(|error| match error.status() {
-            Some(400 | 409) => anyhow!(rules.locate(&error.to_string())),
+            Some(400 | 409) => anyhow!(rules.locate(&error.diagnostic())),
             _ => error.into(),
         })?;
-        for warning in &reply.warnings {
+        for warning in &reply.diagnostics {
             output::note(format_args!("warning: {}", rules.locate(warning)));
         }
         if reply.changed.is_empty() {

@@ -105,11 +105,11 @@ impl Ingest {
 
 /// A body that is too large is refused unread, so that message alone comes without its line.
 fn refusal(document: &[Document], error: &Error) -> anyhow::Error {
-    let mut message = error.to_string();
-    if error.status() == Some(413) && !message.starts_with("line ") {
-        message.insert_str(0, "line 1: ");
+    let mut mistake = error.diagnostic();
+    if error.status() == Some(413) {
+        mistake.line.get_or_insert(1);
     }
-    anyhow!(Bundle(document).locate(&message))
+    anyhow!(Bundle(document).locate(&mistake))
 }
 
 fn summary(counts: &IngestReply) -> String {

@@ -15,7 +15,7 @@ use super::{Arguments, rbac};
 use crate::output;
 use crate::table::escape;
 
-const RULES_SCHEMA: &str = include_str!("offline/rules.schema.json");
+const RULES_SCHEMA: &str = include_str!("../../rules.schema.json");
 
 #[derive(Subcommand)]
 pub(crate) enum Offline {

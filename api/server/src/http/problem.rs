@@ -4,7 +4,7 @@ use axum::Json;
 use axum::http::StatusCode;
 use axum::http::header::{CONTENT_TYPE, HeaderValue, RETRY_AFTER, WWW_AUTHENTICATE};
 use axum::response::{IntoResponse, Response};
-use wakegraph_protocol::Problem;
+use wakegraph_protocol::{Diagnostic, Problem};
 
 use wakegraph_service::Error;
 
@@ -16,11 +16,12 @@ pub(super) type Reply<T> = Result<Json<T>, Refusal>;
 pub(super) struct Refusal {
     status: StatusCode,
     detail: String,
+    diagnostic: Option<Box<Diagnostic>>,
 }
 
 impl Refusal {
     pub(super) fn new(status: StatusCode, detail: impl Into<String>) -> Self {
-        Self { status, detail: detail.into() }
+        Self { status, detail: detail.into(), diagnostic: None }
     }
 
     pub(super) fn invalid(detail: impl Into<String>) -> Self {
@@ -35,26 +36,31 @@ impl Refusal {
 impl From<Error> for Refusal {
     fn from(error: Error) -> Self {
         let status = match error {
-            Error::Invalid(_) => StatusCode::BAD_REQUEST,
+            Error::Invalid(_) | Error::Body { too_large: false, .. } => StatusCode::BAD_REQUEST,
             Error::NotFound(_) => StatusCode::NOT_FOUND,
             Error::Conflict(_) => StatusCode::CONFLICT,
-            Error::TooLarge(_) => StatusCode::PAYLOAD_TOO_LARGE,
+            Error::TooLarge(_) | Error::Body { too_large: true, .. } => {
+                StatusCode::PAYLOAD_TOO_LARGE
+            }
             Error::Stopped => StatusCode::SERVICE_UNAVAILABLE,
             Error::Storage(_) | Error::Internal(_) => StatusCode::INTERNAL_SERVER_ERROR,
         };
-        Self::new(status, error.to_string())
+        let detail = error.to_string();
+        let diagnostic = matches!(error, Error::Body { .. }).then(|| Box::new(error.into()));
+        Self { status, detail, diagnostic }
     }
 }
 
 impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
-        let Self { status, detail } = self;
+        let Self { status, detail, diagnostic } = self;
         // Other details describe the client's input, which stays out of the log.
         if status == StatusCode::INTERNAL_SERVER_ERROR {
             tracing::error!(detail, "a request failed");
         }
         let title = status.canonical_reason().unwrap_or_default().to_owned();
-        let problem = Json(Problem::new(status.as_u16(), title, detail));
+        let mut problem = Json(Problem::new(status.as_u16(), title, detail));
+        problem.diagnostic = *diagnostic.unwrap_or_default();
         let mut response =
             (status, [(CONTENT_TYPE, "application/problem+json")], problem).into_response();
         let (name, value) = match status {

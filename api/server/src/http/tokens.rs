@@ -4,6 +4,7 @@
 //! case a token was pasted into it.
 
 use std::collections::HashMap;
+use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
 
 use ring::digest::{SHA256, digest};
@@ -106,9 +107,9 @@ impl Tokens {
     /// so that no mistake keeps a revoked token in force.
     fn read(content: &[u8]) -> (Self, Vec<String>) {
         let (mut entries, mut faults) = (HashMap::<_, (Entry, u64)>::new(), Vec::new());
-        let content = content.strip_prefix("\u{feff}".as_bytes()).unwrap_or(content);
-        for (line, number) in content.split(|&byte| byte == b'\n').zip(1..) {
-            match Entry::on_line(line) {
+        let lines = BufReader::new(wakegraph_engine::to_utf8(content)).split(b'\n');
+        for (line, number) in lines.zip(1..) {
+            match line.map_err(|error| error.to_string()).and_then(|it| Entry::on_line(&it)) {
                 Ok(None) => {}
                 Ok(Some(entry)) => match entries.get_mut(&entry.hash.0) {
                     None => drop(entries.insert(entry.hash.0.clone(), (entry, number))),

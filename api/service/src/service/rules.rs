@@ -45,15 +45,16 @@ impl Service {
                 change.forbid_nudges(NEEDS_ALLOW_NUDGE)?;
             }
             let mut reply = RulesReply::default();
-            (reply.changed, reply.warnings) = (change.changed, change.warnings);
+            reply.changed = change.changed;
+            reply.warn(change.warnings);
             if reply.changed.is_empty() {
                 return service.0.pipeline.barrier().await.map(|()| reply);
             }
             let rules = Arc::new(change.rules);
             if dry_run {
-                reply.warnings.extend(service.try_out(rules).await?);
+                reply.warn(service.try_out(rules).await?);
             } else {
-                reply.warnings.extend(service.install(&mut current, rules).await?);
+                reply.warn(service.install(&mut current, rules).await?);
                 tracing::info!(changed = ?reply.changed, "applied rules");
             }
             Ok(reply)
@@ -71,7 +72,7 @@ impl Service {
             let mut current = service.0.rules.lock().await;
             let rules = Arc::new(without(&current, &name)?);
             let mut reply = RulesReply::default();
-            reply.warnings = current.overridden_in(&rules);
+            reply.warn(current.overridden_in(&rules));
             // What the other rules fail on is no news to whoever deletes this one.
             service.install(&mut current, rules).await?;
             tracing::info!(name, "deleted a rule");

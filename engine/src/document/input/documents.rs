@@ -2,73 +2,44 @@
 
 use serde::Deserialize;
 
-use super::layout::{self, Next};
 use super::spelling::{Spellings, Syntax};
-use super::{InputError, records, slips, text, yaml};
+use super::{InputError, Splitter, records, resembles_json, yaml};
 use crate::document::json::{self, Json, Lean, Sent, Whole};
 
-/// Calls `visit` with each document that is not empty. Its errors get the document's first line.
+/// Calls `visit` with each document that is not empty. Its errors get the document's position.
 ///
 /// `metadata.managedFields` may be missing from the objects in a document.
 pub(crate) fn each<'a>(
     text: &'a str,
     mut visit: impl FnMut(Json<'a>) -> Result<(), InputError>,
 ) -> Result<(), InputError> {
-    let mut start = 0;
-    while let Some(skipped) = gap(&text[start..]) {
-        start += skipped;
-        let placed = |error| {
-            blame_slip(&text[start..], error).in_document_at(1 + text::newlines(&text[..start]))
-        };
-        let (document, length) = parse(&text[start..]).map_err(placed)?;
-        if document != Json::Null {
-            visit(document).map_err(placed)?;
-        }
-        start += length;
+    let (mut splitter, mut number) = (Splitter::over(text), 0);
+    while let Some(start) = splitter.seek()? {
+        number += 1;
+        let visited = parse(text, start, &mut splitter)
+            .and_then(|document| if document == Json::Null { Ok(()) } else { visit(document) });
+        visited.map_err(|error| error.below(splitter.line() - 1).in_document(number))?;
     }
     Ok(())
 }
 
-fn blame_slip(document: &str, error: InputError) -> InputError {
-    let slip = slips::near(document, error.line().unwrap_or(1)).filter(|_| !error.too_large());
-    slip.map_or(error, |(line, cause)| InputError::new(cause).at(line))
-}
-
-/// How far off the next document is, with its indentation; `None` if there is no other.
-fn gap(text: &str) -> Option<usize> {
-    let (mut at, mut indentation) = (0, 0);
-    loop {
-        let next = layout::next(&text[at..]);
-        at += match next {
-            Next::End => return None,
-            Next::Flow | Next::Block => return Some(at - indentation),
-            Next::Space => 1,
-            Next::Blank(length) | Next::Marker(length) => length,
-            Next::Comment => layout::line_end(&text[at..])?,
-        };
-        indentation = if next == Next::Space { indentation + 1 } else { 0 };
-    }
-}
-
-/// The document at the start of `rest`, and its length.
-fn parse(rest: &str) -> Result<(Json<'_>, usize), InputError> {
-    let as_yaml = || {
-        let length = layout::document_end(rest);
-        yaml::parse(&rest[..length]).map(|document| (document, length))
-    };
-    if layout::next(rest.trim_start_matches(' ')) != Next::Flow {
-        return as_yaml();
-    }
-    parse_json(rest).or_else(|error| {
-        let meant = layout::resembles_json(rest);
-        let is_broken =
-            || error.is_eof() || layout::has_lost_quote(&rest[..layout::document_end(rest)]);
-        if error.is_data() || (meant && is_broken()) {
-            return Err(json_error(&error));
+/// Parses the document at `start`, and moves `splitter` past it. Valid JSON is read only once.
+fn parse<'a>(text: &'a str, start: usize, splitter: &mut Splitter) -> Result<Json<'a>, InputError> {
+    let error = match splitter.is_flow().then(|| parse_json(&text[start..])) {
+        Some(Ok((document, length))) => {
+            splitter.skip_json(length);
+            return Ok(document);
         }
-        as_yaml()
-            .map_err(|other| if meant && !other.too_large() { json_error(&error) } else { other })
-    })
+        Some(Err(error)) if error.is_data() => return Err(json_error(&error)),
+        Some(Err(error)) if resembles_json(&text.as_bytes()[start..]) => error,
+        _ => return yaml::parse(&text[start..splitter.skip()?]),
+    };
+    let document = &text[start..splitter.skip()?];
+    match yaml::parse(document) {
+        Ok(tree) if !yaml::has_stray_quote(document) => Ok(tree),
+        Err(other) if other.too_large() => Err(other),
+        _ => Err(json_error(&error)),
+    }
 }
 
 /// The JSON value at the start of `text`, which is never tried as YAML.

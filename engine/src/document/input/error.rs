@@ -1,44 +1,53 @@
 //! Why input was refused.
 
-use std::fmt;
+use wakegraph_protocol::Diagnostic;
 
 /// Input that cannot be taken. It names the cause and the place.
 ///
 /// It never quotes a value from an object, since that could be a Secret's.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{diagnostic}")]
 pub struct InputError {
-    cause: String,
-    line: Option<u64>,
+    diagnostic: Box<Diagnostic>,
     too_large: bool,
 }
 
 impl InputError {
     pub(crate) fn new(cause: impl Into<String>) -> Self {
-        Self { cause: cause.into(), line: None, too_large: false }
+        Self { diagnostic: Box::new(cause.into().into()), too_large: false }
     }
 
     pub(crate) fn limit(cause: impl Into<String>) -> Self {
         Self { too_large: true, ..Self::new(cause) }
     }
 
-    pub(crate) fn at(self, line: u64) -> Self {
-        Self { line: Some(line), ..self }
+    pub(crate) fn at(mut self, line: u64) -> Self {
+        self.diagnostic.line = Some(line);
+        self
     }
 
-    /// Moves an error in one document to its place in the input, where that starts on `line`.
-    pub(crate) fn in_document_at(self, line: u64) -> Self {
-        let within = self.line.unwrap_or(1);
-        self.at(line + within - 1)
+    /// Moves an error in a part of the input down by the `lines` before that part.
+    pub(crate) fn below(self, lines: u64) -> Self {
+        let within = self.line().unwrap_or(1);
+        self.at(lines + within)
+    }
+
+    pub(crate) fn in_document(mut self, number: u64) -> Self {
+        self.diagnostic.document = Some(number);
+        self
     }
 
     /// Says which item of a List or array is at fault; `index` counts from zero.
-    pub(crate) fn in_item(self, index: usize) -> Self {
-        Self { cause: format!("item {}: {}", index + 1, self.cause), ..self }
+    pub(crate) fn in_item(mut self, index: usize) -> Self {
+        if let Some(inner) = self.diagnostic.item.replace(index as u64 + 1) {
+            self.diagnostic.message.insert_str(0, &format!("item {inner}: "));
+        }
+        self
     }
 
     /// The cause without the place.
     pub(crate) fn cause(&self) -> &str {
-        &self.cause
+        &self.diagnostic.message
     }
 
     /// Whether the input is over a limit of size, rather than malformed.
@@ -48,17 +57,12 @@ impl InputError {
 
     /// The line of the fault, or the first of the document that has it. The first line is 1.
     pub fn line(&self) -> Option<u64> {
-        self.line
+        self.diagnostic.line
     }
 }
 
-impl fmt::Display for InputError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(line) = self.line {
-            write!(f, "line {line}: ")?;
-        }
-        f.write_str(&self.cause)
+impl From<InputError> for Diagnostic {
+    fn from(error: InputError) -> Self {
+        *error.diagnostic
     }
 }
-
-impl std::error::Error for InputError {}

@@ -1,7 +1,7 @@
 //! YAML, as manifests use it.
 
 use serde_saphyr::budget::BudgetBreach;
-use serde_saphyr::granit_parser::ErrorKind;
+use serde_saphyr::granit_parser::{ErrorKind, Event, Parser, ScalarStyle};
 use serde_saphyr::{
     Budget, DuplicateKeyPolicy, Error, ExternalMessageSource, NonFiniteFloatPolicy, Options,
 };
@@ -11,7 +11,7 @@ use super::{InputError, text};
 use crate::document::json::{self, Json, MAX_DEPTH, Whole};
 
 /// The stack that the deepest document needs, in bytes. Frames are huge until optimised.
-const STACK: usize = 16 << 20;
+pub(crate) const STACK: usize = 16 << 20;
 
 /// How many nodes the aliases of one text may stand for.
 const MAX_ALIASED_NODES: usize = 1_000_000;
@@ -47,9 +47,8 @@ pub(crate) fn options() -> Options {
     options
 }
 
-/// Parses one document of objects.
-pub(super) fn parse(document: &str) -> Result<Json<'_>, InputError> {
-    refuse_joined_objects(document)?;
+/// The options for one document of objects.
+pub(crate) fn object_options(document: &str) -> Options {
     let mut options = options();
     // Charts often repeat a label, and kubectl lets them.
     options.duplicate_keys = DuplicateKeyPolicy::LastWins;
@@ -57,6 +56,20 @@ pub(super) fn parse(document: &str) -> Result<Json<'_>, InputError> {
     if let Some(budget) = &mut options.budget {
         budget.max_total_scalar_bytes += document.len();
     }
+    options
+}
+
+/// Whether unquoted text holds a `"`, which is how YAML reads JSON that lacks the other one.
+pub(super) fn has_stray_quote(document: &str) -> bool {
+    Parser::new_from_str(document).map_while(Result::ok).any(|(event, _)| {
+        matches!(event, Event::Scalar { value, style: ScalarStyle::Plain { .. }, .. } if value.contains('"'))
+    })
+}
+
+/// Parses one document of objects.
+pub(super) fn parse(document: &str) -> Result<Json<'_>, InputError> {
+    refuse_joined_objects(document)?;
+    let options = object_options(document);
     let placed = |error: Error| {
         let line = error.location().map_or(1, |location| location.line());
         describe(error.original_error()).at(line.max(1))

@@ -77,8 +77,7 @@ fn sample(name: &str) -> Vec<(String, u64)> {
         let content = |it: &Event| it.upsert.as_ref().map_or(0, |it| it.facts.state.content);
         events.iter().map(|it| (it.object().to_string(), content(it))).collect::<Vec<_>>()
     };
-    let mut splitter = Splitter::default();
-    let pieces = [splitter.push(&bytes).unwrap(), splitter.finish().unwrap()].concat();
+    let pieces = Vec::from_iter(Splitter::new(&bytes[..]).map(Result::unwrap));
     let whole = contents(events(&bytes));
     assert_eq!(contents(pieces.iter().flat_map(|it| events(&it.bytes)).collect()), whole);
     assert!(!whole.is_empty());

@@ -142,7 +142,9 @@ fn a_refusal_names_the_line_and_the_cause() {
         assert!(!error.too_large());
     }
     assert!(refusal(b"a: 1\nb: \xe9\n").to_string().starts_with("line 2: not valid UTF-8"));
-    assert_eq!(refusal(b"\xff\xfea\0\n\0b").to_string(), "line 2: not valid UTF-16");
+    for unmarked_or_wider in [&b"a\0:\0 \0b\0"[..], b"\xff\xfe\0\0a\0\0\0"] {
+        assert!(refusal(unmarked_or_wider).to_string().starts_with("line 1: not valid UTF-8"));
+    }
 }
 
 #[test]

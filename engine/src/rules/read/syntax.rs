@@ -7,7 +7,7 @@ use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::Value as Scalar;
 use serde_json::value::RawValue;
 use serde_saphyr::budget::BudgetBreach;
-use serde_saphyr::{DuplicateKeyPolicy, Error, Spanned};
+use serde_saphyr::{DuplicateKeyPolicy, Error, Options, Spanned};
 
 use super::{MAX_ALIASED_NODES, MAX_DEPTH, MAX_DOCUMENT, too_deep, too_many_aliases};
 use crate::document::input;
@@ -85,8 +85,7 @@ pub(super) fn yaml(text: &str) -> Result<Vec<Node>, Remark> {
     let budget = options.budget.get_or_insert_default();
     budget.max_depth = MAX_DEPTH + 2;
     budget.max_total_scalar_bytes = text.len() + MAX_DOCUMENT;
-    let documents = serde_saphyr::from_multiple_with_options::<Yaml>(text, options);
-    documents.map(|it| it.into_iter().map(|it| it.0).collect()).map_err(|error| {
+    nodes(text, options).map_err(|error| {
         let line = error.location().map_or(1, |at| at.line());
         match error.original_error() {
             Error::Budget { breach: BudgetBreach::Depth { .. }, .. } => too_deep(line),
@@ -95,18 +94,31 @@ pub(super) fn yaml(text: &str) -> Result<Vec<Node>, Remark> {
             | Error::AliasReplayStackDepthExceeded { .. } => too_many_aliases(line),
             // The scanner looks ahead, and may meet its own limit on brackets first.
             other if other.to_string().contains("recursion limit") => too_deep(line),
-            Error::UnsupportedTag { .. } => {
-                Remark::new(line, "YAML reads a leading `!` as a tag; quote the text")
-            }
             Error::DuplicateMappingKey { key: Some(key), .. } if key == "kind" => {
                 Remark::new(line, "a second `kind`; is a `---` missing between two rules?")
             }
-            _ => {
+            _ => loss(&error).unwrap_or_else(|| {
                 let message = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
                 Remark::new(line, format!("{INVALID_YAML}: {}", cause(&message)))
-            }
+            }),
         }
     })
+}
+
+pub(super) fn nodes(text: &str, options: Options) -> Result<Vec<Node>, Error> {
+    let parse = || serde_saphyr::from_multiple_with_options::<Yaml>(text, options);
+    let documents = stacker::maybe_grow(input::yaml::STACK / 2, input::yaml::STACK, parse)?;
+    Ok(documents.into_iter().map(|it| it.0).collect())
+}
+
+/// The mistake, if it is one that a lenient parser would pass over by dropping something.
+pub(super) fn loss(error: &Error) -> Option<Remark> {
+    let text = match error.original_error() {
+        Error::UnsupportedTag { .. } => "YAML reads a leading `!` as a tag; quote the text".into(),
+        Error::DuplicateMappingKey { key: Some(key), .. } => format!("`{key}` is given twice"),
+        _ => return None,
+    };
+    Some(Remark::new(error.location().map_or(1, |at| at.line()), text))
 }
 
 struct Yaml(Node);

@@ -39,7 +39,7 @@ fn the_same_rules_in_any_syntax_and_order_change_nothing() {
 fn a_body_with_no_rules_changes_nothing_and_says_so() {
     for body in ["", "# none\n", "[]"] {
         let change = apply(&both(), body);
-        assert_eq!(change.warnings, ["the body holds no rules"]);
+        assert_eq!(change.warnings, ["the body holds no rules".to_owned().into()]);
         assert_eq!((change.changed.len(), change.rules.controllers().len()), (0, 1));
     }
 }
@@ -163,6 +163,7 @@ fn a_retry_bound_that_is_left_out_gives_way() {
 fn what_is_probably_not_meant_gives_a_warning() {
     let body = "kind: EdgeType\nname: e\nfrom: Deployment.app\nto: Secret\nref: self.spec.secret";
     let warnings = apply(&Rules::builtin(), body).warnings;
+    let warnings = Vec::from_iter(warnings.iter().map(Diagnostic::to_string));
     assert_eq!(warnings.len(), 2);
     assert!(warnings[0].starts_with("line 3: edge type `e`: `Deployment.app` is not a known"));
     assert!(warnings[1].starts_with("line 5: edge type `e`: this path looks for a field named"));

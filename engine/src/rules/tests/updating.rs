@@ -43,7 +43,7 @@ impl Files {
 
 #[track_caller]
 fn assert_failed(outcome: &SourceOutcome, phrase: &str) {
-    assert!(matches!(outcome, Failed(cause) if cause.contains(phrase)), "{outcome:?}");
+    assert!(matches!(outcome, Failed(cause) if cause.to_string().contains(phrase)), "{outcome:?}");
 }
 
 #[test]
@@ -115,7 +115,7 @@ fn a_file_takes_a_rule_from_the_api_which_takes_it_back_only_by_changing_it() {
     assert_eq!(files.owners(), "nodes:the API pods:a");
 
     let change = apply(&files.rules, &PODS.replace("Pod}", "Secret}"));
-    assert!(change.warnings[0].starts_with("controller `pods` comes from a,"));
+    assert!(change.warnings[0].message.starts_with("controller `pods` comes from a,"));
     files.rules = change.rules.into();
     assert_eq!(files.owners(), "nodes:the API pods:the API");
 }

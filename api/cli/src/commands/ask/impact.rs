@@ -64,7 +64,7 @@ impl Impact {
         let cluster = cluster.as_deref().unwrap_or(DEFAULT_CLUSTER);
         let impact = client.impact(cluster, namespace.as_deref(), change.body(), Some(self.limit));
         let impact = impact.await.map_err(|error| match error.status() {
-            Some(400 | 413) => anyhow!(change.locate(&error.to_string())),
+            Some(400 | 413) => anyhow!(change.locate(&error.diagnostic())),
             _ => error.into(),
         })?;
         // The empty output of a template that failed must not read as a harmless change.

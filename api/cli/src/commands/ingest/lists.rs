@@ -3,8 +3,9 @@
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
+use wakegraph_engine::newlines;
 
-use crate::bundle::{Document, newlines};
+use crate::bundle::Document;
 
 const LARGE: usize = 1 << 20;
 

@@ -62,7 +62,8 @@ impl RulePaths {
 
 impl Scan {
     fn add(&mut self, path: &Path) {
-        let content = match path.is_dir().then(|| rule_files::list(path, rule_files::EXTENSIONS)) {
+        let content = match path.is_dir().then(|| rule_files::list(path, rule_files::EXTENSIONS, 1))
+        {
             Some(Ok(files)) => {
                 // A link that leads nowhere is a key that has just left its ConfigMap.
                 let present = files.iter().filter(|file| file.try_exists().unwrap_or(true));

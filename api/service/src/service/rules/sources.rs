@@ -105,10 +105,11 @@ impl SourceErrors {
             }
             SourceOutcome::Waiting => {}
             SourceOutcome::Failed(error) => {
-                if before.as_ref() != Some(error) {
+                let error = error.to_string();
+                if before.as_ref() != Some(&error) {
                     tracing::error!("keeping the last good rules of {source}: {error}");
                 }
-                errors.insert(source.clone(), error.clone());
+                errors.insert(source.clone(), error);
             }
         }
     }

@@ -62,7 +62,7 @@ fn prepare(preparer: &Preparer, cluster: &str, manifest: &Manifest) -> Result<Ev
     let event = format!(r#"{{"type":"ADDED","object":{body}}}"#);
     let mut events = preparer
         .events(cluster, event.as_bytes())
-        .map_err(|error| anyhow!(Bundle(&[place.document(body)]).locate(&error.to_string())))?;
+        .map_err(|error| anyhow!(Bundle(&[place.document(body)]).locate(&error.into())))?;
     events.pop().ok_or_else(|| place.error("expected an object"))
 }
 

@@ -108,8 +108,8 @@ impl Player {
         }
         let (client, rules) = (&self.stage.client, Bundle(rules));
         let reply = client.apply_rules(rules.body()).await;
-        let reply = reply.map_err(|error| anyhow!(rules.locate(&error.to_string())))?;
-        reply.warnings.iter().for_each(|warning| warn(rules.locate(warning)));
+        let reply = reply.map_err(|error| anyhow!(rules.locate(&error.diagnostic())))?;
+        reply.diagnostics.iter().for_each(|warning| warn(rules.locate(warning)));
         for controller in client.controllers().await?.items {
             self.controllers.entry(controller.name).or_default();
         }
@@ -176,7 +176,7 @@ impl Player {
 /// Places the service's refusal at one of the documents sent, or else at the step.
 fn refusal(step: &Step, sent: &[Document], error: &wakegraph_client::Error) -> anyhow::Error {
     let message = error.to_string();
-    let located = Bundle(sent).locate(&message);
+    let located = Bundle(sent).locate(&error.diagnostic());
     if located == message { step.place.error(message) } else { anyhow!(located) }
 }
 
