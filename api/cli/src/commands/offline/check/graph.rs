@@ -38,8 +38,8 @@ impl Graph {
         if !rules.is_empty() {
             let rules = Bundle(rules);
             let reply = service.apply_rules(rules.body(), false).await;
-            let reply = reply.map_err(|error| anyhow!(rules.locate(&error.to_string())))?;
-            reply.warnings.iter().for_each(|warning| warn(rules.locate(warning)));
+            let reply = reply.map_err(|error| anyhow!(rules.locate(&error.diagnostic())))?;
+            reply.diagnostics.iter().for_each(|warning| warn(rules.locate(warning)));
         }
         Ok(Self { service })
     }
@@ -76,7 +76,7 @@ impl Graph {
         let body = String::from_iter(manifests.clone().map(|it| event("ADDED", it)));
         let body = self.service.admit(body.into()).await;
         let sent = self.service.submit_events(cluster, body).await;
-        sent.map(drop).map_err(|error| locate(manifests, &error.to_string()))
+        sent.map(drop).map_err(|error| locate(manifests, &error.diagnostic()))
     }
 
     async fn missing(&self) -> Result<Vec<Edge>> {
@@ -115,7 +115,7 @@ impl Graph {
 fn identify(cluster: &str, manifests: &[Manifest]) -> Result<Vec<ObjectRef>> {
     let body = String::from_iter(manifests.iter().map(|it| event("DELETED", it)));
     let events = Preparer::new(Rules::builtin(), [0; 32]).events(cluster, body.as_bytes());
-    let events = events.map_err(|error| locate(manifests.iter(), &error.to_string()))?;
+    let events = events.map_err(|error| locate(manifests.iter(), &error.into()))?;
     Ok(events.iter().map(|event| event.object()).collect())
 }
 
@@ -141,7 +141,7 @@ fn event(change: &str, manifest: &Manifest) -> String {
 }
 
 /// Places the refusal of a body that has one line for each of `manifests`.
-fn locate<'a>(manifests: impl Iterator<Item = &'a Manifest>, refusal: &str) -> anyhow::Error {
+fn locate<'a>(manifests: impl Iterator<Item = &'a Manifest>, refusal: &wakegraph_protocol::Diagnostic) -> anyhow::Error {
     let documents = Vec::from_iter(manifests.map(|it| it.place.document(&it.body)));
     anyhow!(Bundle(&documents).locate(refusal))
 }
