@@ -1,5 +1,6 @@
 //! wakegraph on its own: the real program, fed over HTTP, at several sizes.
 
+mod backlog;
 mod churn;
 mod failover;
 mod growth;
@@ -35,6 +36,8 @@ enum Measurement {
     Selectors(selectors::Selectors),
     /// Memory and disk under a steady stream of changes
     Churn(churn::Churn),
+    /// Memory and disk while short-lived Pods come and go and the worker is away
+    Backlog(backlog::Backlog),
     /// Throughput on sled and on PostgreSQL, and the bytes that an object takes
     Stores(stores::Stores),
     /// How long a standby takes to replace the leader
@@ -53,6 +56,7 @@ pub async fn main() -> Result<()> {
         Measurement::Hub(it) => it.run(&bench).await,
         Measurement::Selectors(it) => it.run(&bench).await,
         Measurement::Churn(it) => it.run(&bench).await,
+        Measurement::Backlog(it) => it.run(&bench).await,
         Measurement::Stores(it) => it.run(&bench).await,
         Measurement::Failover(it) => it.run(&bench).await,
     }

@@ -31,6 +31,7 @@ pub use queue::history::Waits;
 pub use rules::{
     RuleChange, RuleError, RuleSource, Rules, SourceOutcome, SourceUpdate, UpdatePolicy, Updated,
 };
+pub use state::QueueChange;
 pub use state::record::{RestoreError, Rewriter, Sink, Source, Table, migrate};
 pub use state::{Audit, Discrepancies, Engine, Grant, ObjectMeta, Position, Snapshot, Take};
 pub use wake::needs::{Need, Needs, NudgeRule};

@@ -3,13 +3,16 @@
 //! - Wakes for a waiting object merge into one request.
 //! - An object is leased to one worker at a time, and wakes during the lease make exactly one more
 //!   request after it.
-//! - An object leaves only by `done`, with no wake since it was leased and no timer.
+//! - An object leaves only by `done`, with no wake since it was leased and no timer. The one
+//!   exception is the limit in [`deleted`].
 //! - A wake cuts a retry delay or a timer short.
 //! - No delay outlives the rule or the clock that set it.
 
+mod deleted;
 pub(crate) mod heat;
 pub(crate) mod history;
 mod lanes;
+pub(crate) mod membership;
 mod notes;
 mod pacing;
 mod page;
@@ -22,7 +25,8 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use foldhash::HashMap;
+use deleted::Deleted;
+use foldhash::{HashMap, HashSet};
 pub(crate) use lanes::Priority;
 use lanes::{Lanes, Ticket};
 pub(crate) use notes::{Cause, Notes};
@@ -32,7 +36,7 @@ use throttle::Throttle;
 use wakegraph_protocol::{QueueDepth, Reason};
 
 use crate::graph::{Collection, ObjectId};
-use crate::model::{Pacing, Time};
+use crate::model::{Pacing, Str, Time};
 
 /// For how many entries a queue that has drained keeps room.
 const ROOM_KEPT: usize = 1024;
@@ -50,8 +54,9 @@ pub(crate) struct Queue {
     held: HashMap<Worker, usize>,
     throttle: Throttle,
     pages: Pages,
-    /// `lease` may now answer otherwise than it last did.
-    changed: bool,
+    deleted: Deleted,
+    /// The clusters in which a request became ready or a lease ended since `take_changed`.
+    changed: HashSet<Str>,
 }
 
 /// A subscriber, or `None` for those that poll.
@@ -69,6 +74,8 @@ struct Entry {
     notes: Notes,
     /// Since the last `done`.
     failures: u32,
+    /// It counts against the limit on requests for deleted objects.
+    is_deleted: bool,
 }
 
 #[derive(Debug)]
@@ -132,33 +139,29 @@ impl Queue {
             held: HashMap::default(),
             throttle: Throttle::default(),
             pages: Pages::default(),
-            changed: false,
+            deleted: Deleted::default(),
+            changed: HashSet::default(),
         }
     }
 
+    /// Wakes an object. `on_entry` is called only if the queue does not hold it yet, and gives its
+    /// collection, so waking an object that waits reads nothing but its entry.
     pub(crate) fn wake(
         &mut self,
         id: ObjectId,
-        collection: &Arc<Collection>,
+        on_entry: impl FnOnce() -> Arc<Collection>,
         priority: Priority,
         notes: &Notes,
         now: Time,
     ) {
-        let debounced = now + self.pacing.debounce;
         let Some(entry) = self.entries.get_mut(&id) else {
             self.pages.touch(id);
-            let (collection, notes) = (collection.clone(), notes.clone());
-            let entry = Entry {
-                collection,
-                stage: Stage::Moving,
-                since: now,
-                priority,
-                notes,
-                failures: 0,
-            };
-            self.entries.insert(id, entry.into());
-            return self.schedule(id, debounced, Delay::Pacing, now);
+            self.entries.insert(id, Entry::new(on_entry(), priority, notes.clone(), now));
+            return self.schedule(id, now + self.pacing.debounce, Delay::Pacing, now);
         };
+        if std::mem::take(&mut entry.is_deleted) {
+            self.deleted.remove(&entry.collection.cluster);
+        }
         if !entry.covers(priority, notes) {
             self.pages.touch(id);
         }
@@ -172,7 +175,7 @@ impl Queue {
             Stage::Ready(_) if priority > entry.priority => now,
             Stage::Delayed(_, Delay::Backoff | Delay::Retry(_)) => now,
             // An object that only waits for its timer is idle, so the debounce applies.
-            Stage::Delayed(due, Delay::Timer(_)) => due.min(debounced),
+            Stage::Delayed(due, Delay::Timer(_)) => due.min(now + self.pacing.debounce),
             _ => return entry.priority = entry.priority.max(priority),
         };
         let (entry, _) = self.detach(id);
@@ -216,7 +219,6 @@ impl Queue {
     /// Ends the lease on `id`. `notes` go with the next request, if `ending` makes one.
     pub(crate) fn finish(&mut self, id: ObjectId, ending: Ending, notes: &Notes, now: Time) {
         self.pages.touch(id);
-        self.changed = true;
         let pacing = self.pacing;
         if matches!(ending, Ending::Release) {
             self.throttle.refund(id, &pacing);
@@ -236,10 +238,14 @@ impl Queue {
         }
     }
 
-    /// Ends the delays and the leases that have run out. Gives each such lease's serial and end.
-    pub(crate) fn advance(&mut self, now: Time) -> Vec<(u64, Time)> {
+    /// Ends up to `limit` of the delays and leases that have run out, earliest first. Gives each
+    /// such lease's serial and end.
+    pub(crate) fn advance(&mut self, now: Time, limit: usize) -> Vec<(u64, Time)> {
         let mut expired = Vec::new();
-        while let Some(&(due, id)) = self.deadlines.first().filter(|(due, _)| *due <= now) {
+        for _ in 0..limit {
+            let Some(&(due, id)) = self.deadlines.first().filter(|(due, _)| *due <= now) else {
+                break;
+            };
             match &self.entries[&id].stage {
                 &Stage::Delayed(_, delay) => {
                     // Else a clock that is set back could hold up a wake that comes from now on.
@@ -271,7 +277,6 @@ impl Queue {
             self.detach(id);
             self.remove(id);
             self.pages.touch(id);
-            self.changed = true;
         }
     }
 
@@ -297,12 +302,18 @@ impl Queue {
         QueueDepth::new(self.lanes.len() as u64, delayed as u64, leased as u64)
     }
 
-    pub(crate) fn take_changed_queues(&mut self) -> bool {
-        std::mem::take(&mut self.changed)
+    pub(crate) fn has_changed(&self) -> bool {
+        !self.changed.is_empty()
     }
 
-    pub(crate) fn sizes(&self) -> [(&'static str, usize); 5] {
+    /// The clusters for which `lease` may answer otherwise than it did before the last call.
+    pub(crate) fn take_changed(&mut self) -> impl Iterator<Item = Str> {
+        std::mem::take(&mut self.changed).into_iter()
+    }
+
+    pub(crate) fn sizes(&self) -> [(&'static str, usize); 6] {
         [
+            ("deleted entries", self.deleted.len()),
             ("queue entries", self.entries.len()),
             ("lanes", self.lanes.len()),
             ("deadlines", self.deadlines.len()),
@@ -313,7 +324,9 @@ impl Queue {
 
     /// Drops a detached entry, and the room of a queue that has drained.
     fn remove(&mut self, id: ObjectId) {
-        self.entries.remove(&id);
+        if let Some(entry) = self.entries.remove(&id).filter(|entry| entry.is_deleted) {
+            self.deleted.remove(&entry.collection.cluster);
+        }
         if self.entries.capacity() > 8 * self.entries.len().max(ROOM_KEPT) {
             self.entries.shrink_to(ROOM_KEPT);
         }
@@ -334,6 +347,8 @@ impl Queue {
                     Some(count) if *count > 1 => *count -= 1,
                     _ => drop(self.held.remove(&lease.worker)),
                 }
+                // Its worker's window has room again.
+                self.changed.insert(entry.collection.cluster.clone());
                 return (entry, lease.again);
             }
         }
@@ -358,12 +373,23 @@ impl Queue {
         } else {
             entry.stage =
                 Stage::Ready(self.lanes.push(&entry.collection.cluster, entry.priority, id));
-            self.changed = true;
+            self.changed.insert(entry.collection.cluster.clone());
         }
     }
 }
 
 impl Entry {
+    /// A detached entry, which the caller schedules.
+    fn new(
+        collection: Arc<Collection>,
+        priority: Priority,
+        notes: Notes,
+        since: Time,
+    ) -> Box<Self> {
+        let stage = Stage::Moving;
+        Box::new(Self { collection, stage, since, priority, notes, failures: 0, is_deleted: false })
+    }
+
     /// Books the end of a lease, and returns how long the object then waits, if it stays.
     fn conclude(&mut self, ending: Ending, pacing: &Pacing) -> Option<(Duration, Delay)> {
         let backoff = pacing.backoff(self.failures.saturating_add(1));

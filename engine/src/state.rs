@@ -2,6 +2,7 @@
 
 mod after;
 mod audit;
+mod controllers;
 mod delivery;
 mod gaps;
 mod grant;
@@ -11,19 +12,20 @@ mod nudges;
 mod persist;
 mod positions;
 mod races;
+mod reap;
 pub(crate) mod record;
 mod recovery;
 mod redaction;
 mod reports;
 mod rule_change;
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use after::Paths;
 pub(crate) use after::Received;
 pub use audit::{Audit, Discrepancies, ObjectMeta};
-pub use delivery::Take;
+use controllers::{Controllers, Registration};
+pub use delivery::{QueueChange, Take};
 use foldhash::HashMap;
 pub use grant::Grant;
 pub(crate) use grant::LeaseId;
@@ -39,6 +41,7 @@ use crate::model::{Error, Failure, RuleName};
 use crate::queue::Queue;
 use crate::queue::heat::Heat;
 use crate::queue::history::History;
+use crate::queue::membership::Membership;
 use crate::rules::{Controller, Rules};
 use crate::wake::needs::ServedKinds;
 
@@ -51,7 +54,8 @@ pub struct Engine {
     pub(crate) rules: Arc<Rules>,
     pub(crate) graph: Graph,
     /// One for each controller in `rules`.
-    pub(crate) controllers: BTreeMap<Arc<str>, ControllerState>,
+    pub(crate) controllers: Controllers,
+    membership: Membership,
     /// The collections from which an object or a snapshot has come.
     pub(crate) collections: HashMap<Collection, Received>,
     /// Grows whenever one of those is added.
@@ -80,6 +84,7 @@ pub(crate) struct ControllerState {
     pub(crate) rule: Arc<Controller>,
     pub(crate) queue: Queue,
     pub(crate) history: History,
+    registration: Registration,
     /// The fingerprint of the rule when its objects were last backfilled.
     backfilled: Option<u64>,
     /// Hashes of the disagreements in each object's last report, which do not count again.
@@ -92,6 +97,7 @@ impl ControllerState {
         Self {
             queue: Queue::new(rule.pacing),
             history: History::default(),
+            registration: Registration::default(),
             rule,
             backfilled,
             disputes: HashMap::default(),
@@ -115,7 +121,8 @@ impl Engine {
         Self {
             rules: Rules::builtin(),
             graph: Graph::default(),
-            controllers: BTreeMap::new(),
+            controllers: Controllers::default(),
+            membership: Membership::default(),
             collections: HashMap::default(),
             collections_seen: 0,
             watch_states: HashMap::default(),
@@ -150,6 +157,7 @@ impl Engine {
             ("collections", self.collections.len()),
             ("positions", self.watch_states.len()),
             ("failures", self.failures.len()),
+            ("queue membership", self.membership.len()),
         ];
         (self.graph.sizes().chain(own))
             .chain(controllers.flat_map(|it| {
@@ -166,18 +174,6 @@ impl Engine {
             .ok_or_else(|| Error::unknown("controller", controller, known()))
     }
 
-    /// Frees the node of an absent object once no queue holds it.
-    fn reap(&mut self, id: ObjectId) {
-        if self.graph.get(id).is_some_and(|object| !object.exists())
-            && !self.controllers.values().any(|work| work.queue.holds(id))
-        {
-            self.controllers.values_mut().for_each(|work| work.queue.forget(id));
-            self.graph.free(id);
-            self.heat.forget(id);
-            self.unsaved.shapes.insert(id);
-        }
-    }
-
     fn count_failures(&mut self, id: ObjectId, failures: Vec<Failure>) {
         for Failure { rule, message } in failures {
             let count = self.failures.get(&rule).map_or(0, |it| it.count) + 1;
@@ -189,9 +185,6 @@ impl Engine {
 
 /// The state of a controller that is known to exist. Takes the map alone, so that the caller can
 /// read the graph meanwhile.
-fn work_mut<'d>(
-    controllers: &'d mut BTreeMap<Arc<str>, ControllerState>,
-    controller: &str,
-) -> &'d mut ControllerState {
+fn work_mut<'d>(controllers: &'d mut Controllers, controller: &str) -> &'d mut ControllerState {
     controllers.get_mut(controller).expect("every controller has a work")
 }

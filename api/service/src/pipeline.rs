@@ -233,8 +233,8 @@ impl Pipeline {
 
     /// Changes whenever a lease from this controller may answer otherwise than before, and closes
     /// when the engine stops. Call this before the first lease, and no change is missed.
-    pub(crate) fn notifiers(&self, controller: &str) -> watch::Receiver<()> {
-        self.shared.notifiers.listen(controller)
+    pub(crate) fn notifiers(&self, controller: &str, cluster: Option<&str>) -> watch::Receiver<()> {
+        self.shared.notifiers.listen(controller, cluster)
     }
 
     /// Changes whenever the engine's needs may have.

@@ -53,7 +53,25 @@ impl Bench {
         rules: &str,
         controllers: &[&'static str],
     ) -> Result<Subject> {
-        let dir = scratch(self.dir.path())?;
+        self.start_in(scratch(self.dir.path())?, postgres, rules, controllers).await
+    }
+
+    /// Kills a service that keeps its store in a directory, and starts another on that store.
+    pub(super) async fn restart(&self, mut subject: Subject, rules: &str) -> Result<Subject> {
+        subject.workers.shutdown().await;
+        subject.process.kill().await?;
+        let subject = self.start_in(subject.dir, None, rules, &subject.controllers).await?;
+        subject.ready().await?;
+        Ok(subject)
+    }
+
+    async fn start_in(
+        &self,
+        dir: TempDir,
+        postgres: Option<&Postgres>,
+        rules: &str,
+        controllers: &[&'static str],
+    ) -> Result<Subject> {
         let (process, url) =
             service::start(&self.binary, dir.path(), postgres, rules, None).await?;
         let (client, mut workers) = (Client::new(&url)?, JoinSet::new());

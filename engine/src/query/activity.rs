@@ -27,6 +27,8 @@ pub struct QueueStats {
     pub waits: Waits,
     /// How its leases ended.
     pub outcomes: BTreeMap<DeliveryOutcome, u64>,
+    /// How many requests for deleted objects were dropped at the limit on those.
+    pub forgotten: u64,
 }
 
 impl Engine {
@@ -40,6 +42,7 @@ impl Engine {
                     oldest_ready: queue.ready_since().map(|since| now.after(since)),
                     waits: history.waits.clone(),
                     outcomes: history.outcomes.clone(),
+                    forgotten: queue.forgotten(),
                 }
             });
         stats.collect()

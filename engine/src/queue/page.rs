@@ -184,9 +184,9 @@ impl Queue {
                 last_change(behind).into_iter().for_each(|version| notes.raise(behind, version));
             }
             let Terms { priority, delay, failures } = terms;
-            let entry =
-                Entry { collection, stage: Stage::Moving, since: now, priority, notes, failures };
-            self.entries.insert(id, entry.into());
+            let mut entry = Entry::new(collection, priority, notes, now);
+            entry.failures = failures;
+            self.entries.insert(id, entry);
             let (due, delay) = delay.unwrap_or((now, StoredDelay::Pacing));
             let delay = delay.restore(due.after(now));
             // Token buckets start full again, and the clock may have been set back.

@@ -27,23 +27,23 @@ fn collection(cluster: &str, kind: &str) -> Arc<Collection> {
 
 impl Queue {
     fn poke(&mut self, id: ObjectId, now: u64) {
-        self.wake(id, &collection("a", "Pod"), Priority::Ordinary, &Notes::default(), at(now));
+        self.wake(id, || collection("a", "Pod"), Priority::Ordinary, &Notes::default(), at(now));
     }
 
     fn poke_after(&mut self, kind: &str, version: u64) {
         let mut notes = Notes::default();
         notes.raise(&collection("a", kind), version);
-        self.wake(A, &collection("a", "Pod"), Priority::Ordinary, &notes, at(0));
+        self.wake(A, || collection("a", "Pod"), Priority::Ordinary, &notes, at(0));
     }
 
     /// The object and attempt of the next request.
     fn take(&mut self, now: u64) -> Option<(ObjectId, u32)> {
-        self.advance(at(now));
+        self.advance(at(now), usize::MAX);
         self.lease(None, None, 0, at(now)).map(|it| (it.id, it.attempt))
     }
 
     fn take_after(&mut self) -> Vec<(String, u64)> {
-        self.advance(at(10));
+        self.advance(at(10), usize::MAX);
         let after = &self.lease(None, None, 0, at(10)).unwrap().notes.after;
         after.iter().map(|(it, version)| (it.kind.name().to_owned(), *version)).collect()
     }
@@ -79,7 +79,7 @@ fn wakes_during_a_lease_make_exactly_one_more_request_after_it() {
     queue.end(Ending::Done(None), 3);
     assert_eq!(queue.take(3), Some((A, 1)));
     queue.end(Ending::Done(None), 3);
-    assert_eq!(queue.sizes().map(|it| it.1), [0; 5]);
+    assert_eq!(queue.sizes().map(|it| it.1), [0; 6]);
 }
 
 #[test]
@@ -167,7 +167,7 @@ fn backfill_yields_but_gets_one_turn_in_ten() {
         let mut queue = Queue::new(PACING);
         for id in 0..200 {
             let priority = if id < 100 { Priority::Backfill } else { Priority::Ordinary };
-            queue.wake(ObjectId(id), &collection("a", "Pod"), priority, &Notes::default(), at(0));
+            queue.wake(ObjectId(id), || collection("a", "Pod"), priority, &Notes::default(), at(0));
         }
         let is_backfill = |_: &u32| queue.lease(cluster, None, 0, at(0)).unwrap().id.0 < 100;
         assert_eq!((1..=30).filter(is_backfill).collect::<Vec<_>>(), [10, 20, 30]);
@@ -180,7 +180,7 @@ fn a_worker_of_all_clusters_goes_round_them_and_a_worker_of_one_takes_only_that(
     for (id, cluster) in (0..).zip(["a", "a", "a", "b", "c"]) {
         queue.wake(
             ObjectId(id),
-            &collection(cluster, "Pod"),
+            || collection(cluster, "Pod"),
             Priority::Ordinary,
             &Notes::default(),
             at(0),
@@ -229,7 +229,7 @@ fn a_timer_that_has_run_out_is_not_brought_back_by_a_clock_that_is_set_back() {
     let mut queue = leased(PACING);
     queue.end(Ending::Done(seconds(50)), 0);
     queue.restarted(0);
-    queue.advance(at(50));
+    queue.advance(at(50), usize::MAX);
     queue.poke(A, 50);
     assert_eq!(queue.restarted(1).take(1), Some((A, 1)));
 }

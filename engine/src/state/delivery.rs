@@ -14,6 +14,21 @@ use crate::model::{Error, Identity, Time};
 use crate::queue::history::{End, Record};
 use crate::queue::{Cause, Ending, Notes, Priority, Worker};
 
+/// How many deadlines one [`Engine::advance`] handles, shared among the controllers that have any.
+const DEADLINES_PER_TURN: usize = 1024;
+/// The least that a controller handles when its turn comes.
+const MIN_DEADLINES: usize = 16;
+
+/// Says which workers should ask for a lease again.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct QueueChange {
+    /// Their controller.
+    pub controller: Arc<str>,
+    /// Those of this cluster and those of all clusters. `None` is every worker.
+    pub cluster: Option<String>,
+}
+
 /// Which requests a worker takes, and how many.
 #[derive(Clone, Debug)]
 pub struct Take {
@@ -36,10 +51,16 @@ impl Take {
 }
 
 impl ControllerState {
-    fn advance(&mut self, now: Time) {
-        for (serial, at) in self.queue.advance(now) {
+    fn advance(&mut self, now: Time, limit: usize) {
+        for (serial, at) in self.queue.advance(now, limit) {
             self.history.end(serial, End::new(at, DeliveryOutcome::Expired, None));
         }
+    }
+
+    /// Handles enough deadlines for a call about this many `requests`. Each may have two: the end
+    /// of its lease, and the end of the retry delay after that.
+    fn advance_for(&mut self, requests: usize, now: Time) {
+        self.advance(now, requests.saturating_mul(2).max(MIN_DEADLINES));
     }
 }
 
@@ -59,14 +80,15 @@ impl Engine {
         self.work(controller)?;
         let controllers = self.controllers.len();
         let work = work_mut(&mut self.controllers, controller);
-        work.advance(now);
-        let ControllerState { queue, history, .. } = work;
+        work.advance_for(take.max, now);
+        let ControllerState { queue, history, registration, .. } = work;
         let held = if take.worker.is_some() { queue.held_by(take.worker) } else { 0 };
         let mut grants = Vec::with_capacity(take.max.saturating_sub(held).min(queue.ready()));
         while held + grants.len() < take.max
             && let Some(delivery) =
                 queue.lease(take.cluster.as_deref(), take.worker, self.leases, now)
         {
+            self.membership.mark_known(delivery.id, registration.queue);
             let object = self.graph.view(delivery.id);
             history.begin(Record {
                 serial: self.leases,
@@ -114,7 +136,7 @@ impl Engine {
             report.map_err(|message| Error::Invalid(format!("result {number}: {message}")))
         });
         let reports = reports.collect::<Result<Vec<_>, _>>()?;
-        work_mut(&mut self.controllers, controller).advance(now);
+        work_mut(&mut self.controllers, controller).advance_for(results.len(), now);
         let mut reply = ResultsReply::default();
         for (result, report) in results.iter().zip(reports) {
             match self.live_lease(controller, &result.id) {
@@ -138,16 +160,11 @@ impl Engine {
         let work = self.work(controller)?;
         let named: Vec<_> = request.objects.iter().map(Identity::from).collect();
         named.iter().try_for_each(|object| self.check_kind(controller, object))?;
+        let queue = work.registration.queue;
         let all = if request.all { work.objects(&self.graph) } else { Vec::new() };
         let mut ids: Vec<_> = all.into_iter().map(|object| object.id).collect();
-        for object in &named {
-            let found = self.graph.find(object).map(|it| it.id);
-            ids.push(found.unwrap_or_else(|| {
-                let id = self.graph.add(object, None);
-                self.unsaved.shapes.insert(id);
-                id
-            }));
-        }
+        let named: Vec<_> = named.iter().map(|object| self.find_or_add(object)).collect();
+        ids.extend(&named);
         ids.sort_unstable();
         ids.dedup();
         self.wake_each(
@@ -157,36 +174,55 @@ impl Engine {
             &Notes::of(Cause::bare(Reason::Manual)),
             now,
         );
+        for id in named {
+            // Someone asked for it by name, so the limit on deleted objects must not drop it.
+            self.membership.mark_known(id, queue);
+            self.reap(id);
+        }
         Ok(ids.len() as u64)
     }
 
-    /// Ends the delays, timers and leases that have run out.
+    fn find_or_add(&mut self, object: &Identity) -> ObjectId {
+        self.graph.find(object).map(|it| it.id).unwrap_or_else(|| {
+            let id = self.graph.add(object, None);
+            self.unsaved.shapes.insert(id);
+            id
+        })
+    }
+
+    /// Ends delays, timers and leases that have run out. If many fall due together it ends only
+    /// some, and [`next_deadline`](Self::next_deadline) stays in the past.
     pub fn advance(&mut self, now: Time) {
-        let controllers = self.controllers.len();
-        for work in self.controllers.values_mut() {
-            work.advance(now);
-            // Its share shrinks when another controller comes.
-            work.history.trim(controllers);
+        let due = self.controllers.due(now);
+        for name in &due {
+            let share = MIN_DEADLINES.max(DEADLINES_PER_TURN / due.len());
+            work_mut(&mut self.controllers, name).advance(now, share);
         }
+        self.controllers.share_history();
     }
 
     /// When [`advance`](Self::advance) next has something to do.
     pub fn next_deadline(&self) -> Option<Time> {
-        self.controllers.values().filter_map(|work| work.queue.next_deadline()).min()
+        self.controllers.next_deadline()
     }
 
-    /// The controllers for which [`lease`](Self::lease) may answer otherwise than it did before the
-    /// last call: a request became ready, a lease ended, or the controller was deleted.
-    pub fn take_changed_queues(&mut self) -> Vec<Arc<str>> {
-        let mut changed = std::mem::take(&mut self.dismissed);
-        let controllers = self.controllers.iter_mut();
-        changed.extend(
-            controllers
-                .filter_map(|(name, work)| work.queue.take_changed_queues().then(|| name.clone())),
-        );
-        changed
+    /// Where [`lease`](Self::lease) may answer otherwise than it did before the last call: a
+    /// request became ready, a lease ended, or the controller was deleted.
+    pub fn take_changed_queues(&mut self) -> Vec<QueueChange> {
+        let dismissed = self.dismissed.drain(..);
+        let mut changes =
+            Vec::from_iter(dismissed.map(|controller| QueueChange { controller, cluster: None }));
+        for name in self.controllers.take_changed() {
+            let clusters = work_mut(&mut self.controllers, &name).queue.take_changed();
+            changes.extend(clusters.map(|cluster| QueueChange {
+                controller: name.clone(),
+                cluster: Some(cluster.as_str().to_owned()),
+            }));
+        }
+        changes
     }
 
+    /// Wakes objects of a controller. The caller [reaps](Self::reap) any that may be absent.
     pub(super) fn wake_each(
         &mut self,
         controller: &str,
@@ -195,9 +231,15 @@ impl Engine {
         notes: &Notes,
         now: Time,
     ) {
-        let queue = &mut work_mut(&mut self.controllers, controller).queue;
-        ids.iter()
-            .for_each(|&id| queue.wake(id, self.graph.view(id).collection(), priority, notes, now));
+        let ControllerState { queue, registration, .. } =
+            work_mut(&mut self.controllers, controller);
+        for &id in ids {
+            let on_entry = || {
+                self.membership.add(id, registration.queue);
+                self.graph.view(id).collection().clone()
+            };
+            queue.wake(id, on_entry, priority, notes, now);
+        }
     }
 
     /// Refuses a ref that could never be one of the controller's objects.

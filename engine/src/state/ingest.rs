@@ -259,7 +259,7 @@ impl Engine {
             );
         }
         for (id, _) in nodes {
-            self.controllers.values_mut().for_each(|work| work.queue.forget(id));
+            self.forget_requests(id);
             self.reap(id);
         }
         let gone = self.collections.extract_if(|collection, _| collection.cluster == cluster);

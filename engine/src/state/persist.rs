@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use smallvec::SmallVec;
 
-use super::{ControllerState, Engine, Span};
+use super::{Engine, Span, work_mut};
 use crate::document::body::Body;
 use crate::graph::{Collection, ObjectId};
 use crate::model::{EdgeId, RuleName, Time};
@@ -72,7 +72,7 @@ impl Engine {
             watch_states.len(),
             dropped_pages.len(),
         ];
-        counts != [0; 7] || self.controllers.values().any(|work| work.queue.is_dirty())
+        counts != [0; 7] || self.controllers.is_dirty()
     }
 
     /// Writes everything that changed since the last flush.
@@ -139,9 +139,10 @@ impl Engine {
         for (controller, page) in unsaved.dropped_pages {
             sink.delete(Table::Queues, &page_key(&controller, page));
         }
-        for (controller, work) in &mut self.controllers {
-            work.queue.take_pages(controller, |page, record| {
-                write(sink, Table::Queues, &page_key(controller, page), record);
+        for controller in self.controllers.take_dirty() {
+            let queue = &mut work_mut(&mut self.controllers, &controller).queue;
+            queue.take_pages(&controller, |page, record| {
+                write(sink, Table::Queues, &page_key(&controller, page), record);
             });
         }
     }
@@ -194,7 +195,21 @@ impl Engine {
             let last_change = |it: &_| engine.collections.get(it)?.last_change();
             work.queue.restore(page, collection_of, last_change, now)
         })?;
+        engine.index_queues();
         Ok(engine)
+    }
+
+    /// Derives what is not stored of the restored queues.
+    fn index_queues(&mut self) {
+        for name in Vec::from_iter(self.controllers.keys().cloned()) {
+            let work = work_mut(&mut self.controllers, &name);
+            for id in Vec::from_iter(work.queue.objects()) {
+                self.membership.add(id, work.registration.queue);
+                if !self.graph.view(id).exists() {
+                    work.queue.mark_deleted(id, true);
+                }
+            }
+        }
     }
 
     fn restore_rules<S: Source>(&mut self, source: &S) -> Result<(), RestoreError<S::Error>> {
@@ -209,10 +224,7 @@ impl Engine {
             self.rules = Arc::new(Rules::restore(&documents).map_err(damaged)?);
         }
         for rule in self.rules.controllers() {
-            self.controllers.insert(
-                rule.name.clone(),
-                ControllerState::new(rule.clone(), fingerprints.get(&rule.name).copied()),
-            );
+            self.controllers.get_or_add(rule).backfilled = fingerprints.get(&rule.name).copied();
         }
         Ok(())
     }
@@ -232,6 +244,7 @@ impl Engine {
             }
             self.graph.add(&identity, Some(id));
             self.graph.put(id, state.zip(shape));
+            self.membership.mark_known_to_all(id);
             Ok(())
         })?;
         match places.keys().next() {

@@ -42,12 +42,13 @@ impl Engine {
         report: &DependencyReport,
         now: Time,
     ) -> Result<(), Error> {
-        self.work(controller)?;
+        let queue = self.work(controller)?.registration.queue;
         let entries =
             Report::parse(&report.depends_on, &self.collections).map_err(Error::Invalid)?;
         let Some(id) = self.graph.find(&Identity::from(&report.object)).map(|it| it.id) else {
             return Ok(());
         };
+        self.membership.mark_known(id, queue);
         let Finding { disputed, unverified } =
             self.file_report(controller, id, &entries, Began::Unknown);
         for notes in [unverified, disputed].into_iter().flatten() {
@@ -166,6 +167,15 @@ impl Engine {
         if !first_of_watch && self.collections.get(&*listed).is_some_and(|it| !it.unlisted) {
             return;
         }
+        // Usually nobody has read the kind yet, and then no report is looked at.
+        let is_read = self.graph.references().any(|it| {
+            it.kind == listed.kind
+                && it.cluster.as_ref().is_none_or(|cluster| *cluster == listed.cluster)
+                && self.controllers.reporting(it.edge).is_some()
+        });
+        if !is_read {
+            return;
+        }
         let may_have_gone = |key: &Key| {
             let elsewhere = matches!(
                 (&key.namespaces, &scope.namespace),
@@ -179,13 +189,14 @@ impl Engine {
         let readers = self.graph.reporters().filter(|&(id, edge)| {
             self.graph.report(id, edge).iter().any(|&key| may_have_gone(self.graph.key(key)))
         });
-        let readers: Vec<_> = readers.collect();
+        let mut readers: Vec<_> = readers.collect();
+        readers.sort_by_key(|(_, edge)| *edge);
         let mut notes = Notes::of(Cause::bare(Reason::Reported));
         version.number().inspect(|&version| notes.raise(&listed, version));
-        for rule in self.rules.clone().controllers() {
-            let own = readers.iter().filter(|(_, edge)| *edge == rule.reported);
-            let ids: Vec<_> = own.map(|(id, _)| *id).collect();
-            self.wake_each(&rule.name, &ids, Priority::Ordinary, &notes, now);
+        for readers in readers.chunk_by(|a, b| a.1 == b.1) {
+            let Some(work) = self.controllers.reporting(readers[0].1) else { continue };
+            let ids: Vec<_> = readers.iter().map(|(id, _)| *id).collect();
+            self.wake_each(&work.rule.name.clone(), &ids, Priority::Ordinary, &notes, now);
         }
     }
 
@@ -215,12 +226,12 @@ impl Engine {
     pub(super) fn lapse_reports(&mut self, id: ObjectId) {
         let edges: Vec<_> = self.graph.reports(id).map(|(edge, _)| edge).collect();
         for edge in edges {
-            let work = self.controllers.values_mut().find(|work| work.rule.reported == edge);
-            if let Some(work) = work {
+            if let Some(work) = self.controllers.reporting(edge) {
                 if self.graph.view(id).passes(&work.rule.objects) {
                     continue;
                 }
-                work.disputes.remove(&id);
+                let name = work.rule.name.clone();
+                work_mut(&mut self.controllers, &name).disputes.remove(&id);
             }
             self.graph.put_report(id, edge, Vec::new());
             self.unsaved.reports.insert((id, edge));

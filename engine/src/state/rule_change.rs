@@ -11,7 +11,7 @@ use foldhash::HashSet;
 use wakegraph_protocol::Reason;
 
 use super::after::{Paths, Rerouted};
-use super::{ControllerState, Engine, work_mut};
+use super::{Engine, work_mut};
 use crate::graph::{ObjectId, View};
 use crate::model::{Error, Facts, RuleName, State, Time};
 use crate::prepare::event::{Outdated, Rederived};
@@ -114,10 +114,7 @@ impl Engine {
 
     fn install(&mut self, rule: &Arc<Controller>, now: Time) {
         let name = &rule.name;
-        let work = self
-            .controllers
-            .entry(name.clone())
-            .or_insert_with(|| ControllerState::new(rule.clone(), None));
+        let work = self.controllers.get_or_add(rule);
         (work.rule, work.paths) = (rule.clone(), Paths::default());
         work.queue.set_pacing(rule.pacing, now);
         if work.backfilled.replace(rule.fingerprint) == Some(rule.fingerprint) {
@@ -134,11 +131,7 @@ impl Engine {
 
     fn dismiss(&mut self, name: &Arc<str>) {
         self.drop_requests(name, |_| true);
-        if let Some(mut work) = self.controllers.remove(name) {
-            let dropped = &mut self.unsaved.dropped_pages;
-            work.queue.take_pages(name, |page, _| dropped.push((name.clone(), page)));
-        }
-        self.dismissed.push(name.clone());
+        self.remove_controller(name);
     }
 
     pub(super) fn drop_requests(&mut self, controller: &str, unwanted: impl Fn(View<'_>) -> bool) {

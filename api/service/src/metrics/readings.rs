@@ -156,6 +156,11 @@ impl Writer<'_> {
             }),
         )?;
         self.family(
+            "wakegraph_forgotten_requests",
+            "Requests for deleted objects that no worker was told of, dropped at the limit on those.",
+            queues.iter().map(|it| (of(it), ConstCounter::new(it.forgotten))),
+        )?;
+        self.family(
             "wakegraph_queue_oldest_ready_seconds",
             "How long the oldest ready request has waited for a worker.",
             queues.iter().map(|it| {

@@ -34,7 +34,7 @@ impl Service {
         wait: Duration,
         stop: &CancellationToken,
     ) -> Result<Vec<ReconcileRequest>, Error> {
-        let mut notifiers = self.0.pipeline.notifiers(controller);
+        let mut notifiers = self.0.pipeline.notifiers(controller, cluster);
         let mut timeout = std::pin::pin!(sleep(wait));
         let mut presence = None;
         loop {
@@ -70,7 +70,7 @@ impl Service {
             worker: self.0.next_id.fetch_add(1, Ordering::Relaxed),
             window,
             opened: window.min(READ_AHEAD),
-            notifiers: self.0.pipeline.notifiers(controller),
+            notifiers: self.0.pipeline.notifiers(controller, cluster),
             changes,
             blind: blind.clone(),
             _presence: self.0.roster.enter(controller, cluster, Manner::Stream),

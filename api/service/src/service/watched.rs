@@ -128,7 +128,7 @@ impl Watched {
     pub async fn next_nudges(&self, controller: &str, max: usize) -> Result<Vec<Nudge>, Error> {
         let pipeline = &self.service().0.pipeline;
         let _present = self.service().0.roster.enter(controller, Some(self.name()), Manner::Poll);
-        let mut notifiers = pipeline.notifiers(controller);
+        let mut notifiers = pipeline.notifiers(controller, Some(self.name()));
         loop {
             let (name, take) = (controller.to_owned(), Take::new(Some(self.name()), max));
             let leased = pipeline
