@@ -32,6 +32,7 @@ pub use rules::LineIndex;
 pub use rules::{
     RuleChange, RuleError, RuleSource, Rules, SourceOutcome, SourceUpdate, UpdatePolicy, Updated,
 };
+pub use state::QueueChange;
 pub use state::record::{RestoreError, Rewriter, Sink, Source, Table, migrate};
 pub use state::{
     Audit, Discrepancies, Engine, Forgetting, Grant, ObjectMeta, Position, Snapshot, Take, Ticket,

@@ -52,7 +52,7 @@ impl Engine {
                 Event { identity: object.identity(), version: Version::Absent, upsert: None };
             self.apply(event, Origin::Forgetting, now);
             self.effort.this_turn += 1;
-            self.controllers.values_mut().for_each(|work| work.queue.forget(id));
+            self.forget_requests(id);
             self.reap(id);
         }
         let gone = self.collections.extract_if(|collection, _| collection.cluster == *cluster);

@@ -17,7 +17,7 @@ use wakegraph_protocol::Reason;
 use super::after::Paths;
 use super::effort::CHANGE;
 use super::fan_outs::Wake;
-use super::{ControllerState, Engine, work_mut};
+use super::{Engine, work_mut};
 use crate::graph::{ObjectId, View};
 use crate::model::{Error, Facts, RuleName, State, Time};
 use crate::prepare::event::{Outdated, Rederived};
@@ -179,10 +179,7 @@ impl Engine {
 
     fn install(&mut self, rule: &Arc<Controller>, old: Option<&Arc<Controller>>, now: Time) {
         let name = &rule.name;
-        let work = self
-            .controllers
-            .entry(name.clone())
-            .or_insert_with(|| ControllerState::new(rule.clone(), None));
+        let work = self.controllers.get_or_add(rule);
         work.rule = rule.clone();
         if old.is_some_and(|old| old.fingerprint == rule.fingerprint) {
             return;
@@ -204,11 +201,7 @@ impl Engine {
     fn dismiss(&mut self, name: &Arc<str>) {
         self.drop_requests(name);
         let rule = self.controllers[name].rule.clone();
-        if let Some(mut work) = self.controllers.remove(name) {
-            let dropped = &mut self.unsaved.dropped_pages;
-            work.queue.take_pages(name, |page, _| dropped.push((name.clone(), page)));
-        }
-        self.dismissed.push(name.clone());
+        self.remove_controller(name);
         self.lapse_reports_of(&rule);
     }
 

@@ -57,7 +57,7 @@ impl Service {
         drop(pause);
         finished.durable().await?;
         // An object that came at the last moment is too much for the rules, so they are refused.
-        if let Err(Error::TooLarge(_)) = caught_up {
+        if let Err(Error::TooLarge(_) | Error::Body { .. }) = caught_up {
             Box::pin(self.install(current, old)).await?;
         }
         self.await_fan_outs(None).await?;

@@ -38,7 +38,7 @@ impl Graph {
         if !rules.is_empty() {
             let rules = Bundle(rules);
             let reply = service.apply_rules(rules.body(), false).await;
-            let reply = reply.map_err(|error| anyhow!(rules.locate(&error.diagnostic())))?;
+            let reply = reply.map_err(|error| anyhow!(rules.locate(&error.clone().into())))?;
             reply.diagnostics.iter().for_each(|warning| warn(rules.locate(warning)));
         }
         Ok(Self { service })
@@ -76,7 +76,7 @@ impl Graph {
         let body = String::from_iter(manifests.clone().map(|it| event("ADDED", it)));
         let body = self.service.admit(body.into()).await;
         let sent = self.service.submit_events(cluster, body).await;
-        sent.map(drop).map_err(|error| locate(manifests, &error.diagnostic()))
+        sent.map(drop).map_err(|error| locate(manifests, &error.clone().into()))
     }
 
     async fn missing(&self) -> Result<Vec<Edge>> {

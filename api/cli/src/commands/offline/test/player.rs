@@ -120,7 +120,7 @@ impl Player {
         }
         let rules = Bundle(rules);
         let reply = self.service.apply_rules(rules.body(), false).await;
-        let reply = reply.map_err(|error| anyhow!(rules.locate(&error.diagnostic())))?;
+        let reply = reply.map_err(|error| anyhow!(rules.locate(&error.clone().into())))?;
         reply.diagnostics.iter().for_each(|warning| warn(rules.locate(warning)));
         for controller in self.service.query(|engine| engine.controllers(&whole())).await?.items {
             self.controllers.entry(controller.name).or_default();
@@ -194,7 +194,7 @@ fn whole() -> Page {
 /// Places the service's refusal at one of the documents sent, or else at the step.
 fn refusal(step: &Step, sent: &[Document], error: &wakegraph_service::Error) -> anyhow::Error {
     let message = error.to_string();
-    let located = Bundle(sent).locate(&error.diagnostic());
+    let located = Bundle(sent).locate(&error.clone().into());
     if located == message { step.place.error(message) } else { anyhow!(located) }
 }
 
