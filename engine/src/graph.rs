@@ -20,8 +20,8 @@ use keys::Keys;
 pub(crate) use node::{Collection, ObjectId, PooledLink, View};
 use node::{Home, Node, PooledShape};
 use pool::{Pool, Slab};
-pub(crate) use references::Reference;
 use references::References;
+pub(crate) use references::{Reference, ReferenceGroup};
 use smallvec::SmallVec;
 
 use crate::model::{EdgeId, Identity, Key, Shape, State, Str, Version};
@@ -205,13 +205,26 @@ impl Graph {
         self.references.iter()
     }
 
-    /// Grows whenever one of those is added.
-    pub(crate) fn references_seen(&self) -> u64 {
-        self.references.seen
+    /// One group of those.
+    pub(crate) fn references_of(
+        &self,
+        group: &ReferenceGroup,
+    ) -> impl Iterator<Item = &Reference> + use<'_> {
+        self.references.of(group)
     }
 
-    /// Whether those differ from what they were at the last call.
-    pub(crate) fn take_references_changed(&mut self) -> bool {
+    /// Differs when the group's references do.
+    pub(crate) fn references_digest(&self, group: &ReferenceGroup) -> u64 {
+        self.references.digest(group)
+    }
+
+    /// Whether some key of `edge` looks outside its source's cluster.
+    pub(crate) fn crosses_clusters(&self, edge: EdgeId) -> bool {
+        self.references.of(&ReferenceGroup::Crossing(edge)).next().is_some()
+    }
+
+    /// The groups whose references differ from what they were at the last call.
+    pub(crate) fn take_changed_references(&mut self) -> Vec<ReferenceGroup> {
         self.references.take_changed()
     }
 

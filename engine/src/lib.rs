@@ -33,4 +33,4 @@ pub use rules::{
 };
 pub use state::record::{RestoreError, Rewriter, Sink, Source, Table, migrate};
 pub use state::{Audit, Discrepancies, Engine, Grant, ObjectMeta, Position, Snapshot, Take};
-pub use wake::needs::{Need, Needs, NudgeRule};
+pub use wake::needs::{Blindness, ChangedClusters, ClusterNeeds, Need, Needs, NudgeRule};

@@ -32,7 +32,7 @@ use throttle::Throttle;
 use wakegraph_protocol::{QueueDepth, Reason};
 
 use crate::graph::{Collection, ObjectId};
-use crate::model::{Pacing, Time};
+use crate::model::{Pacing, Str, Time};
 
 /// For how many entries a queue that has drained keeps room.
 const ROOM_KEPT: usize = 1024;
@@ -52,6 +52,8 @@ pub(crate) struct Queue {
     pages: Pages,
     /// `lease` may now answer otherwise than it last did.
     changed: bool,
+    /// The clusters in which a request has become ready or a lease has ended.
+    pub(crate) changed_clusters: BTreeSet<Str>,
 }
 
 /// A subscriber, or `None` for those that poll.
@@ -133,6 +135,7 @@ impl Queue {
             throttle: Throttle::default(),
             pages: Pages::default(),
             changed: false,
+            changed_clusters: BTreeSet::new(),
         }
     }
 
@@ -330,6 +333,7 @@ impl Queue {
             Stage::Delayed(due, _) => drop(self.deadlines.remove(&(due, id))),
             Stage::Leased(lease) => {
                 self.deadlines.remove(&(lease.expires, id));
+                self.changed_clusters.insert(entry.collection.cluster.clone());
                 match self.held.get_mut(&lease.worker) {
                     Some(count) if *count > 1 => *count -= 1,
                     _ => drop(self.held.remove(&lease.worker)),
@@ -358,6 +362,7 @@ impl Queue {
         } else {
             entry.stage =
                 Stage::Ready(self.lanes.push(&entry.collection.cluster, entry.priority, id));
+            self.changed_clusters.insert(entry.collection.cluster.clone());
             self.changed = true;
         }
     }

@@ -2,6 +2,7 @@
 
 mod after;
 mod audit;
+mod collections;
 mod delivery;
 mod gaps;
 mod grant;
@@ -23,24 +24,25 @@ use std::sync::Arc;
 use after::Paths;
 pub(crate) use after::Received;
 pub use audit::{Audit, Discrepancies, ObjectMeta};
+use collections::Collections;
 pub use delivery::Take;
 use foldhash::HashMap;
 pub use grant::Grant;
 pub(crate) use grant::LeaseId;
 pub use ingest::Snapshot;
+use needs::NeedsCache;
 use persist::Unsaved;
 pub use positions::Position;
 pub(crate) use positions::{Span, WatchState};
 use races::RecentChanges;
 use wakegraph_protocol::RuleFailures;
 
-use crate::graph::{Collection, Graph, ObjectId, View};
+use crate::graph::{Graph, ObjectId, View};
 use crate::model::{Error, Failure, RuleName};
 use crate::queue::Queue;
 use crate::queue::heat::Heat;
 use crate::queue::history::History;
 use crate::rules::{Controller, Rules};
-use crate::wake::needs::ServedKinds;
 
 /// All of the service's state but the objects' bodies.
 ///
@@ -53,15 +55,11 @@ pub struct Engine {
     /// One for each controller in `rules`.
     pub(crate) controllers: BTreeMap<Arc<str>, ControllerState>,
     /// The collections from which an object or a snapshot has come.
-    pub(crate) collections: HashMap<Collection, Received>,
-    /// Grows whenever one of those is added.
-    collections_seen: u64,
+    pub(crate) collections: Collections,
     /// How far each watch has come.
     watch_states: HashMap<Span, WatchState>,
-    pub(crate) served: ServedKinds,
+    needs: NeedsCache,
     recent: RecentChanges,
-    /// The rules or the served kinds have changed since the last `take_needs_changed`.
-    pub(crate) rules_changed: bool,
     pub(crate) failures: HashMap<RuleName, RuleFailures>,
     pub(crate) heat: Heat,
     unsaved: Unsaved,
@@ -116,12 +114,10 @@ impl Engine {
             rules: Rules::builtin(),
             graph: Graph::default(),
             controllers: BTreeMap::new(),
-            collections: HashMap::default(),
-            collections_seen: 0,
+            collections: Collections::default(),
             watch_states: HashMap::default(),
-            served: ServedKinds::default(),
+            needs: NeedsCache::default(),
             recent: RecentChanges::default(),
-            rules_changed: false,
             failures: HashMap::default(),
             heat: Heat::default(),
             unsaved: Unsaved::default(),

@@ -8,8 +8,8 @@ use tokio::sync::watch;
 use tokio::time::{Instant, sleep};
 use tokio::{select, try_join};
 use tokio_util::sync::CancellationToken;
-use wakegraph_engine::NudgeRule;
-use wakegraph_service::{Error, Service, Watched};
+use wakegraph_engine::{NudgeRule, Position};
+use wakegraph_service::{Error, Watched};
 
 use crate::Options;
 use crate::backoff::{Backoff, STEADY};
@@ -24,7 +24,6 @@ use crate::survey::Survey;
 use crate::task::Task;
 
 pub(crate) struct Cluster {
-    service: Service,
     watched: Watched,
     options: Arc<Options>,
     needs_changed: watch::Receiver<()>,
@@ -35,12 +34,11 @@ pub(crate) struct Cluster {
 }
 
 impl Cluster {
-    pub(crate) fn new(service: &Service, watched: &Watched, options: &Arc<Options>) -> Self {
+    pub(crate) fn new(watched: &Watched, options: &Arc<Options>) -> Self {
         Self {
-            service: service.clone(),
             watched: watched.clone(),
             options: options.clone(),
-            needs_changed: service.needs_changed(),
+            needs_changed: watched.needs_changed(),
             wanted: watch::Sender::default(),
             nudges: Vec::new(),
             roster: Roster::new(watched.clone(), options.clone()),
@@ -122,6 +120,10 @@ impl Cluster {
 
     /// Runs a session to its end. None of its tasks outlives this.
     async fn hold(&mut self, session: Arc<Session>, first: Catalog) -> Result<Option<End>, Error> {
+        // A watcher appends the API version to the cluster's id.
+        let own = format!("{}/", session.cluster_id);
+        let is_own = move |position: &Position| position.cluster_id.starts_with(&own);
+        self.watched.distrust_if_rebuilt(self.options.namespaces.clone(), is_own).await?;
         let (publisher, catalog) = watch::channel(Arc::new(first));
         let survey = Survey::new(session.clone(), self.wanted.subscribe(), publisher);
         let survey = Task::droppable(&session.over, survey.run());
@@ -160,9 +162,10 @@ impl Cluster {
     }
 
     async fn read_needs(&mut self) -> Result<(), Error> {
-        let (needs, name) = (self.service.needs().await?, self.watched.name());
-        self.wanted.send_replace(self.options.wanted(&needs, name));
-        self.nudges = needs.nudges.into_iter().filter(|rule| rule.target.covers(name)).collect();
+        let needs = self.watched.needs().await?;
+        let new = self.options.wanted(&needs);
+        self.wanted.send_if_modified(|wanted| std::mem::replace(wanted, new) != *wanted);
+        self.nudges = needs.nudges;
         Ok(())
     }
 }

@@ -245,7 +245,7 @@ impl Fleet {
             member.stop().await;
         }
         if member.running.is_none() {
-            let cluster = Cluster::new(&self.service, &member.watched, &self.options);
+            let cluster = Cluster::new(&member.watched, &self.options);
             let context = self.options.context(&name).map(str::to_owned);
             let connector = Connector::new(member.watched.clone(), origin.clone(), context);
             let task = Task::spawn(&self.stop, |stop| cluster.run(connector, stop));

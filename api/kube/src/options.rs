@@ -1,9 +1,9 @@
 //! Which clusters to watch, and which kinds in them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use wakegraph_engine::{Need, Needs};
+use wakegraph_engine::ClusterNeeds;
 use wakegraph_protocol::GroupKind;
 
 /// What to watch. The default is nothing.
@@ -45,17 +45,16 @@ impl Options {
         self.contexts.iter().find(|(name, _)| name == cluster).map(|(_, context)| context.as_str())
     }
 
-    pub(crate) fn wanted(&self, needs: &Needs, cluster: &str) -> Wanted {
+    pub(crate) fn wanted(&self, needs: &ClusterNeeds) -> Wanted {
         let mut wanted = Wanted::new();
-        let mut add = |needs: &mut dyn Iterator<Item = &Need>, want| {
-            let here = needs.filter(|need| need.covers(cluster));
-            wanted.extend(here.map(|need| (need.kind.clone(), want)));
+        let mut add = |kinds: &BTreeSet<GroupKind>, want| {
+            wanted.extend(kinds.iter().map(|kind| (kind.clone(), want)));
         };
         if !self.minimal {
-            add(&mut needs.builtin.iter(), Want::IfServed);
-            add(&mut needs.edge_types.iter(), Want::Required);
+            add(&needs.builtin, Want::IfServed);
+            add(&needs.edge_types, Want::Required);
         }
-        add(&mut needs.controllers.values().flatten(), Want::Required);
+        add(&needs.controllers, Want::Required);
         wanted.extend(self.watch.iter().map(|kind| (kind.clone(), Want::Required)));
         wanted
     }

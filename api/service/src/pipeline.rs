@@ -110,7 +110,6 @@ impl<T> Pending<T> {
 struct Shared {
     notifiers: Notifiers,
     rewrites: Rewrites,
-    needs: watch::Sender<()>,
     /// Held for each commit, since a store takes one at a time.
     committing: Mutex<()>,
     failure: OnceLock<Error>,
@@ -232,15 +231,19 @@ impl Pipeline {
         self.call(Lane::Delivery, |_, _| Ok(())).await
     }
 
-    /// Changes whenever a lease from this controller may answer otherwise than before, and closes
-    /// when the engine stops. Call this before the first lease, and no change is missed.
-    pub(crate) fn notifiers(&self, controller: &str) -> watch::Receiver<()> {
-        self.shared.notifiers.listen(controller)
+    /// Changes whenever a lease from this controller, in one cluster or in all, may answer otherwise
+    /// than before, and closes when the engine stops. Call this first, and no change is missed.
+    pub(crate) fn queue_changed(
+        &self,
+        controller: &str,
+        cluster: Option<&str>,
+    ) -> watch::Receiver<()> {
+        self.shared.notifiers.listen_to_queue(controller, cluster)
     }
 
-    /// Changes whenever the engine's needs may have.
-    pub(crate) fn needs_changed(&self) -> watch::Receiver<()> {
-        self.shared.needs.subscribe()
+    /// Changes whenever what the engine needs from this cluster may have.
+    pub(crate) fn needs_changed(&self, cluster: &str) -> watch::Receiver<()> {
+        self.shared.notifiers.listen_to_needs(cluster)
     }
 
     /// Whether the store's body for `id` may differ from the one that the engine knew at `moment`.

@@ -1,39 +1,58 @@
 //! How the watched clusters and their watches fare. None of it is stored.
 
+mod blind;
+
 use std::cell::OnceCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::{Arc, Weak};
 use std::time::{Duration, SystemTime};
 
 use parking_lot::Mutex;
 use tokio::sync::watch;
-use wakegraph_engine::{Coverage, Engine, Scope, Served, Watches};
+use wakegraph_engine::{Blindness, ClusterNeeds, Coverage, Engine, Scope, Served, Watches};
 use wakegraph_protocol::{
     BlindReason, ClusterKind, ClusterStatus, GroupKind, SourceState, SourceStatus, Status,
 };
 
+pub(crate) use self::blind::Blind;
+use self::blind::{BlindLists, Gaps};
 use crate::Error;
 
 /// Held while a watch reads its position or writes, so that a write that outlives a cancelled
 /// watch is done before its successor starts.
 pub(crate) type Turn = tokio::sync::Mutex<()>;
 
+/// What `blind` depends on in one cluster: what is needed from it, and how its watches fare.
+pub(crate) type BlindInputs = [watch::Receiver<()>; 2];
+
+/// Locks are taken in the order of their fields.
 #[derive(Default)]
 pub(crate) struct Sources {
     clusters: Mutex<BTreeMap<String, Cluster>>,
-    turns: Mutex<Vec<(Scope, Weak<Turn>)>>,
-    changes: watch::Sender<()>,
+    blind: Mutex<BlindLists>,
+    turns: Mutex<Turns>,
 }
 
 #[derive(Default)]
+struct Turns {
+    by_scope: HashMap<(String, GroupKind, Option<String>), Weak<Turn>>,
+    /// Those that nobody holds are dropped whenever the table has doubled.
+    sweep_at: usize,
+}
+
 struct Cluster {
     /// `None` until the first try has ended.
     connection: Option<Result<(), String>>,
     /// The watches of each kind: one for each namespace, and for a moment one that is ending.
     watches: BTreeMap<GroupKind, BTreeMap<u64, Health>>,
     served: Option<Arc<Served>>,
-    /// The rest, as questions read it. Made when one is asked, and dropped by [`changing`].
+    /// The rest, as questions read it. Made when one is asked, and dropped by every change.
     coverage: OnceCell<Arc<Coverage>>,
+    /// Derived from `served`, if a controller needs every kind.
+    every_kind: OnceCell<BTreeSet<GroupKind>>,
+    changes: watch::Sender<()>,
+    /// One has an unseen change exactly while this cluster's part of `blind` may be out of date.
+    blind_inputs: BlindInputs,
 }
 
 struct Health {
@@ -56,71 +75,72 @@ pub(crate) struct Summary {
 }
 
 impl Sources {
-    /// Changes whenever what a controller is blind to may have.
-    pub(crate) fn changes(&self) -> watch::Receiver<()> {
-        self.changes.subscribe()
-    }
-
     pub(crate) fn is_watched(&self, cluster: &str) -> bool {
         self.clusters.lock().contains_key(cluster)
     }
 
-    pub(crate) fn add_cluster(&self, name: &str) -> Result<(), Error> {
-        self.edit(|clusters| match clusters.contains_key(name) {
-            true => Err(Error::Conflict(format!("cluster {name:?} is watched already"))),
-            false => {
-                clusters.insert(name.to_owned(), Cluster::default());
-                Ok(())
-            }
-        })
+    /// The inputs close when the cluster is removed.
+    pub(crate) fn add_cluster(
+        &self,
+        name: &str,
+        needs: watch::Receiver<()>,
+    ) -> Result<BlindInputs, Error> {
+        let mut clusters = self.clusters.lock();
+        if clusters.contains_key(name) {
+            return Err(Error::Conflict(format!("cluster {name:?} is watched already")));
+        }
+        Ok(clusters.entry(name.to_owned()).or_insert(Cluster::new(needs)).blind_inputs.clone())
     }
 
     pub(crate) fn remove_cluster(&self, name: &str) {
-        self.edit(|clusters| clusters.remove(name));
+        let mut clusters = self.clusters.lock();
+        clusters.remove(name);
+        self.blind.lock().replace(name, HashMap::new());
     }
 
     pub(crate) fn set_connection(&self, name: &str, connection: Result<(), String>) {
-        self.edit(|clusters| {
-            let old = changing(clusters, name)?.connection.replace(connection.clone());
-            match connection {
-                _ if old.is_some_and(|old| old.is_ok() == connection.is_ok()) => {}
+        self.edit(name, |cluster| {
+            let old = cluster.connection.replace(connection.clone());
+            match &connection {
+                _ if old.as_ref().is_some_and(|old| old.is_ok() == connection.is_ok()) => {}
                 Ok(()) => tracing::info!(cluster = name, "connected to a cluster"),
                 Err(error) => tracing::warn!(cluster = name, error, "cannot reach a cluster"),
             }
-            Some(())
+            old != Some(connection)
         });
     }
 
-    /// No controller's `blind` depends on this, so it is not one of the `changes`.
     pub(crate) fn set_served(&self, name: &str, served: Served) {
-        if let Some(cluster) = changing(&mut self.clusters.lock(), name) {
+        self.edit(name, |cluster| {
             cluster.served = Some(Arc::new(served));
-        }
+            cluster.every_kind.take();
+            true
+        });
+    }
+
+    /// What a controller needs from a cluster if it needs every kind.
+    pub(crate) fn every_kind(&self, name: &str) -> BTreeSet<GroupKind> {
+        self.clusters.lock().get(name).map(|it| it.every_kind().clone()).unwrap_or_default()
     }
 
     pub(crate) fn add_watch(&self, scope: &Scope, id: u64) -> Arc<Turn> {
         let (state, since) = (SourceState::Syncing, SystemTime::now());
         let health = Health { scope: scope.clone(), state, error: None, since, logged: None };
-        self.edit(|clusters| {
-            let watches = &mut changing(clusters, &scope.cluster)?.watches;
-            watches.entry(scope.kind.clone()).or_default().insert(id, health)
+        self.edit(&scope.cluster, |cluster| {
+            cluster.watches.entry(scope.kind.clone()).or_default().insert(id, health);
+            true
         });
-        let mut turns = self.turns.lock();
-        turns.retain(|(_, turn)| turn.strong_count() > 0);
-        let held = turns.iter().filter(|it| it.0 == *scope).find_map(|it| it.1.upgrade());
-        held.unwrap_or_else(|| {
-            let turn = Arc::default();
-            turns.push((scope.clone(), Arc::downgrade(&turn)));
-            turn
-        })
+        self.turns.lock().of(scope)
     }
 
     pub(crate) fn remove_watch(&self, scope: &Scope, id: u64) {
-        self.edit(|clusters| {
-            let watches = &mut changing(clusters, &scope.cluster)?.watches;
-            watches.get_mut(&scope.kind)?.remove(&id);
-            watches.retain(|_, of_kind| !of_kind.is_empty());
-            Some(())
+        self.edit(&scope.cluster, |cluster| {
+            let Some(of_kind) = cluster.watches.get_mut(&scope.kind) else { return false };
+            of_kind.remove(&id);
+            if of_kind.is_empty() {
+                cluster.watches.remove(&scope.kind);
+            }
+            true
         });
     }
 
@@ -131,34 +151,58 @@ impl Sources {
         state: SourceState,
         error: Option<String>,
     ) {
-        self.edit(|clusters| {
-            let cluster = changing(clusters, &scope.cluster)?;
+        self.edit(&scope.cluster, |cluster| {
             let is_known = state == SourceState::Failing && cluster.has_logged(&error);
-            let health = cluster.watches.get_mut(&scope.kind)?.get_mut(&id)?;
+            let health = cluster.watches.get_mut(&scope.kind).and_then(|it| it.get_mut(&id));
+            let Some(health) = health else { return false };
             if (health.state == SourceState::Synced) != (state == SourceState::Synced) {
                 health.since = SystemTime::now();
             }
+            let differs = (health.state, &health.error) != (state, &error);
             (health.state, health.error) = (state, error);
-            (!is_known).then(|| health.log())
+            if !is_known {
+                health.log();
+            }
+            differs
         });
     }
 
+    /// What a controller is blind to, as of each cluster's last [`refresh_blind`](Self::refresh_blind).
     pub(crate) fn blind(
         &self,
         engine: &Engine,
         controller: &str,
-    ) -> Result<Vec<ClusterKind>, wakegraph_engine::Error> {
+    ) -> Result<Blind, wakegraph_engine::Error> {
+        engine.check_controller(controller)?;
+        Ok(self.last_blind(controller))
+    }
+
+    /// The same, and nothing for a controller that does not exist.
+    pub(crate) fn last_blind(&self, controller: &str) -> Blind {
+        self.blind.lock().get(controller)
+    }
+
+    pub(crate) fn follow_blind(&self, controller: &str) -> watch::Receiver<Blind> {
+        self.blind.lock().subscribe(controller)
+    }
+
+    /// The clusters whose part of `blind` may be out of date.
+    pub(crate) fn awaiting_refresh(&self) -> Vec<String> {
         let clusters = self.clusters.lock();
-        let names: Vec<_> = clusters.keys().map(String::as_str).collect();
-        let mut blind =
-            engine.blind(controller, &names, |name, kind| clusters[name].state(kind))?;
-        for it in &mut blind {
-            let gap =
-                clusters[&it.cluster].coverage().gap(&GroupKind::new(&it.group, &it.kind), None);
-            // A controller is also blind to a kind that its rule names and no cluster serves.
-            it.reason = gap.unwrap_or(BlindReason::NotWatched);
-        }
-        Ok(blind)
+        clusters
+            .iter()
+            .filter(|(_, it)| it.awaits_refresh())
+            .map(|(name, _)| name.clone())
+            .collect()
+    }
+
+    /// Brings one cluster's part of every controller's `blind` up to date.
+    pub(crate) fn refresh_blind(&self, engine: &mut Engine, name: &str) {
+        let mut clusters = self.clusters.lock();
+        let Some(cluster) = clusters.get_mut(name).filter(|it| it.awaits_refresh()) else { return };
+        cluster.blind_inputs.iter_mut().for_each(watch::Receiver::mark_unchanged);
+        let blindness = engine.blind_in(name, |kind| cluster.state(kind));
+        self.blind.lock().replace(name, cluster.gaps(name, &blindness));
     }
 
     pub(crate) fn watches(&self) -> Watches {
@@ -196,31 +240,96 @@ impl Sources {
         self.clusters.lock().iter().map(summarize).collect()
     }
 
-    fn edit<T>(&self, edit: impl FnOnce(&mut BTreeMap<String, Cluster>) -> T) -> T {
-        let outcome = edit(&mut self.clusters.lock());
-        self.changes.send_replace(());
-        outcome
+    /// `edit` says whether it changed anything.
+    fn edit(&self, name: &str, edit: impl FnOnce(&mut Cluster) -> bool) {
+        if let Some(cluster) = self.clusters.lock().get_mut(name)
+            && edit(cluster)
+        {
+            cluster.coverage.take();
+            cluster.changes.send_replace(());
+        }
     }
 }
 
-fn changing<'c>(
-    clusters: &'c mut BTreeMap<String, Cluster>,
-    name: &str,
-) -> Option<&'c mut Cluster> {
-    let cluster = clusters.get_mut(name)?;
-    cluster.coverage.take();
-    Some(cluster)
+impl Turns {
+    fn of(&mut self, scope: &Scope) -> Arc<Turn> {
+        if self.by_scope.len() > self.sweep_at {
+            self.by_scope.retain(|_, turn| turn.strong_count() > 0);
+            self.sweep_at = 2 * self.by_scope.len();
+        }
+        let Scope { cluster, kind, namespace, .. } = scope.clone();
+        let slot = self.by_scope.entry((cluster, kind, namespace)).or_default();
+        let turn = slot.upgrade().unwrap_or_default();
+        *slot = Arc::downgrade(&turn);
+        turn
+    }
 }
 
 impl Cluster {
+    fn new(needs: watch::Receiver<()>) -> Self {
+        let (changes, changed) = watch::channel(());
+        changes.send_replace(());
+        Self {
+            connection: None,
+            watches: BTreeMap::new(),
+            served: None,
+            coverage: OnceCell::new(),
+            every_kind: OnceCell::new(),
+            changes,
+            blind_inputs: [needs, changed],
+        }
+    }
+
     fn coverage(&self) -> &Arc<Coverage> {
-        self.coverage.get_or_init(|| {
-            let watches = self.watches.iter().map(|(kind, watches)| {
-                (kind.clone(), watches.values().map(Health::status).collect())
+        self.coverage.get_or_init(|| Arc::new(self.coverage_of(&self.watches)))
+    }
+
+    fn coverage_of<'a>(
+        &self,
+        watches: impl IntoIterator<Item = (&'a GroupKind, &'a BTreeMap<u64, Health>)>,
+    ) -> Coverage {
+        let watches = watches
+            .into_iter()
+            .map(|(kind, watches)| (kind.clone(), watches.values().map(Health::status).collect()));
+        let (connection, served) = (self.connection.clone(), self.served.clone());
+        Coverage { connection, served, watches: watches.collect() }
+    }
+
+    fn every_kind(&self) -> &BTreeSet<GroupKind> {
+        let served = self.served.iter().flat_map(|served| &served.kinds);
+        self.every_kind.get_or_init(|| ClusterNeeds::every_kind(served))
+    }
+
+    fn awaits_refresh(&self) -> bool {
+        self.blind_inputs.iter().any(|input| input.has_changed().unwrap_or(false))
+    }
+
+    /// Each controller's entries for this cluster, with their reasons.
+    fn gaps(&self, name: &str, blindness: &[Blindness]) -> HashMap<Arc<str>, Gaps> {
+        let mut reasons = HashMap::new();
+        let mut describe = |kind: &GroupKind| {
+            let mut entry =
+                ClusterKind::new(name.to_owned(), kind.group.clone(), kind.kind.clone());
+            entry.reason = *reasons.entry(kind.clone()).or_insert_with(|| {
+                let gap = self.coverage_of(self.watches.get_key_value(kind)).gap(kind, None);
+                // A controller is also blind to a kind that its rule names and no cluster serves.
+                gap.unwrap_or(BlindReason::NotWatched)
             });
-            let (connection, served) = (self.connection.clone(), self.served.clone());
-            Arc::new(Coverage { connection, served, watches: watches.collect() })
-        })
+            entry
+        };
+        let is_behind = |kind: &&GroupKind| {
+            !matches!(self.state(kind), SourceState::Synced | SourceState::NotServed)
+        };
+        let every_kind = blindness.iter().any(|it| it.needs_every_kind).then(|| self.every_kind());
+        let behind = BTreeSet::from_iter(every_kind.into_iter().flatten().filter(is_behind));
+        let common: Arc<[_]> = behind.iter().map(|kind| describe(kind)).collect();
+        let gaps = blindness.iter().map(|it| {
+            let own =
+                it.kinds.iter().filter(|kind| !(it.needs_every_kind && behind.contains(kind)));
+            let common = if it.needs_every_kind { common.clone() } else { Arc::default() };
+            (it.controller.clone(), Gaps { own: own.map(&mut describe).collect(), common })
+        });
+        gaps.collect()
     }
 
     fn healths(&self) -> impl Iterator<Item = &Health> {

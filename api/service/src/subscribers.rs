@@ -13,14 +13,14 @@ const RECENT: Duration = Duration::from_secs(60);
 const MIN_SWEEP: usize = 64;
 
 /// A controller, and a cluster or `*`.
-type Post = (String, String);
+type WorkerGroup = (String, String);
 
 #[derive(Default)]
 pub(crate) struct Roster(Mutex<State>);
 
 #[derive(Default)]
 struct State {
-    workers: BTreeMap<Post, Workers>,
+    workers: BTreeMap<WorkerGroup, Workers>,
     sweep_at: usize,
 }
 
@@ -41,7 +41,7 @@ pub(crate) enum Manner {
 /// A worker, which counts until this is dropped.
 pub(crate) struct Presence {
     roster: Arc<Roster>,
-    post: Post,
+    group: WorkerGroup,
     manner: Manner,
 }
 
@@ -67,14 +67,14 @@ impl Roster {
         cluster: Option<&str>,
         manner: Manner,
     ) -> Presence {
-        let post = (controller.to_owned(), cluster.unwrap_or("*").to_owned());
+        let group = (controller.to_owned(), cluster.unwrap_or("*").to_owned());
         let mut state = self.0.lock();
         if state.workers.len() >= state.sweep_at {
             state.workers.retain(|_, workers| workers.is_there());
             state.sweep_at = MIN_SWEEP.max(2 * state.workers.len());
         }
-        *state.workers.entry(post.clone()).or_default().count(manner) += 1;
-        Presence { roster: self.clone(), post, manner }
+        *state.workers.entry(group.clone()).or_default().count(manner) += 1;
+        Presence { roster: self.clone(), group, manner }
     }
 
     /// The workers, by controller.
@@ -95,7 +95,7 @@ impl Roster {
 
 impl Drop for Presence {
     fn drop(&mut self) {
-        if let Some(workers) = self.roster.0.lock().workers.get_mut(&self.post) {
+        if let Some(workers) = self.roster.0.lock().workers.get_mut(&self.group) {
             *workers.count(self.manner) -= 1;
             if self.manner == Manner::Poll {
                 workers.last_poll = Some(Instant::now());

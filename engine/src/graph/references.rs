@@ -1,16 +1,18 @@
 //! Which kinds point at which, so that a kind that no rule names can still be watched.
 
+use std::collections::BTreeSet;
 use std::hash::BuildHasher;
 use std::sync::Arc;
 
-use foldhash::fast::FixedState;
+use foldhash::HashMap;
 use hashbrown::HashTable;
+use hashbrown::hash_table::Entry;
 
 use super::Collection;
 use crate::model::{EdgeId, Key, Kind, Str};
 
 /// Some object of `source` has a key of `edge` for this kind and cluster.
-#[derive(Debug)]
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Reference {
     pub(crate) edge: EdgeId,
     pub(crate) source: Arc<Collection>,
@@ -19,67 +21,116 @@ pub(crate) struct Reference {
     pub(crate) cluster: Option<Str>,
 }
 
+/// Selects some of the references of one edge type.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum ReferenceGroup {
+    All(EdgeId),
+    /// Those that do not stay in their source's cluster.
+    Crossing(EdgeId),
+    /// Those whose source is in this cluster.
+    From(EdgeId, Str),
+    /// Those that cross into this cluster, or into any.
+    Into(EdgeId, Option<Str>),
+}
+
+impl Reference {
+    fn groups(&self) -> impl Iterator<Item = ReferenceGroup> + use<> {
+        use ReferenceGroup::{All, Crossing, From, Into};
+        let crosses = self.cluster.as_ref() != Some(&self.source.cluster);
+        let crossing =
+            crosses.then(|| [Crossing(self.edge), Into(self.edge, self.cluster.clone())]);
+        let always = [All(self.edge), From(self.edge, self.source.cluster.clone())];
+        always.into_iter().chain(crossing.into_iter().flatten())
+    }
+}
+
 #[derive(Debug, Default)]
 pub(super) struct References {
-    /// An unused entry stays until `take_changed`, so that one that comes back is no change.
-    entries: HashTable<Entry>,
-    /// Some entry may differ from what `take_changed` last saw.
-    touched: bool,
-    /// How many times an entry has come into use.
-    pub(super) seen: u64,
+    counts: HashTable<Count>,
+    /// None is empty.
+    groups: HashMap<ReferenceGroup, Members>,
+    /// The groups touched since the last `take_changed`, with the digests that they had then.
+    touched: HashMap<ReferenceGroup, u64>,
 }
 
 #[derive(Debug)]
-struct Entry {
-    reference: Reference,
+struct Count {
+    reference: Arc<Reference>,
     hash: u64,
     uses: u64,
-    announced: bool,
+}
+
+#[derive(Debug, Default)]
+struct Members {
+    references: BTreeSet<Arc<Reference>>,
+    /// The XOR of their hashes, so that a reference that goes and comes back is no change.
+    digest: u64,
 }
 
 impl References {
     pub(super) fn add(&mut self, source: &Arc<Collection>, key: &Key) {
-        let entry = self.entry(source, key);
-        entry.uses += 1;
-        let (is_first, is_news) = (entry.uses == 1, !entry.announced);
-        self.seen += u64::from(is_first);
-        self.touched |= is_news;
+        match self.count(source, key) {
+            (_, Entry::Occupied(mut count)) => count.get_mut().uses += 1,
+            (hash, Entry::Vacant(slot)) => {
+                let (source, kind, cluster) =
+                    (source.clone(), key.kind.clone(), key.cluster.clone());
+                let reference = Arc::new(Reference { edge: key.edge, source, kind, cluster });
+                slot.insert(Count { reference: reference.clone(), hash, uses: 1 });
+                self.toggle(&reference, hash);
+            }
+        }
     }
 
     pub(super) fn remove(&mut self, source: &Arc<Collection>, key: &Key) {
-        let entry = self.entry(source, key);
-        entry.uses -= 1;
-        self.touched |= entry.uses == 0;
+        let (hash, Entry::Occupied(mut count)) = self.count(source, key) else {
+            unreachable!("only a key that was added is removed");
+        };
+        count.get_mut().uses -= 1;
+        if count.get().uses == 0 {
+            let (count, _) = count.remove();
+            self.toggle(&count.reference, hash);
+        }
     }
 
     pub(super) fn iter(&self) -> impl Iterator<Item = &Reference> {
-        self.entries.iter().filter(|entry| entry.uses > 0).map(|entry| &entry.reference)
+        self.counts.iter().map(|count| &*count.reference)
     }
 
-    /// Whether the references differ from those at the last call.
-    pub(super) fn take_changed(&mut self) -> bool {
-        let mut changed = false;
-        if std::mem::take(&mut self.touched) {
-            self.entries.retain(|entry| {
-                let is_used = entry.uses > 0;
-                changed |= std::mem::replace(&mut entry.announced, is_used) != is_used;
-                is_used
-            });
-        }
-        changed
+    pub(super) fn of(&self, group: &ReferenceGroup) -> impl Iterator<Item = &Reference> + use<'_> {
+        self.groups.get(group).into_iter().flat_map(|it| &it.references).map(|it| &**it)
     }
 
-    fn entry(&mut self, source: &Arc<Collection>, key: &Key) -> &mut Entry {
+    pub(super) fn digest(&self, group: &ReferenceGroup) -> u64 {
+        self.groups.get(group).map_or(0, |members| members.digest)
+    }
+
+    /// The groups that differ from what they were at the last call.
+    pub(super) fn take_changed(&mut self) -> Vec<ReferenceGroup> {
+        let touched = std::mem::take(&mut self.touched).into_iter();
+        touched.filter(|(group, old)| self.digest(group) != *old).map(|(group, _)| group).collect()
+    }
+
+    fn count(&mut self, source: &Arc<Collection>, key: &Key) -> (u64, Entry<'_, Count>) {
         let Key { edge, kind, cluster, .. } = key;
-        let hash = FixedState::default().hash_one((edge, source, kind, cluster));
-        let is_it = |Entry { reference: it, .. }: &Entry| {
+        let hash = foldhash::quality::FixedState::default().hash_one((edge, source, kind, cluster));
+        let is_it = |Count { reference: it, .. }: &Count| {
             (&it.edge, &it.source, &it.kind, &it.cluster) == (edge, source, kind, cluster)
         };
-        let first = || {
-            let (source, kind, cluster) = (source.clone(), kind.clone(), cluster.clone());
-            let reference = Reference { edge: *edge, source, kind, cluster };
-            Entry { reference, hash, uses: 0, announced: false }
-        };
-        self.entries.entry(hash, is_it, |entry| entry.hash).or_insert_with(first).into_mut()
+        (hash, self.counts.entry(hash, is_it, |count| count.hash))
+    }
+
+    /// Puts a reference into its groups, or takes it out if it is there.
+    fn toggle(&mut self, reference: &Arc<Reference>, hash: u64) {
+        for group in reference.groups() {
+            let members = self.groups.entry(group.clone()).or_default();
+            let old = members.digest;
+            members.digest ^= hash;
+            if !members.references.remove(reference) {
+                members.references.insert(reference.clone());
+            } else if members.references.is_empty() {
+                self.groups.remove(&group);
+            }
+            self.touched.entry(group).or_insert(old);
+        }
     }
 }

@@ -10,12 +10,13 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Engine, work_mut};
-use crate::graph::{Collection, ObjectId};
+use super::{Collections, Engine, Position, work_mut};
+use crate::graph::{Collection, Graph, ObjectId, ReferenceGroup};
 use crate::model::{Kind, Str, Time};
+use crate::prepare::event::Scope;
 use crate::queue::{Notes, Priority};
-use crate::rules::Controller;
-use crate::wake::needs::{self, Need};
+use crate::rules::{Controller, Rules};
+use crate::wake::needs::{Stop, Trail, is_event};
 
 /// The integer versions that have come from a collection; zero for none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -38,10 +39,65 @@ impl Received {
 /// The collections on one controller's paths, worked out when first asked for.
 #[derive(Debug, Default)]
 pub(super) struct Paths {
-    /// How many references and collections had ever been seen. More may lengthen a path.
-    stamp: (u64, u64),
+    /// That of the rule which they follow.
+    fingerprint: u64,
     /// For the cluster that they start in, and then for each watch.
-    collections: HashMap<Str, Vec<Vec<Arc<Collection>>>>,
+    by_cluster: HashMap<Str, Vec<Option<Path>>>,
+}
+
+/// The collections on one watch's path from one cluster, whether or not they are known yet.
+#[derive(Debug)]
+struct Path {
+    collections: Vec<CollectionSet>,
+    /// The references that it was derived from, with their digests. It is valid while these hold.
+    basis: Vec<(ReferenceGroup, u64)>,
+}
+
+#[derive(Debug)]
+enum CollectionSet {
+    One(Arc<Collection>),
+    OfKind(Kind),
+    InCluster(Str),
+    All,
+}
+
+impl Path {
+    fn new(rules: &Rules, graph: &Graph, rule: &Controller, watch: usize, from: &str) -> Self {
+        let trail = Trail::of_watch(rules, graph, rule, &rule.watches[watch], from);
+        let set = |stop: &Stop<'_>| match (stop.cluster.map(Str::from), stop.kind.cloned()) {
+            (Some(cluster), Some(kind)) => {
+                CollectionSet::One(Arc::new(Collection { cluster, kind }))
+            }
+            (None, Some(kind)) => CollectionSet::OfKind(kind),
+            (Some(cluster), None) => CollectionSet::InCluster(cluster),
+            (None, None) => CollectionSet::All,
+        };
+        let collections = trail.stops().map(set).collect();
+        let basis = trail.read.into_iter().map(|group| {
+            let digest = graph.references_digest(&group);
+            (group, digest)
+        });
+        Self { collections, basis: basis.collect() }
+    }
+
+    fn is_valid(&self, graph: &Graph) -> bool {
+        self.basis.iter().all(|(group, digest)| graph.references_digest(group) == *digest)
+    }
+
+    fn note(&self, known: &Collections, notes: &mut Notes) {
+        let mut note = |it: &Arc<Collection>| note_last_change(known, it, notes);
+        let matters = |it: &&Arc<Collection>| !is_event(&it.kind);
+        for set in &self.collections {
+            match set {
+                CollectionSet::One(collection) => note(collection),
+                CollectionSet::OfKind(kind) => known.of_kind(kind).for_each(&mut note),
+                CollectionSet::InCluster(cluster) => {
+                    known.in_cluster(cluster).filter(matters).for_each(&mut note);
+                }
+                CollectionSet::All => known.all().filter(matters).for_each(&mut note),
+            }
+        }
+    }
 }
 
 /// The watches whose paths a wake may have changed.
@@ -78,34 +134,71 @@ impl Engine {
     }
 
     fn note_paths(&mut self, rule: &Controller, from: Str, rerouted: Rerouted, notes: &mut Notes) {
-        let stamp = (self.graph.references_seen(), self.collections_seen);
         let paths = &mut work_mut(&mut self.controllers, &rule.name).paths;
-        if std::mem::replace(&mut paths.stamp, stamp) != stamp {
-            paths.collections.clear();
+        if std::mem::replace(&mut paths.fingerprint, rule.fingerprint) != rule.fingerprint {
+            paths.by_cluster.clear();
         }
-        let by_watch = paths.collections.entry(from).or_insert_with_key(|from| {
-            let on_paths = needs::on_paths(&self.rules, &self.graph, &self.served, rule, from);
-            let known = |needs: Vec<Need>| {
-                let all = self.collections.keys();
-                let on_path = all.filter(|it| needs.iter().any(|need| need.is_for(it)));
-                on_path.cloned().map(Arc::new).collect()
-            };
-            on_paths.into_iter().map(known).collect()
-        });
-        for (watch, collections) in rule.watches.iter().zip(by_watch) {
-            if !matches!(rerouted, Rerouted::Named(name) if name != &*watch.name) {
-                collections.iter().for_each(|it| note_last_change(&self.collections, it, notes));
+        let by_watch = paths.by_cluster.entry(from.clone()).or_default();
+        by_watch.resize_with(rule.watches.len(), || None);
+        for (index, (watch, path)) in rule.watches.iter().zip(by_watch).enumerate() {
+            if matches!(rerouted, Rerouted::Named(name) if name != &*watch.name) {
+                continue;
             }
+            path.take_if(|path| !path.is_valid(&self.graph));
+            path.get_or_insert_with(|| Path::new(&self.rules, &self.graph, rule, index, &from))
+                .note(&self.collections, notes);
         }
     }
 
     /// Adds the last change of `kind` in `cluster`, or in every cluster.
     pub(super) fn note_kind(&self, kind: &Kind, cluster: Option<&Str>, notes: &mut Notes) {
-        let mut note =
-            |collection| note_last_change(&self.collections, &Arc::new(collection), notes);
-        match cluster {
-            Some(cluster) => note(Collection { cluster: cluster.clone(), kind: kind.clone() }),
-            None => self.collections.keys().filter(|it| it.kind == *kind).cloned().for_each(note),
+        let mut note = |it: &Arc<Collection>| note_last_change(&self.collections, it, notes);
+        match cluster.cloned() {
+            Some(cluster) => note(&Arc::new(Collection { cluster, kind: kind.clone() })),
+            None => self.collections.of_kind(kind).for_each(note),
+        }
+    }
+
+    /// Drops all that is known of a cluster's collections.
+    pub(super) fn forget_collections(&mut self, cluster: &str) {
+        for collection in self.collections.remove_cluster(cluster) {
+            self.note_collection_change(&collection);
+            self.unsaved.collections.insert(Collection::clone(&collection));
+        }
+        for work in self.controllers.values_mut() {
+            work.paths.by_cluster.remove(cluster);
+        }
+        self.needs.forget(cluster);
+    }
+
+    /// Distrusts a cluster if a watch of one of `namespaces` has a position that is not its own.
+    /// A watch of all namespaces needs no such help, since its list resets its version.
+    pub fn distrust_if_rebuilt(
+        &mut self,
+        cluster: &str,
+        namespaces: &[String],
+        is_own: impl Fn(&Position) -> bool,
+    ) {
+        let is_from_another = |kind: &Kind, namespace: &String| {
+            let scope = Scope::new(cluster, kind.to_group_kind(), Some(namespace.clone()));
+            self.position(&scope).is_some_and(|position| !is_own(position))
+        };
+        let is_rebuilt = (self.collections.in_cluster(cluster))
+            .any(|it| namespaces.iter().any(|namespace| is_from_another(&it.kind, namespace)));
+        if is_rebuilt {
+            self.distrust_cluster(cluster);
+        }
+    }
+
+    /// Drops the versions of a cluster that has another history now. The lists that follow cannot
+    /// be relied on to lower them: one that covers a single namespace only ever raises a version.
+    pub(super) fn forget_versions(&mut self, cluster: &str) {
+        self.distrust_reads();
+        let collections = self.collections.in_cluster(cluster).map(|it| Collection::clone(it));
+        for collection in Vec::from_iter(collections) {
+            let received = Received { newest: 0, changed: 0, ..self.collections[&collection] };
+            self.collections.insert(collection.clone(), received);
+            self.unsaved.collections.insert(collection);
         }
     }
 
@@ -132,8 +225,10 @@ impl Engine {
         }
         .min(new.newest);
         if old != Some(new) {
-            self.collections_seen += u64::from(old.is_none());
             self.collections.insert(collection.clone(), new);
+            if old.is_none() {
+                self.note_collection_change(&collection);
+            }
             self.unsaved.collections.insert(collection);
         }
     }
@@ -145,12 +240,8 @@ pub(super) enum By {
     List,
 }
 
-fn note_last_change(
-    received: &HashMap<Collection, Received>,
-    collection: &Arc<Collection>,
-    notes: &mut Notes,
-) {
-    if let Some(version) = received.get(&**collection).and_then(Received::last_change) {
+fn note_last_change(known: &Collections, collection: &Arc<Collection>, notes: &mut Notes) {
+    if let Some(version) = known.get(&**collection).and_then(Received::last_change) {
         notes.raise(collection, version);
     }
 }

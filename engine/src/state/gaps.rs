@@ -86,10 +86,7 @@ impl Gap<'_> {
         let edge = &route.watch.via[step].edge;
         let is_near = object.cluster() == self.scope.cluster
             || edge.target_cluster != TargetCluster::Same
-            || self
-                .graph
-                .references()
-                .any(|it| it.edge == edge.id && it.cluster.as_deref() != Some(&it.source.cluster));
+            || self.graph.crosses_clusters(edge.id);
         object.passes(&edge.to) && is_near
     }
 

@@ -262,11 +262,9 @@ impl Engine {
             self.controllers.values_mut().for_each(|work| work.queue.forget(id));
             self.reap(id);
         }
-        let gone = self.collections.extract_if(|collection, _| collection.cluster == cluster);
-        self.unsaved.collections.extend(gone.map(|(collection, _)| collection));
+        self.forget_collections(cluster);
         let gone = self.watch_states.extract_if(|span, _| span.collection.cluster == cluster);
         self.unsaved.watch_states.extend(gone.map(|(span, _)| span));
-        self.set_served(cluster, []);
         before - self.graph.existing()
     }
 

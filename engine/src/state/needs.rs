@@ -1,63 +1,286 @@
-//! What the engine needs from clusters, given what it holds.
+//! What the engine needs from each cluster, given what it holds.
+//!
+//! Needs are worked out for one controller in one cluster when first asked for, and kept until that
+//! controller's rule changes, or a reference that it reads from or into that cluster.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
-use wakegraph_protocol::{ClusterKind, GroupKind, SourceState};
+use foldhash::{HashMap, HashSet};
+use wakegraph_protocol::{GroupKind, SourceState};
 
 use super::Engine;
-use crate::model::{Error, Kind};
-use crate::wake::needs::{Needs, Trail, needs};
+use crate::graph::{Collection, Graph, ReferenceGroup};
+use crate::model::{EdgeId, Error, Kind, Str};
+use crate::rules::{Controller, Rules};
+use crate::wake::needs::{
+    self, Blindness, ChangedClusters, ClusterNeeds, Need, Needs, Stop, Trail, edges_read,
+};
 
-impl Engine {
-    /// What is needed, given the references and reports in the graph.
-    pub fn needs(&self) -> Needs {
-        needs(&self.rules, &self.graph.references().collect::<Vec<_>>(), &self.served)
-    }
+#[derive(Debug)]
+pub(super) struct NeedsCache {
+    /// The rules that the other fields are true to.
+    rules: Arc<Rules>,
+    /// By controller, and then by cluster.
+    known: HashMap<Arc<str>, HashMap<Str, ControllerNeeds>>,
+    /// The controllers whose needs depend on the references of each edge type.
+    readers: HashMap<EdgeId, BTreeSet<Arc<str>>>,
+    /// The clusters that do not serve a kind that is needed by name. Whether that blinds a
+    /// controller depends on whether the kind has come from anywhere.
+    unserved: HashMap<Kind, BTreeSet<Str>>,
+    changed: ChangedClusters,
+}
 
-    /// Notes which kinds a cluster serves, since any of them may point at a controller's objects.
-    pub fn set_served(&mut self, cluster: &str, kinds: impl IntoIterator<Item = GroupKind>) {
-        let kinds = BTreeSet::from_iter(kinds.into_iter().map(|kind| Kind::from(&kind)));
-        let old = self.served.remove(cluster).unwrap_or_default();
-        self.rules_changed |= old != kinds;
-        if !kinds.is_empty() {
-            self.served.insert(cluster.to_owned(), kinds);
+/// What one controller needs from one cluster.
+#[derive(Debug)]
+struct ControllerNeeds {
+    kinds: Box<[(Kind, Mention)]>,
+    every_kind: bool,
+}
+
+/// How a kind came to be needed.
+#[derive(Clone, Copy, Debug)]
+enum Mention {
+    NamedHere,
+    NamedEverywhere,
+    Inferred,
+}
+
+impl ControllerNeeds {
+    fn new(rules: &Rules, graph: &Graph, rule: &Controller, cluster: &str) -> Self {
+        let trail = Trail::of_controller(rules, graph, rule, Some(cluster));
+        let mention = |stop: &Stop<'_>| match stop.cluster {
+            _ if !trail.named.contains(stop) => Mention::Inferred,
+            Some(_) => Mention::NamedHere,
+            None => Mention::NamedEverywhere,
+        };
+        let here = || trail.stops().filter(|stop| stop.covers(cluster));
+        Self {
+            kinds: here().filter_map(|stop| Some((stop.kind?.clone(), mention(stop)))).collect(),
+            every_kind: here().any(|stop| stop.kind.is_none()),
         }
     }
+}
 
-    /// Whether [`needs`](Self::needs) may differ from what it was at the last call.
-    pub fn take_needs_changed(&mut self) -> bool {
-        self.graph.take_references_changed() | std::mem::take(&mut self.rules_changed)
+impl Default for NeedsCache {
+    fn default() -> Self {
+        Self {
+            rules: Rules::builtin(),
+            known: HashMap::default(),
+            readers: HashMap::default(),
+            unserved: HashMap::default(),
+            changed: ChangedClusters::default(),
+        }
+    }
+}
+
+impl NeedsCache {
+    pub(super) fn forget(&mut self, cluster: &str) {
+        self.known.values_mut().for_each(|by_cluster| drop(by_cluster.remove(cluster)));
+        self.unserved.retain(|_, clusters| {
+            clusters.remove(cluster);
+            !clusters.is_empty()
+        });
+        self.changed.add(Some(cluster));
     }
 
-    /// The kinds that a controller needs from the watched `clusters` and that are not in sync.
-    ///
-    /// A kind that a cluster does not serve has no objects to miss. It counts only if a rule names
-    /// it and it has come from nowhere, which suggests a misspelling or a CRD not yet installed.
-    pub fn blind(
-        &self,
-        controller: &str,
-        clusters: &[&str],
-        state: impl Fn(&str, &GroupKind) -> SourceState,
-    ) -> Result<Vec<ClusterKind>, Error> {
-        let rule = &self.work(controller)?.rule;
-        if clusters.is_empty() {
-            return Ok(Vec::new());
+    /// Drops what the changes to rules and references since the last call have made untrue.
+    fn catch_up(&mut self, rules: &Arc<Rules>, graph: &mut Graph) {
+        if !Arc::ptr_eq(&self.rules, rules) {
+            self.adopt(rules, graph);
         }
-        let references: Vec<_> = self.graph.references().collect();
-        let trail = Trail::of(&self.rules, &references, &self.served, rule);
-        let mut blind = BTreeSet::new();
-        for need in trail.named.union(&trail.inferred) {
-            let is_expected =
-                || trail.named.contains(need) && !self.collections.keys().any(|it| need.is_for(it));
-            for &cluster in clusters.iter().filter(|cluster| need.covers(cluster)) {
-                let GroupKind { group, kind, .. } = need.kind.clone();
-                match state(cluster, &need.kind) {
-                    SourceState::Synced => continue,
-                    SourceState::NotServed if !is_expected() => continue,
-                    _ => blind.insert(ClusterKind::new(cluster.to_owned(), group, kind)),
-                };
+        for group in graph.take_changed_references() {
+            let (edge, cluster) = match &group {
+                ReferenceGroup::From(edge, cluster) => (edge, Some(cluster.as_str())),
+                ReferenceGroup::Into(edge, cluster) => (edge, cluster.as_deref()),
+                ReferenceGroup::All(_) | ReferenceGroup::Crossing(_) => continue,
+            };
+            let readers = self.readers.get(edge);
+            if readers.is_some() || Some(*edge) == needs::owner_edge(rules) {
+                self.changed.add(cluster);
+            }
+            for reader in readers.into_iter().flatten() {
+                match (self.known.get_mut(reader), cluster) {
+                    (Some(known), Some(cluster)) => drop(known.remove(cluster)),
+                    (Some(known), None) => known.clear(),
+                    (None, _) => {}
+                }
             }
         }
-        Ok(blind.into_iter().collect())
     }
+
+    fn adopt(&mut self, new: &Arc<Rules>, graph: &Graph) {
+        let old = std::mem::replace(&mut self.rules, new.clone());
+        for rule in controllers_only_in(&old, new) {
+            let known = self.known.remove(&rule.name).unwrap_or_default();
+            let concerned = known.iter().filter(|(_, it)| it.every_kind || !it.kinds.is_empty());
+            concerned.for_each(|(cluster, _)| self.changed.add(Some(cluster)));
+            for edge in edges_read(&old, rule) {
+                let readers = self.readers.entry(edge).or_default();
+                readers.remove(&rule.name);
+                if readers.is_empty() {
+                    self.readers.remove(&edge);
+                }
+            }
+        }
+        for rule in controllers_only_in(new, &old) {
+            for edge in edges_read(new, rule) {
+                self.readers.entry(edge).or_default().insert(rule.name.clone());
+            }
+            // Only references that cross clusters can take a path to a cluster that no rule names.
+            let crosses = edges_read(new, rule).any(|edge| graph.crosses_clusters(edge));
+            match rule.objects.cluster {
+                Some(_) if !crosses => {
+                    let trail = Trail::of_controller(new, graph, rule, None);
+                    trail.stops().for_each(|stop| self.changed.add(stop.cluster));
+                }
+                _ => self.changed.add(None),
+            }
+        }
+        for (rules, other) in [(&old, new), (new, &old)] {
+            for edge in rules.edge_types() {
+                if other.edge_type(&edge.name).is_none_or(|it| it.document != edge.document) {
+                    needs::ends(rules, edge).for_each(|(cluster, _)| self.changed.add(cluster));
+                }
+            }
+        }
+    }
+
+    /// Works out those of the controllers' needs from `cluster` that are not known.
+    fn complete(&mut self, graph: &Graph, cluster: &str) {
+        for rule in self.rules.controllers() {
+            let known = self.known.entry(rule.name.clone()).or_default();
+            let derive = || ControllerNeeds::new(&self.rules, graph, rule, cluster);
+            known.entry(cluster.into()).or_insert_with(derive);
+        }
+    }
+}
+
+/// The controllers of `rules` that `other` lacks, or has in another form.
+fn controllers_only_in<'a>(
+    rules: &'a Rules,
+    other: &'a Rules,
+) -> impl Iterator<Item = &'a Arc<Controller>> {
+    let all = rules.controllers().iter();
+    all.filter(|rule| {
+        other.controller(&rule.name).is_none_or(|it| it.fingerprint != rule.fingerprint)
+    })
+}
+
+impl Engine {
+    /// What is needed from all clusters, given the references and reports in the graph.
+    pub fn needs(&self) -> Needs {
+        needs::needs(&self.rules, &self.graph)
+    }
+
+    /// What is needed from one cluster.
+    pub fn needs_in(&mut self, cluster: &str) -> ClusterNeeds {
+        self.update_needs(cluster);
+        let controllers = || self.needs.known.values().map(|known| &known[cluster]);
+        let edges = self.rules.edge_types().iter().filter(|edge| !edge.builtin);
+        let ends = edges.flat_map(|edge| needs::ends(&self.rules, edge));
+        let ends = ends.filter(|(there, _)| there.is_none_or(|it| it == cluster));
+        let owners =
+            needs::owner_edge(&self.rules).map(|it| ReferenceGroup::From(it, cluster.into()));
+        let owners = owners.iter().flat_map(|group| self.graph.references_of(group));
+        let mut builtin = distinct(needs::builtin_kinds());
+        builtin.extend(distinct(owners.map(|it| &it.kind)));
+        ClusterNeeds {
+            controllers: distinct(controllers().flat_map(|it| &it.kinds).map(|(kind, _)| kind)),
+            needs_every_kind: controllers().any(|it| it.every_kind),
+            edge_types: distinct(ends.map(|(_, kind)| kind)),
+            builtin,
+            nudges: needs::nudges(&self.rules).filter(|it| it.target.covers(cluster)).collect(),
+        }
+    }
+
+    /// For each controller, the kinds that it needs from a watched cluster and that are not in sync.
+    ///
+    /// A kind that a cluster does not serve has no objects to miss. It counts only if a rule or a
+    /// report names it and it has come from nowhere, which suggests a misspelling or a CRD not yet
+    /// installed.
+    pub fn blind_in(
+        &mut self,
+        cluster: &str,
+        state: impl Fn(&GroupKind) -> SourceState,
+    ) -> Vec<Blindness> {
+        self.update_needs(cluster);
+        let NeedsCache { known, unserved, .. } = &mut self.needs;
+        let mut states = HashMap::default();
+        let mut is_blind = |(kind, mention): &&(Kind, Mention)| {
+            let state = *states.entry(kind.clone()).or_insert_with(|| state(&kind.to_group_kind()));
+            let has_come = match (state, mention) {
+                (SourceState::Synced, _) | (SourceState::NotServed, Mention::Inferred) => {
+                    return false;
+                }
+                (SourceState::NotServed, Mention::NamedHere) => {
+                    let here = Collection { cluster: cluster.into(), kind: kind.clone() };
+                    self.collections.contains_key(&here)
+                }
+                (SourceState::NotServed, Mention::NamedEverywhere) => {
+                    self.collections.of_kind(kind).next().is_some()
+                }
+                _ => return true,
+            };
+            unserved.entry(kind.clone()).or_default().insert(cluster.into());
+            !has_come
+        };
+        let blindness = self.rules.controllers().iter().map(|rule| {
+            let needs = &known[&rule.name][cluster];
+            let kinds = needs.kinds.iter().filter(&mut is_blind).map(|(kind, _)| kind);
+            Blindness {
+                controller: rule.name.clone(),
+                kinds: Vec::from_iter(distinct(kinds)),
+                needs_every_kind: needs.every_kind,
+            }
+        });
+        blindness.collect()
+    }
+
+    /// The clusters for which [`needs_in`](Self::needs_in) or [`blind_in`](Self::blind_in) may
+    /// answer otherwise than at the last call.
+    pub fn take_needs_changed(&mut self) -> ChangedClusters {
+        self.needs.catch_up(&self.rules, &mut self.graph);
+        std::mem::take(&mut self.needs.changed)
+    }
+
+    /// The clusters in which a lease from `controller` may answer otherwise than at the last call.
+    pub fn take_changed_clusters(&mut self, controller: &str) -> ChangedClusters {
+        let Some(work) = self.controllers.get_mut(controller) else { return ChangedClusters::All };
+        let clusters = std::mem::take(&mut work.queue.changed_clusters);
+        ChangedClusters::Only(clusters.into_iter().map(String::from).collect())
+    }
+
+    /// Fails if there is no such controller.
+    pub fn check_controller(&self, controller: &str) -> Result<(), Error> {
+        self.work(controller).map(drop)
+    }
+
+    /// All that `rule`, which is one of `rules`, needs, as far as it has ever been watched.
+    pub(super) fn needs_of(&self, rules: &Rules, rule: &Controller) -> BTreeSet<Need> {
+        let watched = self.ever_watched().filter(|it| !needs::is_event(&it.kind));
+        let mut seen = HashSet::default();
+        let kinds = watched.map(|it| &it.kind).filter(|&kind| seen.insert(kind));
+        needs::of_controller(rules, &self.graph, rule, kinds.map(|kind| Need::new(None, kind)))
+    }
+
+    /// Notes that a collection has become known, or was forgotten.
+    pub(super) fn note_collection_change(&mut self, Collection { cluster, kind }: &Collection) {
+        let Some(unserved) = self.needs.unserved.get(kind) else { return };
+        let is_elsewhere_too = self.collections.of_kind(kind).any(|it| it.cluster != *cluster);
+        if !is_elsewhere_too {
+            unserved.iter().for_each(|cluster| self.needs.changed.add(Some(cluster)));
+        } else if unserved.contains(cluster) {
+            self.needs.changed.add(Some(cluster));
+        }
+    }
+
+    fn update_needs(&mut self, cluster: &str) {
+        self.needs.catch_up(&self.rules, &mut self.graph);
+        self.needs.complete(&self.graph, cluster);
+    }
+}
+
+fn distinct<'a>(kinds: impl Iterator<Item = &'a Kind>) -> BTreeSet<GroupKind> {
+    HashSet::from_iter(kinds).into_iter().map(Kind::to_group_kind).collect()
 }

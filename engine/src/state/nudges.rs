@@ -7,7 +7,6 @@ use wakegraph_protocol::{Outcome, ReconcileRequest, ReconcileResult};
 use super::{Engine, Take};
 use crate::model::{Error, Identity, Time, Verdict};
 use crate::rules::{Nudge, Rules};
-use crate::wake::needs;
 
 /// A leased request, and the annotations that answer it.
 type Patch = (ReconcileRequest, BTreeMap<String, String>);
@@ -19,14 +18,14 @@ impl Engine {
         let rules = self.rules.clone();
         for rule in rules.controllers().iter().filter(|it| it.acts_on_news_only()) {
             let was = old.controller(&rule.name).filter(|it| it.nudge.is_some());
-            let mut new = needs::of_controller(&rules, &self.graph, &self.served, rule);
-            match was {
+            let new = match was {
                 Some(was) if was.fingerprint == rule.fingerprint => continue,
-                Some(was) => {
-                    new = &new - &needs::of_controller(old, &self.graph, &self.served, was)
+                Some(was) => &self.needs_of(&rules, rule) - &self.needs_of(old, was),
+                None => {
+                    self.drop_requests(&rule.name, |_| true);
+                    self.needs_of(&rules, rule)
                 }
-                None => self.drop_requests(&rule.name, |_| true),
-            }
+            };
             self.withhold_past(&rule.name, &Vec::from_iter(new));
         }
     }

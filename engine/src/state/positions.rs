@@ -215,6 +215,7 @@ impl Engine {
     /// Makes every watch of a cluster list again, since its versions are from another history.
     pub fn distrust_cluster(&mut self, cluster: &str) {
         self.forget_positions_where(|span| span.collection.cluster == cluster);
+        self.forget_versions(cluster);
     }
 
     /// Makes every watch list again. That is no first list: what it finds has changed.

@@ -207,7 +207,7 @@ impl Engine {
             Some(cluster) => {
                 self.collections.contains_key(&Collection { cluster, kind: key.kind.clone() })
             }
-            None => self.collections.keys().any(|collection| collection.kind == key.kind),
+            None => self.collections.of_kind(&key.kind).next().is_some(),
         }
     }
 

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use foldhash::HashSet;
 use wakegraph_protocol::Reason;
 
-use super::after::{Paths, Rerouted};
+use super::after::Rerouted;
 use super::{ControllerState, Engine, work_mut};
 use crate::graph::{ObjectId, View};
 use crate::model::{Error, Facts, RuleName, State, Time};
@@ -65,7 +65,6 @@ impl Engine {
             return Err(Error::Outdated);
         }
         let old = std::mem::replace(&mut self.rules, rules.clone());
-        self.rules_changed = true;
         let changed: Vec<_> = (old.names().chain(rules.names()))
             .filter(|name| old.document(name) != rules.document(name))
             .collect();
@@ -118,7 +117,7 @@ impl Engine {
             .controllers
             .entry(name.clone())
             .or_insert_with(|| ControllerState::new(rule.clone(), None));
-        (work.rule, work.paths) = (rule.clone(), Paths::default());
+        work.rule = rule.clone();
         work.queue.set_pacing(rule.pacing, now);
         if work.backfilled.replace(rule.fingerprint) == Some(rule.fingerprint) {
             return;

@@ -3,16 +3,23 @@
 mod trail;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, LazyLock};
 
 use wakegraph_protocol::GroupKind;
 
-pub(crate) use self::trail::Trail;
-use crate::graph::{Collection, Graph, Reference};
-use crate::model::Kind;
+pub(crate) use self::trail::{Stop, Trail, edges_read};
+use crate::graph::{Collection, Graph, ReferenceGroup};
+use crate::model::{EdgeId, Kind};
 use crate::rules::{Controller, EdgeType, Rules, TargetCluster};
 
-/// The kinds that each watched cluster serves. It is not stored.
-pub(crate) type ServedKinds = BTreeMap<String, BTreeSet<Kind>>;
+static NAMESPACE: LazyLock<Kind> = LazyLock::new(|| Kind::new("", "Namespace"));
+
+/// The kinds that the built-in edge types name, less Events.
+static BUILTIN_KINDS: LazyLock<BTreeSet<Kind>> = LazyLock::new(|| {
+    let rules = Rules::builtin();
+    let ends = rules.edge_types().iter().flat_map(|edge| [&edge.from, &edge.to]);
+    ends.flat_map(|end| &end.kinds).filter(|kind| !is_event(kind)).cloned().collect()
+});
 
 /// A kind to watch.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -25,7 +32,7 @@ pub struct Need {
 }
 
 impl Need {
-    fn new(cluster: Option<&str>, kind: &Kind) -> Self {
+    pub(crate) fn new(cluster: Option<&str>, kind: &Kind) -> Self {
         Self { cluster: cluster.map(str::to_owned), kind: kind.to_group_kind() }
     }
 
@@ -66,78 +73,153 @@ pub struct NudgeRule {
     pub rate: f64,
 }
 
+/// What the rules need from one cluster.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct ClusterNeeds {
+    /// What any controller needs.
+    pub controllers: BTreeSet<GroupKind>,
+    /// Some controller also needs [every kind](Self::every_kind).
+    pub needs_every_kind: bool,
+    /// As in [`Needs`].
+    pub edge_types: BTreeSet<GroupKind>,
+    /// As in [`Needs`].
+    pub builtin: BTreeSet<GroupKind>,
+    /// The controllers whose objects in this cluster are patched.
+    pub nudges: Vec<NudgeRule>,
+}
+
+impl ClusterNeeds {
+    /// What a path needs where any kind may point back, as with `^owner`: Kubernetes' own kinds
+    /// and those that the cluster serves, less Events.
+    pub fn every_kind<'a>(served: impl IntoIterator<Item = &'a GroupKind>) -> BTreeSet<GroupKind> {
+        let served = served.into_iter().filter(|kind| kind.kind != "Event").cloned();
+        own_kinds().map(Kind::to_group_kind).chain(served).collect()
+    }
+}
+
+/// What one controller cannot see in one cluster.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Blindness {
+    /// Its name.
+    pub controller: Arc<str>,
+    /// The kinds that it needs and that are not in sync, in order.
+    pub kinds: Vec<GroupKind>,
+    /// It also needs [every kind](ClusterNeeds::every_kind).
+    pub needs_every_kind: bool,
+}
+
+/// The clusters whose needs may have changed, or what controllers are blind to in them.
+#[derive(Debug, PartialEq, Eq)]
+pub enum ChangedClusters {
+    /// These, if any.
+    Only(BTreeSet<String>),
+    /// All of them.
+    All,
+}
+
+impl Default for ChangedClusters {
+    fn default() -> Self {
+        Self::Only(BTreeSet::new())
+    }
+}
+
+impl ChangedClusters {
+    /// `None` is every cluster.
+    pub(crate) fn add(&mut self, cluster: Option<&str>) {
+        match (&mut *self, cluster) {
+            (Self::Only(clusters), Some(cluster)) => drop(clusters.insert(cluster.to_owned())),
+            _ => *self = Self::All,
+        }
+    }
+}
+
 impl Rules {
     /// What is needed whatever the objects say. Their references and reports may add to it.
     pub fn needs(&self) -> Needs {
-        needs(self, &[], &ServedKinds::new())
+        needs(self, &Graph::default())
     }
 }
 
-/// All that `rule`, which is one of `rules`, needs.
+pub(crate) fn needs(rules: &Rules, graph: &Graph) -> Needs {
+    let controllers = rules.controllers().iter().map(|rule| {
+        let own = own_kinds().map(|kind| Need::new(None, kind));
+        (rule.name.to_string(), of_controller(rules, graph, rule, own))
+    });
+    let owners = owner_edge(rules).map(ReferenceGroup::All);
+    let owners = owners.iter().flat_map(|group| graph.references_of(group));
+    let builtin = builtin_kinds().map(|kind| Need::new(None, kind));
+    let edges = rules.edge_types().iter().filter(|edge| !edge.builtin);
+    let ends = edges.flat_map(|edge| ends(rules, edge));
+    Needs {
+        controllers: controllers.collect(),
+        edge_types: ends.map(|(cluster, kind)| Need::new(cluster, kind)).collect(),
+        builtin: owners
+            .map(|it| Need::new(it.cluster.as_deref(), &it.kind))
+            .chain(builtin)
+            .collect(),
+        nudges: nudges(rules).collect(),
+    }
+}
+
+/// All that `rule`, which is one of `rules`, needs. Where that is any kind, it is those in `known`.
 pub(crate) fn of_controller(
     rules: &Rules,
     graph: &Graph,
-    served: &ServedKinds,
     rule: &Controller,
+    known: impl Iterator<Item = Need>,
 ) -> BTreeSet<Need> {
-    let references: Vec<_> = graph.references().collect();
-    let trail = Trail::of(rules, &references, served, rule);
-    &trail.named | &trail.inferred
-}
-
-/// For each watch of `rule`, the kinds on its path from an object in `cluster`.
-pub(crate) fn on_paths(
-    rules: &Rules,
-    graph: &Graph,
-    served: &ServedKinds,
-    rule: &Controller,
-    cluster: &str,
-) -> Vec<Vec<Need>> {
-    let references: Vec<_> = graph.references().collect();
-    let on_path = |watch| {
-        let mut trail = Trail::new(rules, &references, served);
-        trail.follow_watch(watch, Some(cluster), &rule.objects);
-        trail.named.into_iter().chain(trail.inferred).collect()
-    };
-    rule.watches.iter().map(on_path).collect()
-}
-
-pub(crate) fn needs(rules: &Rules, references: &[&Reference], served: &ServedKinds) -> Needs {
-    let mut needs = Needs::default();
-    for rule in rules.controllers() {
-        let Trail { mut named, inferred, .. } = Trail::of(rules, references, served, rule);
-        named.extend(inferred);
-        needs.controllers.insert(rule.name.to_string(), named);
-        for (nudge, kind) in rule.nudge.iter().zip(&rule.objects.kinds) {
-            let target = Need::new(rule.objects.cluster.as_deref(), kind);
-            let controller = rule.name.to_string();
-            needs.nudges.push(NudgeRule { controller, target, rate: nudge.rate });
+    let trail = Trail::of_controller(rules, graph, rule, None);
+    let named = trail.stops().filter_map(|stop| Some(Need::new(stop.cluster, stop.kind?)));
+    let mut needs = BTreeSet::from_iter(named);
+    let open = Vec::from_iter(trail.stops().filter(|stop| stop.kind.is_none()));
+    for Need { cluster, kind } in known.take_while(|_| !open.is_empty()) {
+        for stop in open.iter().filter(|it| cluster.as_ref().is_none_or(|name| it.covers(name))) {
+            let cluster = stop.cluster.map(str::to_owned).or_else(|| cluster.clone());
+            needs.insert(Need { cluster, kind: kind.clone() });
         }
     }
-    needs.builtin.extend(builtin_kinds(rules).map(|kind| Need::new(None, kind)));
-    for edge in rules.edge_types().iter().filter(|edge| !edge.builtin) {
-        needs.edge_types.extend(ends(rules, edge));
-    }
-    let owner = rules.edge_type("owner").map(|edge| edge.id);
-    let owners = references.iter().filter(|it| Some(it.edge) == owner);
-    needs.builtin.extend(owners.map(|it| Need::new(it.cluster.as_deref(), &it.kind)));
     needs
 }
 
-/// The kinds that the built-in edge types name, less Events; many of them more than once.
-fn builtin_kinds(rules: &Rules) -> impl Iterator<Item = &Kind> {
-    let edges = rules.edge_types().iter().filter(|edge| edge.builtin);
-    let kinds = edges.flat_map(|edge| edge.from.kinds.iter().chain(&edge.to.kinds));
-    kinds.filter(|kind| kind.name() != "Event")
+pub(crate) fn nudges(rules: &Rules) -> impl Iterator<Item = NudgeRule> {
+    rules.controllers().iter().filter_map(|rule| {
+        let rate = rule.nudge.as_ref()?.rate;
+        let target = Need::new(rule.objects.cluster.as_deref(), rule.objects.kinds.first()?);
+        Some(NudgeRule { controller: rule.name.to_string(), target, rate })
+    })
 }
 
-fn ends(rules: &Rules, edge: &EdgeType) -> Vec<Need> {
+/// Events are many, and nothing depends on them, so only a rule that names them needs them.
+pub(crate) fn is_event(kind: &Kind) -> bool {
+    kind.name() == "Event"
+}
+
+pub(crate) fn builtin_kinds() -> impl Iterator<Item = &'static Kind> {
+    BUILTIN_KINDS.iter()
+}
+
+/// The built-in kinds that Kubernetes itself defines.
+fn own_kinds() -> impl Iterator<Item = &'static Kind> {
+    builtin_kinds().filter(|kind| kind.namespaced().is_some())
+}
+
+pub(crate) fn owner_edge(rules: &Rules) -> Option<EdgeId> {
+    rules.edge_type("owner").map(|edge| edge.id)
+}
+
+/// The kinds at both ends of an edge type, each in one cluster or in any.
+pub(crate) fn ends<'a>(
+    rules: &Rules,
+    edge: &'a EdgeType,
+) -> impl Iterator<Item = (Option<&'a str>, &'a Kind)> + use<'a> {
     let here = edge.from.cluster.as_deref();
     let there = target_cluster(edge, here);
-    let mut ends: Vec<_> = edge.from.kinds.iter().map(|kind| Need::new(here, kind)).collect();
-    ends.extend(edge.to.kinds.iter().map(|kind| Need::new(there, kind)));
-    ends.extend(namespaces(rules, edge, there));
-    ends
+    // A `namespaceSelector` reads the Namespaces of the targets' cluster.
+    let namespaces = rules.selects_namespaces(edge).then_some(&*NAMESPACE);
+    let targets = edge.to.kinds.iter().chain(namespaces).map(move |kind| (there, kind));
+    edge.from.kinds.iter().map(move |kind| (here, kind)).chain(targets)
 }
 
 /// Where `edge` leads from a source in `cluster`, unless a reference says otherwise.
@@ -147,9 +229,4 @@ fn target_cluster<'a>(edge: &'a EdgeType, cluster: Option<&'a str>) -> Option<&'
         TargetCluster::Named(name) => Some(name),
         TargetCluster::Any => None,
     }
-}
-
-/// A `namespaceSelector` reads the Namespaces of the targets' cluster.
-fn namespaces(rules: &Rules, edge: &EdgeType, cluster: Option<&str>) -> Option<Need> {
-    rules.selects_namespaces(edge).then(|| Need::new(cluster, &Kind::new("", "Namespace")))
 }

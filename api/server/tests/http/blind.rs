@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 use wakegraph_engine::Served;
-use wakegraph_protocol::{GroupKind, SourceState};
-use wakegraph_service::{Feed, Watched};
+use wakegraph_protocol::{Frame, GroupKind, SourceState};
+use wakegraph_service::{Feed, Frames, Watched};
 
 use crate::harness::{PODS, Server, each, pod, secret};
 
@@ -153,4 +153,31 @@ async fn an_object_of_an_unwatched_kind_is_not_said_not_to_exist() {
     server.post("/v1/rules", PODS).await;
     let why = server.get("/v1/objects/default/Pod/shop/web/why?changed=Lease/x").await.to_string();
     assert!(why.contains("has not been seen") && !why.contains("does not exist"), "{why}");
+}
+
+#[tokio::test]
+async fn a_subscriber_is_told_that_it_is_blind_to_a_reported_kind_that_is_not_served() {
+    let server = holding_a_secret().await;
+    server.post("/v1/rules", "{kind: Controller, name: c, for: Pod, backfill: false}").await;
+    let cluster = connect(&server, &[]).await;
+    let _pods = synced(&cluster, "Pod", None);
+    let pools = cluster.feed(kind("Pool.ipam.io"), None);
+    pools.not_served().await.unwrap();
+    let (hello, mut subscription) = server.service.subscribe("c", None, 1).await.unwrap();
+    assert!(matches!(hello, Frame::Hello { blind } if blind.is_empty()));
+    let mut told = async || loop {
+        if let Frames::Other(Frame::Heartbeat { blind }) = subscription.next().await.unwrap() {
+            break Vec::from_iter(blind.into_iter().map(|it| it.kind));
+        }
+    };
+
+    let object = json!({"cluster": "default", "group": "", "kind": "Pod", "namespace": "shop", "name": "web"});
+    let report = json!({"object": object, "dependsOn": [{"kind": "Pool.ipam.io", "name": "x"}]});
+    server.service.report("c".into(), serde_json::from_value(report).unwrap()).await.unwrap();
+    assert_eq!(told().await, ["Pool"]);
+    assert_eq!(blind(&server, "/v1/controllers/c").await, ["Pool not-watched"]);
+    assert!(cluster.needs().await.unwrap().controllers.contains(&kind("Pool.ipam.io")));
+
+    pools.set_state(SourceState::Synced, None);
+    assert_eq!(told().await, NONE);
 }

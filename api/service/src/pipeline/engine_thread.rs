@@ -158,10 +158,7 @@ impl EngineThread {
                     break;
                 }
             }
-            self.shared.notifiers.notify(&self.engine.take_changed_queues());
-        }
-        if self.engine.take_needs_changed() {
-            self.shared.needs.send_replace(());
+            self.shared.notifiers.notify(&mut self.engine);
         }
     }
 

@@ -1,46 +1,137 @@
-//! Tells waiting workers when to ask for a lease again.
+//! Tells workers when to ask for a lease again, and clusters when to ask what is needed from them.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
 use parking_lot::Mutex;
 use tokio::sync::watch;
+use wakegraph_engine::{ChangedClusters, Engine};
 
-/// One signal for each controller that someone listens to.
+/// The name under which those listen whom every cluster concerns.
+const ALL_CLUSTERS: &str = "*";
+
 #[derive(Default)]
 pub(super) struct Notifiers(Mutex<State>);
 
 #[derive(Default)]
 struct State {
-    signals: HashMap<String, watch::Sender<()>>,
+    /// By controller.
+    queues: HashMap<String, Signals>,
+    needs: Signals,
     closed: bool,
 }
 
-impl Notifiers {
-    pub(super) fn listen(&self, controller: &str) -> watch::Receiver<()> {
-        let mut state = self.0.lock();
-        if let Some(signal) = state.signals.get(controller) {
-            return signal.subscribe();
+/// One signal for each cluster that someone listens to.
+#[derive(Default)]
+struct Signals {
+    by_cluster: HashMap<String, watch::Sender<()>>,
+    /// Names come from clients, so unused ones are dropped whenever the table has doubled.
+    sweep_at: usize,
+}
+
+impl Signals {
+    fn listen(&mut self, cluster: &str) -> watch::Receiver<()> {
+        if self.by_cluster.len() > self.sweep_at {
+            self.by_cluster.retain(|_, signal| !signal.is_closed());
+            self.sweep_at = 2 * self.by_cluster.len();
         }
-        // Names come from clients, so those that nobody listens to must not pile up.
-        state.signals.retain(|_, signal| !signal.is_closed());
-        let (signal, listener) = watch::channel(());
-        if !state.closed {
-            state.signals.insert(controller.to_owned(), signal);
-        }
-        listener
+        self.by_cluster.entry(cluster.to_owned()).or_default().subscribe()
     }
 
-    pub(super) fn notify(&self, controllers: &[Arc<str>]) {
-        for controller in controllers {
-            if let Some(signal) = self.0.lock().signals.get(&**controller) {
-                signal.send_replace(());
+    fn notify(&self, changed: &ChangedClusters) {
+        let send = |signal: &watch::Sender<()>| signal.send_replace(());
+        match changed {
+            ChangedClusters::All => self.by_cluster.values().for_each(send),
+            ChangedClusters::Only(clusters) => {
+                let names = clusters.iter().map(String::as_str).chain([ALL_CLUSTERS]);
+                names.filter_map(|name| self.by_cluster.get(name)).for_each(send);
             }
+        }
+    }
+
+    fn is_unused(&self) -> bool {
+        self.by_cluster.values().all(watch::Sender::is_closed)
+    }
+}
+
+impl Notifiers {
+    pub(super) fn listen_to_queue(
+        &self,
+        controller: &str,
+        cluster: Option<&str>,
+    ) -> watch::Receiver<()> {
+        self.listen(cluster.unwrap_or(ALL_CLUSTERS), |state| {
+            if !state.queues.contains_key(controller) {
+                state.queues.retain(|_, signals| !signals.is_unused());
+            }
+            state.queues.entry(controller.to_owned()).or_default()
+        })
+    }
+
+    pub(super) fn listen_to_needs(&self, cluster: &str) -> watch::Receiver<()> {
+        self.listen(cluster, |state| &mut state.needs)
+    }
+
+    fn listen(
+        &self,
+        cluster: &str,
+        signals: impl FnOnce(&mut State) -> &mut Signals,
+    ) -> watch::Receiver<()> {
+        let mut state = self.0.lock();
+        if state.closed { watch::channel(()).1 } else { signals(&mut state).listen(cluster) }
+    }
+
+    /// Tells of what has changed in the engine since the last call.
+    pub(super) fn notify(&self, engine: &mut Engine) {
+        for controller in engine.take_changed_queues() {
+            let clusters = engine.take_changed_clusters(&controller);
+            if let Some(signals) = self.0.lock().queues.get(&*controller) {
+                signals.notify(&clusters);
+            }
+        }
+        let clusters = engine.take_needs_changed();
+        if clusters != ChangedClusters::default() {
+            self.0.lock().needs.notify(&clusters);
         }
     }
 
     /// Ends every wait, now and later.
     pub(super) fn close(&self) {
-        *self.0.lock() = State { signals: HashMap::new(), closed: true };
+        *self.0.lock() = State { closed: true, ..State::default() };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use wakegraph_engine::{Preparer, Take, Time};
+    use wakegraph_protocol::{Outcome, ReconcileResult};
+
+    use super::*;
+
+    #[test]
+    fn a_worker_hears_only_of_its_own_cluster() {
+        let (mut engine, now, notifiers) = (Engine::new(1), Time::default(), Notifiers::default());
+        let rules = engine.rules().apply(b"{kind: Controller, name: c, for: Pod}").unwrap().rules;
+        engine.set_rules(Arc::new(rules), Vec::new(), now).unwrap();
+        let mut workers = [Some("a"), Some("b"), None].map(|it| notifiers.listen_to_queue("c", it));
+        let mut told = |engine: &mut Engine| {
+            notifiers.notify(engine);
+            workers.each_mut().map(|it| it.borrow_and_update().has_changed())
+        };
+
+        let pod = br#"{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "p"}}"#;
+        let events = Preparer::new(engine.rules().clone(), [0; 32]).events("a", pod).unwrap();
+        engine.ingest(events, now).unwrap();
+        assert_eq!(told(&mut engine), [true, false, true]);
+
+        let request = engine.lease("c", &Take::new(Some("a"), 1), now).unwrap().remove(0);
+        assert_eq!(told(&mut engine), [false; 3]);
+        engine.results("c", &[ReconcileResult::new(request.id, Outcome::Done)], now).unwrap();
+        assert_eq!(told(&mut engine), [true, false, true], "its window has room again");
+
+        let rules = engine.rules().without_controller("c").unwrap();
+        engine.set_rules(Arc::new(rules), Vec::new(), now).unwrap();
+        assert_eq!(told(&mut engine), [true; 3]);
     }
 }

@@ -16,6 +16,7 @@ use wakegraph_protocol::{
 use super::Service;
 use crate::Error;
 use crate::pipeline::Lane;
+use crate::sources::Blind;
 use crate::subscribers::{Manner, Presence};
 
 /// How long a subscription stays silent.
@@ -34,7 +35,7 @@ impl Service {
         wait: Duration,
         stop: &CancellationToken,
     ) -> Result<Vec<ReconcileRequest>, Error> {
-        let mut notifiers = self.0.pipeline.notifiers(controller);
+        let mut notifiers = self.0.pipeline.queue_changed(controller, cluster);
         let mut timeout = std::pin::pin!(sleep(wait));
         let mut presence = None;
         loop {
@@ -61,7 +62,7 @@ impl Service {
         cluster: Option<&str>,
         window: usize,
     ) -> Result<(Frame, Subscription), Error> {
-        let changes = [self.0.sources.changes(), self.needs_changed()];
+        let blind_now = self.0.sources.follow_blind(controller);
         let blind = self.blind(controller).await?;
         let subscription = Subscription {
             service: self.clone(),
@@ -70,8 +71,8 @@ impl Service {
             worker: self.0.next_id.fetch_add(1, Ordering::Relaxed),
             window,
             opened: window.min(READ_AHEAD),
-            notifiers: self.0.pipeline.notifiers(controller),
-            changes,
+            notifiers: self.0.pipeline.queue_changed(controller, cluster),
+            blind_now,
             blind: blind.clone(),
             _presence: self.0.roster.enter(controller, cluster, Manner::Stream),
         };
@@ -137,8 +138,7 @@ pub struct Subscription {
     /// not lease a whole queue to a worker that reads none of it.
     opened: usize,
     notifiers: watch::Receiver<()>,
-    /// Those of sources and of needs, which decide `blind`.
-    changes: [watch::Receiver<()>; 2],
+    blind_now: watch::Receiver<Blind>,
     /// What the worker was last told.
     blind: Vec<ClusterKind>,
     _presence: Presence,
@@ -151,8 +151,7 @@ impl Subscription {
     pub async fn next(&mut self) -> Result<Frames, Error> {
         let heartbeat = Instant::now() + HEARTBEAT;
         loop {
-            let changed = self.changes.iter().any(|it| it.has_changed().unwrap_or(false));
-            if changed && self.update_blind().await? {
+            if self.update_blind() {
                 break;
             }
             // Before the lease, so that whatever happens after it is noticed.
@@ -163,12 +162,11 @@ impl Subscription {
                 self.opened = self.window.min(self.opened.saturating_add(requests.len()));
                 return Ok(Frames::Requests(requests));
             }
-            let [mut sources, mut needs] = self.changes.clone();
             tokio::select! {
                 biased;
-                () = sleep_until(heartbeat) => break self.update_blind().await.map(drop)?,
-                Ok(()) = sources.changed() => {}
-                Ok(()) = needs.changed() => {}
+                // A service that cannot commit sends no heartbeat, so that its workers fall back.
+                () = sleep_until(heartbeat) => break self.service.0.pipeline.barrier().await?,
+                Ok(()) = self.blind_now.changed() => self.blind_now.mark_changed(),
                 changed = self.notifiers.changed() => changed.map_err(|_| Error::Stopped)?,
             }
         }
@@ -176,9 +174,8 @@ impl Subscription {
     }
 
     /// Says whether it differs from what the worker was told.
-    async fn update_blind(&mut self) -> Result<bool, Error> {
-        self.changes.iter_mut().for_each(watch::Receiver::mark_unchanged);
-        let blind = self.service.blind(&self.controller).await?;
-        Ok(std::mem::replace(&mut self.blind, blind) != self.blind)
+    fn update_blind(&mut self) -> bool {
+        let now = self.blind_now.borrow_and_update();
+        now.has_changed() && std::mem::replace(&mut self.blind, now.to_vec()) != self.blind
     }
 }

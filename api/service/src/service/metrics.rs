@@ -19,6 +19,7 @@ impl Service {
         let sources = self.0.sources.clone();
         let asked = (self.0.pipeline)
             .submit(Lane::Query, move |engine, now| EngineReadings::take(engine, &sources, now));
+        let asked = async { self.refresh_blind().await.and(asked.await) };
         let answer = timeout(PATIENCE, asked).await.ok().and_then(Result::ok);
         self.0.metrics.register(registry);
         registry.register_collector(Box::new(Readings {

@@ -1,19 +1,20 @@
 //! Watched clusters: what the service needs from them, and its nudges to them.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Weak};
 use std::time::{Duration, SystemTime};
 
 use tokio::sync::watch;
-use wakegraph_engine::{Needs, Scope, Served, Take};
+use wakegraph_engine::{ClusterNeeds, Position, Scope, Served, Take};
 use wakegraph_protocol::{
     ClusterKind, ControllerInfo, GroupKind, ObjectRef, Outcome, ReconcileResult, Status,
 };
 
-use super::{Feed, Service, check_cluster};
+use super::{Feed, Inner, Service, check_cluster};
 use crate::Error;
 use crate::pipeline::Lane;
+use crate::sources::BlindInputs;
 use crate::subscribers::Manner;
 
 /// A cluster that is being watched, until the last clone of this and its last feed are dropped.
@@ -38,23 +39,12 @@ pub struct Nudge {
 }
 
 impl Service {
-    /// What the service needs from clusters. It lists no nudge unless they are allowed.
-    pub async fn needs(&self) -> Result<Needs, Error> {
-        let mut needs = self.query(|engine| Ok(engine.needs())).await?;
-        needs.nudges.retain(|_| self.0.options.allow_nudge);
-        Ok(needs)
-    }
-
-    /// Changes whenever [`needs`](Self::needs) may have. Call this first, and no change is missed.
-    pub fn needs_changed(&self) -> watch::Receiver<()> {
-        self.0.pipeline.needs_changed()
-    }
-
     /// Marks a cluster as watched: it shows in the status, controllers are blind to what they need
     /// from it until that is in sync, and it cannot be forgotten.
     pub fn watch_cluster(&self, name: &str) -> Result<Watched, Error> {
         check_cluster(name)?;
-        self.0.sources.add_cluster(name)?;
+        let inputs = self.0.sources.add_cluster(name, self.0.pipeline.needs_changed(name))?;
+        tokio::spawn(keep_blind_current(Arc::downgrade(&self.0), name.to_owned(), inputs));
         Ok(Watched(Arc::new(Claim { service: self.clone(), name: name.to_owned() })))
     }
 
@@ -66,8 +56,11 @@ impl Service {
 
     /// The kinds that a controller needs from a watched cluster and that are not in sync.
     pub async fn blind(&self, controller: &str) -> Result<Vec<ClusterKind>, Error> {
+        self.refresh_blind().await?;
         let (sources, name) = (self.0.sources.clone(), controller.to_owned());
-        self.0.pipeline.call(Lane::Delivery, move |engine, _| sources.blind(engine, &name)).await
+        let blind =
+            self.0.pipeline.call(Lane::Delivery, move |engine, _| sources.blind(engine, &name));
+        Ok(blind.await?.to_vec())
     }
 
     /// Fills in each controller's `blind`.
@@ -75,15 +68,43 @@ impl Service {
         &self,
         mut controllers: Vec<ControllerInfo>,
     ) -> Result<Vec<ControllerInfo>, Error> {
+        self.refresh_blind().await?;
+        for info in &mut controllers {
+            info.blind = self.0.sources.last_blind(&info.name).to_vec();
+        }
+        Ok(controllers)
+    }
+
+    /// Waits until `blind` reflects every change so far. Each cluster takes a call of its own.
+    pub(super) async fn refresh_blind(&self) -> Result<(), Error> {
+        for cluster in self.0.sources.awaiting_refresh() {
+            self.refresh_blind_in(cluster, Lane::Lease).await?;
+        }
+        Ok(())
+    }
+
+    async fn refresh_blind_in(&self, cluster: String, lane: Lane) -> Result<(), Error> {
         let sources = self.0.sources.clone();
-        self.query(move |engine| {
-            for info in &mut controllers {
-                // One that was deleted meanwhile needs nothing.
-                info.blind = sources.blind(engine, &info.name).unwrap_or_default();
-            }
-            Ok(controllers)
-        })
-        .await
+        let refreshed =
+            self.0.pipeline.submit(lane, move |engine, _| sources.refresh_blind(engine, &cluster));
+        // None of this is stored, so there is no need to wait for the disk.
+        refreshed.await.map(drop)
+    }
+}
+
+/// Keeps one cluster's part of `blind` up to date for subscribers, for as long as it is watched.
+async fn keep_blind_current(service: Weak<Inner>, cluster: String, inputs: BlindInputs) {
+    let [mut needs, mut watches] = inputs;
+    loop {
+        let changed = tokio::select! {
+            biased;
+            changed = watches.changed() => changed,
+            changed = needs.changed() => changed,
+        };
+        let Some(service) = changed.ok().and_then(|()| service.upgrade()) else { return };
+        if Service(service).refresh_blind_in(cluster.clone(), Lane::Query).await.is_err() {
+            return;
+        }
     }
 }
 
@@ -98,23 +119,50 @@ impl Watched {
         self.service().0.sources.set_connection(self.name(), connection);
     }
 
-    /// Says which kinds the cluster serves.
-    pub async fn set_served(&self, served: Served) -> Result<(), Error> {
-        let kinds = served.kinds.clone();
-        self.service().0.sources.set_served(self.name(), served);
-        let (pipeline, name) = (&self.service().0.pipeline, self.name().to_owned());
-        pipeline
-            .submit(Lane::Ingest, move |engine, _| engine.set_served(&name, kinds))
-            .await
-            .map(drop)
+    /// What the service needs from this cluster. It lists no nudge unless they are allowed.
+    pub async fn needs(&self) -> Result<ClusterNeeds, Error> {
+        let (service, name) = (&self.service().0, self.name().to_owned());
+        let needs = service.pipeline.call(Lane::Query, move |engine, _| Ok(engine.needs_in(&name)));
+        let mut needs = needs.await?;
+        if needs.needs_every_kind {
+            needs.controllers.append(&mut service.sources.every_kind(self.name()));
+        }
+        needs.nudges.retain(|_| service.options.allow_nudge);
+        Ok(needs)
     }
 
-    /// Drops all of the cluster's positions, so that not even a restart resumes from one.
+    /// Changes whenever [`needs`](Self::needs) may have, except by [`set_served`](Self::set_served).
+    /// Call this first, and no change is missed.
+    pub fn needs_changed(&self) -> watch::Receiver<()> {
+        self.service().0.pipeline.needs_changed(self.name())
+    }
+
+    /// Says which kinds the cluster serves, and waits until subscribers' `blind` reflects that.
+    pub async fn set_served(&self, served: Served) -> Result<(), Error> {
+        self.service().0.sources.set_served(self.name(), served);
+        self.service().refresh_blind_in(self.name().to_owned(), Lane::Query).await
+    }
+
+    /// Drops all of the cluster's positions and versions, so that not even a restart uses one.
     pub async fn distrust(&self) -> Result<(), Error> {
         let (pipeline, name) = (&self.service().0.pipeline, self.name().to_owned());
         let distrust =
             pipeline.submit(Lane::Ingest, move |engine, _| engine.distrust_cluster(&name));
         distrust.await?.durable().await
+    }
+
+    /// The same, if a watch of one of `namespaces` has a position that is not this cluster's own.
+    pub async fn distrust_if_rebuilt(
+        &self,
+        namespaces: Vec<String>,
+        is_own: impl Fn(&Position) -> bool + Send + 'static,
+    ) -> Result<(), Error> {
+        let (pipeline, name) = (&self.service().0.pipeline, self.name().to_owned());
+        let distrust = pipeline.submit(Lane::Ingest, move |engine, _| {
+            engine.distrust_if_rebuilt(&name, &namespaces, is_own);
+        });
+        // The lists that follow are stored after it, so there is no need to wait for the disk.
+        distrust.await.map(drop)
     }
 
     /// Starts the watch of one kind, in one namespace or in all.
@@ -128,7 +176,7 @@ impl Watched {
     pub async fn next_nudges(&self, controller: &str, max: usize) -> Result<Vec<Nudge>, Error> {
         let pipeline = &self.service().0.pipeline;
         let _present = self.service().0.roster.enter(controller, Some(self.name()), Manner::Poll);
-        let mut notifiers = pipeline.notifiers(controller);
+        let mut notifiers = pipeline.queue_changed(controller, Some(self.name()));
         loop {
             let (name, take) = (controller.to_owned(), Take::new(Some(self.name()), max));
             let leased = pipeline

@@ -1,127 +1,188 @@
 //! Follows a controller's watches from kind to kind.
+//!
+//! Rules name most of the kinds on a path. The graph's references are read only at a step whose
+//! rule leaves the kind or the cluster open, so no other reference can change a trail.
 
 use std::collections::BTreeSet;
 
-use super::{Need, ServedKinds, builtin_kinds, namespaces, target_cluster};
-use crate::graph::Reference;
-use crate::model::{End, Kind};
+use super::{NAMESPACE, target_cluster};
+use crate::graph::{Graph, Reference, ReferenceGroup};
+use crate::model::{EdgeId, End, Kind};
 use crate::rules::{Controller, Rules, Step, TargetCluster, Watch};
 
-/// Where a path may be: kinds, each in one cluster or in any.
-type Stops<'a> = BTreeSet<(Option<&'a str>, &'a Kind)>;
+/// Stands for the clusters other than a trail's focus. No cluster has this name.
+const ELSEWHERE: &str = "*";
+
+/// Where a path may be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Stop<'a> {
+    /// `None` is any cluster.
+    pub(crate) cluster: Option<&'a str>,
+    /// `None` is any kind.
+    pub(crate) kind: Option<&'a Kind>,
+}
+
+impl<'a> Stop<'a> {
+    fn at(cluster: Option<&'a str>, kind: &'a Kind) -> Self {
+        Self { cluster, kind: Some(kind) }
+    }
+
+    pub(crate) fn covers(&self, cluster: &str) -> bool {
+        self.cluster.is_none_or(|own| own == cluster)
+    }
+
+    fn has_source_of(&self, reference: &Reference) -> bool {
+        (self.cluster == Some(ELSEWHERE) || self.covers(&reference.source.cluster))
+            && self.kind.is_none_or(|kind| *kind == reference.source.kind)
+    }
+}
+
+type Stops<'a> = BTreeSet<Stop<'a>>;
 
 /// The kinds on a controller's paths.
 pub(crate) struct Trail<'a> {
     rules: &'a Rules,
-    references: &'a [&'a Reference],
-    served: &'a ServedKinds,
+    graph: &'a Graph,
+    /// Only the stops in this cluster are asked for, so only the references from it and into it are
+    /// read. Once a path may have followed others, it is taken to reach any kind [`ELSEWHERE`].
+    focus: Option<&'a str>,
     /// Those that rules and reports name.
-    pub(crate) named: BTreeSet<Need>,
+    pub(crate) named: Stops<'a>,
     /// Those that objects point at, or that may point back.
-    pub(crate) inferred: BTreeSet<Need>,
+    pub(crate) inferred: Stops<'a>,
+    /// The references that were consulted.
+    pub(crate) read: Vec<ReferenceGroup>,
 }
 
 impl<'a> Trail<'a> {
-    pub(crate) fn new(
-        rules: &'a Rules,
-        references: &'a [&Reference],
-        served: &'a ServedKinds,
-    ) -> Self {
-        Self { rules, references, served, named: BTreeSet::new(), inferred: BTreeSet::new() }
+    fn new(rules: &'a Rules, graph: &'a Graph, focus: Option<&'a str>) -> Self {
+        Self { rules, graph, focus, named: Stops::new(), inferred: Stops::new(), read: Vec::new() }
     }
 
-    pub(crate) fn of(
+    /// All that a controller needs: in the cluster `focus`, or everywhere.
+    pub(crate) fn of_controller(
         rules: &'a Rules,
-        references: &'a [&Reference],
-        served: &'a ServedKinds,
+        graph: &'a Graph,
         rule: &'a Controller,
+        focus: Option<&'a str>,
     ) -> Self {
-        let mut trail = Self::new(rules, references, served);
+        let mut trail = Self::new(rules, graph, focus);
         let cluster = rule.objects.cluster.as_deref();
-        trail.named.extend(rule.objects.kinds.iter().map(|kind| Need::new(cluster, kind)));
-        rule.watches.iter().for_each(|watch| trail.follow_watch(watch, cluster, &rule.objects));
-        let reported = references.iter().filter(|it| it.edge == rule.reported);
-        trail.named.extend(reported.map(|it| Need::new(it.cluster.as_deref(), &it.kind)));
-        let everywhere = |need: &Need| Need { cluster: None, ..need.clone() };
-        trail.inferred.retain(|need| !trail.named.contains(&everywhere(need)));
+        trail.named.extend(rule.objects.kinds.iter().map(|kind| Stop::at(cluster, kind)));
+        for watch in &rule.watches {
+            trail.follow_watch(watch, cluster, &rule.objects);
+        }
+        let reported = trail.references_from(rule.reported, None);
+        trail.named.extend(reported.iter().map(|it| Stop::at(it.cluster.as_deref(), &it.kind)));
+        trail.infer_known_sources(rule);
+        trail.inferred.retain(|stop| !trail.named.contains(&Stop { cluster: None, ..*stop }));
         trail
     }
 
-    pub(crate) fn follow_watch(
-        &mut self,
+    /// The path of one watch from an object in `cluster`.
+    pub(crate) fn of_watch(
+        rules: &'a Rules,
+        graph: &'a Graph,
+        rule: &'a Controller,
         watch: &'a Watch,
-        cluster: Option<&'a str>,
-        from: &'a End,
-    ) {
-        let start = from.kinds.iter().map(|kind| (cluster, kind)).collect();
-        let onward = watch.via.iter().skip(1).map(Step::departure).chain([&watch.end]);
-        let steps = watch.via.iter().zip(onward);
-        steps.fold(start, |here, (step, onward)| self.follow(step, here, onward));
+        cluster: &'a str,
+    ) -> Self {
+        let mut trail = Self::new(rules, graph, None);
+        trail.follow_watch(watch, Some(cluster), &rule.objects);
+        trail
+    }
+
+    pub(crate) fn stops(&self) -> impl Iterator<Item = &Stop<'a>> {
+        self.named.union(&self.inferred)
+    }
+
+    fn follow_watch(&mut self, watch: &'a Watch, cluster: Option<&'a str>, from: &'a End) {
+        let start = from.kinds.iter().map(|kind| Stop::at(cluster, kind)).collect();
+        steps(watch).fold(start, |here, (step, onward)| self.follow(step, here, onward));
     }
 
     /// Takes `step` from `here`. Only what is at the end `onward` goes on from there.
     fn follow(&mut self, step: &'a Step, mut here: Stops<'a>, onward: &'a End) -> Stops<'a> {
         let mut reached = Stops::new();
         while !here.is_empty() {
-            let mut next = Stops::new();
-            for &(cluster, kind) in here.iter().filter(|it| step.departure().takes(it.1)) {
-                next.extend(self.hop(step, cluster, kind, onward));
-            }
-            next.retain(|&stop| reached.insert(stop) && step.repeated);
-            here = next;
+            let departs = |stop: &Stop<'_>| stop.kind.is_none_or(|it| step.departure().takes(it));
+            let hops = here.into_iter().filter(departs).flat_map(|it| self.hop(step, it, onward));
+            here = hops.filter(|&stop| reached.insert(stop) && step.repeated).collect();
         }
         reached
     }
 
-    fn hop(
-        &mut self,
-        step: &'a Step,
-        cluster: Option<&'a str>,
-        kind: &Kind,
-        onward: &'a End,
-    ) -> Stops<'a> {
+    fn hop(&mut self, step: &'a Step, from: Stop<'a>, onward: &'a End) -> Stops<'a> {
         let there = match step.backwards {
-            true => self.source_cluster(step, cluster),
-            false => target_cluster(&step.edge, cluster),
+            true => self.source_cluster(step, from.cluster),
+            false => target_cluster(&step.edge, from.cluster),
         };
-        let targets = if step.backwards { cluster } else { there };
-        self.named.extend(namespaces(self.rules, &step.edge, targets));
+        if self.rules.selects_namespaces(&step.edge) {
+            let targets = if step.backwards { from.cluster } else { there };
+            self.named.insert(Stop::at(targets, &NAMESPACE));
+        }
 
-        let leads_on = |kind: &Kind| onward.takes(kind);
-        let repeats = |kind: &Kind| step.repeated && step.departure().takes(kind);
-        let is_wanted = |kind: &Kind| leads_on(kind) || repeats(kind);
+        let is_wanted =
+            |kind: &Kind| onward.takes(kind) || (step.repeated && step.departure().takes(kind));
         let is_open = step.arrival().kinds.is_empty();
         let named = if is_open { &onward.kinds } else { &step.arrival().kinds };
-        let named: Stops = named.iter().filter(|it| is_wanted(it)).map(|it| (there, it)).collect();
-        let inferred: Stops = if !step.backwards {
-            let found = self.references.iter().filter(|it| {
-                (it.edge, &it.source.kind) == (step.edge.id, kind)
-                    && cluster.is_none_or(|cluster| it.source.cluster == cluster)
-            });
-            found.map(|it| (it.cluster.as_deref(), &it.kind)).filter(|it| is_wanted(it.1)).collect()
-        } else if is_open {
-            // Any kind may point back: Kubernetes' own, those that a cluster serves, and those
-            // that have been sent and do.
-            let own = builtin_kinds(self.rules).filter(|it| it.namespaced().is_some());
-            let served = self.served.iter().flat_map(|(cluster, kinds)| {
-                kinds
-                    .iter()
-                    .filter(|kind| kind.name() != "Event")
-                    .map(|kind| (cluster.as_str(), kind))
-            });
-            let sent =
-                self.references.iter().filter(|it| it.edge == step.edge.id && it.kind == *kind);
-            let others = served.chain(sent.map(|it| (it.source.cluster.as_str(), &it.source.kind)));
-            let near = others.filter(|it| there.is_none_or(|there| there == it.0));
-            let all =
-                own.map(|it| (there, it)).chain(near.map(|(cluster, kind)| (Some(cluster), kind)));
-            all.filter(|it| is_wanted(it.1)).collect()
-        } else {
-            Stops::new()
+        let named = named.iter().filter(|it| is_wanted(it)).map(|it| Stop::at(there, it));
+        let mut inferred = Stops::new();
+        if step.backwards {
+            if wants_any_kind(step, onward) {
+                inferred.insert(Stop { cluster: there, kind: None });
+            } else if is_open && step.repeated {
+                inferred.extend(step.departure().kinds.iter().map(|it| Stop::at(there, it)));
+            }
+        } else if reaches_unnamed_kinds(step, onward)
+            || (there.is_some() && self.rules.may_name_cluster(&step.edge))
+        {
+            let found = self.references_from(step.edge.id, from.cluster).into_iter();
+            let found = found.filter(|it| from.has_source_of(it) && is_wanted(&it.kind));
+            inferred.extend(found.map(|it| Stop::at(it.cluster.as_deref(), &it.kind)));
+            if self.focus.is_some_and(|focus| from.cluster != Some(focus)) {
+                inferred.insert(Stop { cluster: Some(ELSEWHERE), kind: None });
+            }
+        }
+        self.named.extend(named.clone());
+        self.inferred.extend(&inferred);
+        inferred.extend(named);
+        inferred
+    }
+
+    /// Where any kind may point back, adds those that are known to. They stay needed while a
+    /// cluster's discovery fails to list them.
+    fn infer_known_sources(&mut self, rule: &'a Controller) {
+        let open = Vec::from_iter(self.inferred.iter().filter(|it| it.kind.is_none()).copied());
+        let all = rule.watches.iter().flat_map(steps);
+        for (step, _) in all.filter(|(step, onward)| step.backwards && wants_any_kind(step, onward))
+        {
+            for Reference { source, .. } in self.references_from(step.edge.id, None) {
+                if open.iter().any(|stop| stop.covers(&source.cluster)) {
+                    self.inferred.insert(Stop::at(Some(&source.cluster), &source.kind));
+                }
+            }
+        }
+    }
+
+    /// The references of `edge` that may have their source in `cluster`, or in any.
+    fn references_from(&mut self, edge: EdgeId, cluster: Option<&str>) -> Vec<&'a Reference> {
+        use ReferenceGroup::{All, From, Into};
+        let groups = match (self.focus, cluster) {
+            (None, None) => vec![All(edge)],
+            (None, Some(cluster)) => vec![From(edge, cluster.into())],
+            (Some(focus), _) => {
+                vec![From(edge, focus.into()), Into(edge, Some(focus.into())), Into(edge, None)]
+            }
         };
-        self.named.extend(named.iter().map(|&(cluster, kind)| Need::new(cluster, kind)));
-        self.inferred.extend(inferred.iter().map(|&(cluster, kind)| Need::new(cluster, kind)));
-        &named | &inferred
+        let graph = self.graph;
+        let found = groups.iter().flat_map(|group| graph.references_of(group)).collect();
+        for group in groups {
+            if !self.read.contains(&group) {
+                self.read.push(group);
+            }
+        }
+        found
     }
 
     /// Where the sources of `step`'s edges into `cluster` may be.
@@ -131,4 +192,32 @@ impl<'a> Trail<'a> {
             edge.target_cluster == TargetCluster::Same && !self.rules.may_name_cluster(edge);
         edge.from.cluster.as_deref().or(cluster.filter(|_| stays))
     }
+}
+
+/// The edge types whose references a trail of `rule` may read.
+pub(crate) fn edges_read<'a>(
+    rules: &'a Rules,
+    rule: &'a Controller,
+) -> impl Iterator<Item = EdgeId> + 'a {
+    let reads = |&(step, onward): &(&Step, &End)| match step.backwards {
+        true => wants_any_kind(step, onward),
+        false => reaches_unnamed_kinds(step, onward) || rules.may_name_cluster(&step.edge),
+    };
+    let steps = rule.watches.iter().flat_map(steps).filter(reads);
+    steps.map(|(step, _)| step.edge.id).chain([rule.reported])
+}
+
+/// Each step of a watch, with the end at which its path goes on.
+fn steps(watch: &Watch) -> impl Iterator<Item = (&Step, &End)> {
+    let onward = watch.via.iter().skip(1).map(Step::departure).chain([&watch.end]);
+    watch.via.iter().zip(onward)
+}
+
+fn reaches_unnamed_kinds(step: &Step, onward: &End) -> bool {
+    step.arrival().kinds.is_empty() && (onward.kinds.is_empty() || step.repeated)
+}
+
+fn wants_any_kind(step: &Step, onward: &End) -> bool {
+    let repeats_from_any = step.repeated && step.departure().kinds.is_empty();
+    step.arrival().kinds.is_empty() && (onward.kinds.is_empty() || repeats_from_any)
 }
