@@ -37,4 +37,4 @@ pub use state::record::{RestoreError, Rewriter, Sink, Source, Table, migrate};
 pub use state::{
     Audit, Discrepancies, Engine, Forgetting, Grant, ObjectMeta, Position, Snapshot, Take, Ticket,
 };
-pub use wake::needs::{Need, Needs, NudgeRule};
+pub use wake::needs::{Blindness, ChangedClusters, ClusterNeeds, Need, Needs, NudgeRule};

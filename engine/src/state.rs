@@ -2,6 +2,7 @@
 
 mod after;
 mod audit;
+mod collections;
 mod controllers;
 mod delivery;
 mod effort;
@@ -27,15 +28,17 @@ use std::sync::Arc;
 use after::Paths;
 pub(crate) use after::Received;
 pub use audit::{Audit, Discrepancies, ObjectMeta};
+use collections::Collections;
+use controllers::{Controllers, Registration};
+pub use delivery::{QueueChange, Take};
 use effort::Effort;
 use fan_outs::FanOuts;
 pub use fan_outs::Ticket;
-use controllers::{Controllers, Registration};
-pub use delivery::{QueueChange, Take};
 use foldhash::HashMap;
 pub use forget::Forgetting;
 pub use grant::Grant;
 pub(crate) use grant::LeaseId;
+use needs::NeedsCache;
 use persist::Unsaved;
 pub use positions::Position;
 pub(crate) use positions::{Span, WatchState};
@@ -44,14 +47,13 @@ use rule_change::Starting;
 pub use snapshot::Snapshot;
 use wakegraph_protocol::RuleFailures;
 
-use crate::graph::{Collection, Graph, ObjectId, View};
+use crate::graph::{Graph, ObjectId, View};
 use crate::model::{Error, Failure, RuleName};
 use crate::queue::Queue;
 use crate::queue::heat::Heat;
 use crate::queue::history::History;
 use crate::queue::membership::Membership;
 use crate::rules::{Controller, Rules};
-use crate::wake::needs::ServedKinds;
 
 /// All of the service's state but the objects' bodies.
 ///
@@ -65,18 +67,14 @@ pub struct Engine {
     pub(crate) controllers: Controllers,
     membership: Membership,
     /// The collections from which an object or a snapshot has come.
-    pub(crate) collections: HashMap<Collection, Received>,
-    /// Grows whenever one of those is added.
-    collections_seen: u64,
+    pub(crate) collections: Collections,
     /// How far each watch has come.
     watch_states: HashMap<Span, WatchState>,
-    pub(crate) served: ServedKinds,
+    needs: NeedsCache,
     recent: RecentChanges,
     fan_outs: FanOuts,
     effort: Effort,
     starting: Starting,
-    /// The rules or the served kinds have changed since the last `take_needs_changed`.
-    pub(crate) rules_changed: bool,
     pub(crate) failures: HashMap<RuleName, RuleFailures>,
     pub(crate) heat: Heat,
     unsaved: Unsaved,
@@ -134,15 +132,13 @@ impl Engine {
             graph: Graph::default(),
             controllers: Controllers::default(),
             membership: Membership::default(),
-            collections: HashMap::default(),
-            collections_seen: 0,
+            collections: Collections::default(),
             watch_states: HashMap::default(),
-            served: ServedKinds::default(),
+            needs: NeedsCache::default(),
             recent: RecentChanges::default(),
             fan_outs: FanOuts::default(),
             effort: Effort::default(),
             starting: Starting::default(),
-            rules_changed: false,
             failures: HashMap::default(),
             heat: Heat::default(),
             unsaved: Unsaved::default(),

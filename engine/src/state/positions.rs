@@ -13,6 +13,7 @@ use crate::graph::Collection;
 use crate::model::{Error, Kind, Str, Time, Version};
 use crate::prepare::event::{Event, Scope, Sent, WatchEvent};
 use crate::queue::{Cause, Priority};
+use crate::rules::TargetCluster;
 use crate::wake::gap::Gap;
 use crate::wake::needs::Need;
 use crate::wake::reach::Route;
@@ -215,7 +216,10 @@ impl Engine {
                 kind: kind.clone(),
                 namespace: scope.namespace.as_deref().map(Str::from),
                 first,
-                is_local: rules.stays_in_cluster(watch),
+                is_local: watch.via.iter().all(|step| {
+                    step.edge.target_cluster == TargetCluster::Same
+                        && !self.graph.crosses_clusters(step.edge.id)
+                }),
             };
             if let Some(audience) =
                 gap.audience(Route { controller, watch }).filter(|_| controller.nudge.is_none())
@@ -258,6 +262,7 @@ impl Engine {
     /// Makes every watch of a cluster list again, since its versions are from another history.
     pub fn distrust_cluster(&mut self, cluster: &str) {
         self.forget_positions_where(|span| span.collection.cluster == cluster);
+        self.forget_versions(cluster);
     }
 
     /// Makes every watch list again. That is no first list: what it finds has changed.

@@ -141,7 +141,10 @@ fn event(change: &str, manifest: &Manifest) -> String {
 }
 
 /// Places the refusal of a body that has one line for each of `manifests`.
-fn locate<'a>(manifests: impl Iterator<Item = &'a Manifest>, refusal: &wakegraph_protocol::Diagnostic) -> anyhow::Error {
+fn locate<'a>(
+    manifests: impl Iterator<Item = &'a Manifest>,
+    refusal: &wakegraph_protocol::Diagnostic,
+) -> anyhow::Error {
     let documents = Vec::from_iter(manifests.map(|it| it.place.document(&it.body)));
     anyhow!(Bundle(&documents).locate(refusal))
 }
