@@ -9,13 +9,11 @@ use std::time::{Duration, SystemTime};
 
 use parking_lot::Mutex;
 use tokio::sync::watch;
-use wakegraph_engine::{Blindness, ClusterNeeds, Coverage, Engine, Scope, Served, Watches};
-use wakegraph_protocol::{
-    BlindReason, ClusterKind, ClusterStatus, GroupKind, SourceState, SourceStatus, Status,
-};
+use wakegraph_engine::{ClusterNeeds, Coverage, Engine, Scope, Served, Watches};
+use wakegraph_protocol::{ClusterStatus, GroupKind, SourceState, SourceStatus, Status};
 
 pub(crate) use self::blind::Blind;
-use self::blind::{BlindLists, Gaps};
+use self::blind::BlindLists;
 use crate::Error;
 
 /// Held while a watch reads its position or writes, so that a write that outlives a cancelled
@@ -167,44 +165,6 @@ impl Sources {
         });
     }
 
-    /// What a controller is blind to, as of each cluster's last [`refresh_blind`](Self::refresh_blind).
-    pub(crate) fn blind(
-        &self,
-        engine: &Engine,
-        controller: &str,
-    ) -> Result<Blind, wakegraph_engine::Error> {
-        engine.check_controller(controller)?;
-        Ok(self.last_blind(controller))
-    }
-
-    /// The same, and nothing for a controller that does not exist.
-    pub(crate) fn last_blind(&self, controller: &str) -> Blind {
-        self.blind.lock().get(controller)
-    }
-
-    pub(crate) fn follow_blind(&self, controller: &str) -> watch::Receiver<Blind> {
-        self.blind.lock().subscribe(controller)
-    }
-
-    /// The clusters whose part of `blind` may be out of date.
-    pub(crate) fn awaiting_refresh(&self) -> Vec<String> {
-        let clusters = self.clusters.lock();
-        clusters
-            .iter()
-            .filter(|(_, it)| it.awaits_refresh())
-            .map(|(name, _)| name.clone())
-            .collect()
-    }
-
-    /// Brings one cluster's part of every controller's `blind` up to date.
-    pub(crate) fn refresh_blind(&self, engine: &mut Engine, name: &str) {
-        let mut clusters = self.clusters.lock();
-        let Some(cluster) = clusters.get_mut(name).filter(|it| it.awaits_refresh()) else { return };
-        cluster.blind_inputs.iter_mut().for_each(watch::Receiver::mark_unchanged);
-        let blindness = engine.blind_in(name, |kind| cluster.state(kind));
-        self.blind.lock().replace(name, cluster.gaps(name, &blindness));
-    }
-
     pub(crate) fn watches(&self) -> Watches {
         self.clusters
             .lock()
@@ -298,38 +258,6 @@ impl Cluster {
     fn every_kind(&self) -> &BTreeSet<GroupKind> {
         let served = self.served.iter().flat_map(|served| &served.kinds);
         self.every_kind.get_or_init(|| ClusterNeeds::every_kind(served))
-    }
-
-    fn awaits_refresh(&self) -> bool {
-        self.blind_inputs.iter().any(|input| input.has_changed().unwrap_or(false))
-    }
-
-    /// Each controller's entries for this cluster, with their reasons.
-    fn gaps(&self, name: &str, blindness: &[Blindness]) -> HashMap<Arc<str>, Gaps> {
-        let mut reasons = HashMap::new();
-        let mut describe = |kind: &GroupKind| {
-            let mut entry =
-                ClusterKind::new(name.to_owned(), kind.group.clone(), kind.kind.clone());
-            entry.reason = *reasons.entry(kind.clone()).or_insert_with(|| {
-                let gap = self.coverage_of(self.watches.get_key_value(kind)).gap(kind, None);
-                // A controller is also blind to a kind that its rule names and no cluster serves.
-                gap.unwrap_or(BlindReason::NotWatched)
-            });
-            entry
-        };
-        let is_behind = |kind: &&GroupKind| {
-            !matches!(self.state(kind), SourceState::Synced | SourceState::NotServed)
-        };
-        let every_kind = blindness.iter().any(|it| it.needs_every_kind).then(|| self.every_kind());
-        let behind = BTreeSet::from_iter(every_kind.into_iter().flatten().filter(is_behind));
-        let common: Arc<[_]> = behind.iter().map(|kind| describe(kind)).collect();
-        let gaps = blindness.iter().map(|it| {
-            let own =
-                it.kinds.iter().filter(|kind| !(it.needs_every_kind && behind.contains(kind)));
-            let common = if it.needs_every_kind { common.clone() } else { Arc::default() };
-            (it.controller.clone(), Gaps { own: own.map(&mut describe).collect(), common })
-        });
-        gaps.collect()
     }
 
     fn healths(&self) -> impl Iterator<Item = &Health> {

@@ -2,7 +2,7 @@ use serde_json::json;
 use wakegraph_engine::{ChangedClusters, Need, Position, Scope, StatusCache, Take};
 use wakegraph_protocol::{GroupKind, SourceState};
 
-use crate::rig::{Rig, object};
+use crate::rig::{Rig, event, object};
 
 fn show(need: &Need) -> String {
     let cluster = need.cluster.as_ref().map(|it| format!("@{it}")).unwrap_or_default();
@@ -194,12 +194,15 @@ fn a_list_of_one_namespace_lowers_after_once_its_cluster_is_restored_or_rebuilt(
     ] {
         let mut rig =
             Rig::new("{kind: Controller, name: c, for: Pod, watches: [{via: k8s.pod-configmap}]}");
-        list_in_namespace(&mut rig, "lost", 900, "one");
+        list_in_namespace(&mut rig, "kept", 20, "one");
+        // It is gone before the next list, so no object of that list goes back in time.
+        rig.send("a", object("ConfigMap", "brief", 899, json!({})));
+        rig.send("a", event("DELETED", object("ConfigMap", "brief", 900, json!({}))));
         rig.engine.distrust_if_rebuilt("a", &["default".into()], |it| it.cluster_id == cluster_id);
         if is_restored {
             rig.engine.distrust_cluster("a");
         }
-        list_in_namespace(&mut rig, "restored", 20, cluster_id);
+        list_in_namespace(&mut rig, "kept", 20, cluster_id);
         rig.send("a", object("Pod", "p", 21, json!({})));
         assert_eq!(after(&mut rig), [expected, "Pod 21"]);
     }

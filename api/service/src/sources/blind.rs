@@ -1,11 +1,14 @@
 //! What each controller is blind to. It is updated a cluster at a time, and subscribers hear only
 //! of changes to their own controller's list.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use tokio::sync::watch;
-use wakegraph_protocol::ClusterKind;
+use wakegraph_engine::{Blindness, Engine};
+use wakegraph_protocol::{BlindReason, ClusterKind, GroupKind, SourceState};
+
+use super::{Cluster, Sources};
 
 /// One controller's list, by cluster. No entry is empty.
 #[derive(Clone, Default)]
@@ -14,9 +17,9 @@ pub(crate) struct Blind(BTreeMap<Arc<str>, Gaps>);
 /// What a controller is blind to in one cluster. The two lists have no entry in common.
 #[derive(Clone, PartialEq)]
 pub(super) struct Gaps {
-    pub(super) own: Arc<[ClusterKind]>,
+    own: Arc<[ClusterKind]>,
     /// Shared by the controllers that need every kind, which may be hundreds.
-    pub(super) common: Arc<[ClusterKind]>,
+    common: Arc<[ClusterKind]>,
 }
 
 impl Gaps {
@@ -43,11 +46,11 @@ impl Blind {
 pub(super) struct BlindLists(HashMap<Arc<str>, watch::Sender<Blind>>);
 
 impl BlindLists {
-    pub(super) fn get(&self, controller: &str) -> Blind {
+    fn get(&self, controller: &str) -> Blind {
         self.0.get(controller).map(|list| list.borrow().clone()).unwrap_or_default()
     }
 
-    pub(super) fn subscribe(&mut self, controller: &str) -> watch::Receiver<Blind> {
+    fn subscribe(&mut self, controller: &str) -> watch::Receiver<Blind> {
         if !self.0.contains_key(controller) {
             self.sweep();
         }
@@ -72,5 +75,79 @@ impl BlindLists {
 
     fn sweep(&mut self) {
         self.0.retain(|_, list| !list.is_closed() || !list.borrow().0.is_empty());
+    }
+}
+
+impl Sources {
+    /// What a controller is blind to, as of each cluster's last [`refresh_blind`](Self::refresh_blind).
+    pub(crate) fn blind(
+        &self,
+        engine: &Engine,
+        controller: &str,
+    ) -> Result<Blind, wakegraph_engine::Error> {
+        engine.check_controller(controller)?;
+        Ok(self.last_blind(controller))
+    }
+
+    /// The same, and nothing for a controller that does not exist.
+    pub(crate) fn last_blind(&self, controller: &str) -> Blind {
+        self.blind.lock().get(controller)
+    }
+
+    pub(crate) fn follow_blind(&self, controller: &str) -> watch::Receiver<Blind> {
+        self.blind.lock().subscribe(controller)
+    }
+
+    /// The clusters whose part of `blind` may be out of date.
+    pub(crate) fn awaiting_refresh(&self) -> Vec<String> {
+        let clusters = self.clusters.lock();
+        clusters
+            .iter()
+            .filter(|(_, it)| it.awaits_refresh())
+            .map(|(name, _)| name.clone())
+            .collect()
+    }
+
+    /// Brings one cluster's part of every controller's `blind` up to date.
+    pub(crate) fn refresh_blind(&self, engine: &mut Engine, name: &str) {
+        let mut clusters = self.clusters.lock();
+        let Some(cluster) = clusters.get_mut(name).filter(|it| it.awaits_refresh()) else { return };
+        cluster.blind_inputs.iter_mut().for_each(watch::Receiver::mark_unchanged);
+        let blindness = engine.blind_in(name, |kind| cluster.state(kind));
+        self.blind.lock().replace(name, cluster.gaps(name, &blindness));
+    }
+}
+
+impl Cluster {
+    fn awaits_refresh(&self) -> bool {
+        self.blind_inputs.iter().any(|input| input.has_changed().unwrap_or(false))
+    }
+
+    /// Each controller's entries for this cluster, with their reasons.
+    fn gaps(&self, name: &str, blindness: &[Blindness]) -> HashMap<Arc<str>, Gaps> {
+        let mut reasons = HashMap::new();
+        let mut describe = |kind: &GroupKind| {
+            let mut entry =
+                ClusterKind::new(name.to_owned(), kind.group.clone(), kind.kind.clone());
+            entry.reason = *reasons.entry(kind.clone()).or_insert_with(|| {
+                let gap = self.coverage_of(self.watches.get_key_value(kind)).gap(kind, None);
+                // A controller is also blind to a kind that its rule names and no cluster serves.
+                gap.unwrap_or(BlindReason::NotWatched)
+            });
+            entry
+        };
+        let is_behind = |kind: &&GroupKind| {
+            !matches!(self.state(kind), SourceState::Synced | SourceState::NotServed)
+        };
+        let every_kind = blindness.iter().any(|it| it.needs_every_kind).then(|| self.every_kind());
+        let behind = BTreeSet::from_iter(every_kind.into_iter().flatten().filter(is_behind));
+        let common: Arc<[_]> = behind.iter().map(|kind| describe(kind)).collect();
+        let gaps = blindness.iter().map(|it| {
+            let own =
+                it.kinds.iter().filter(|kind| !(it.needs_every_kind && behind.contains(kind)));
+            let common = if it.needs_every_kind { common.clone() } else { Arc::default() };
+            (it.controller.clone(), Gaps { own: own.map(&mut describe).collect(), common })
+        });
+        gaps.collect()
     }
 }

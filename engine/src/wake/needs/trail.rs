@@ -31,9 +31,12 @@ impl<'a> Stop<'a> {
         self.cluster.is_none_or(|own| own == cluster)
     }
 
-    fn has_source_of(&self, reference: &Reference) -> bool {
-        (self.cluster == Some(ELSEWHERE) || self.covers(&reference.source.cluster))
-            && self.kind.is_none_or(|kind| *kind == reference.source.kind)
+    fn has_source_of(&self, Reference { source, .. }: &Reference, focus: Option<&str>) -> bool {
+        let is_there = match self.cluster {
+            Some(ELSEWHERE) => focus != Some(source.cluster.as_str()),
+            _ => self.covers(&source.cluster),
+        };
+        is_there && self.kind.is_none_or(|kind| *kind == source.kind)
     }
 }
 
@@ -138,7 +141,8 @@ impl<'a> Trail<'a> {
             || (there.is_some() && self.rules.may_name_cluster(&step.edge))
         {
             let found = self.references_from(step.edge.id, from.cluster).into_iter();
-            let found = found.filter(|it| from.has_source_of(it) && is_wanted(&it.kind));
+            let found =
+                found.filter(|it| from.has_source_of(it, self.focus) && is_wanted(&it.kind));
             inferred.extend(found.map(|it| Stop::at(it.cluster.as_deref(), &it.kind)));
             if self.focus.is_some_and(|focus| from.cluster != Some(focus)) {
                 inferred.insert(Stop { cluster: Some(ELSEWHERE), kind: None });
