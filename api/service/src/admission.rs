@@ -90,14 +90,6 @@ impl Share {
         *self.admission.waiting.borrow()
     }
 
-    /// Resolves when others wait, if this holds enough to matter to them.
-    pub async fn in_the_way(&self) {
-        if self.overdraft.is_none() && self.drawn() <= self.admission.size as usize / 64 {
-            return std::future::pending().await;
-        }
-        self.admission.waiting.subscribe().wait_for(|&waiting| waiting > 0).await.ok();
-    }
-
     fn drawn(&self) -> usize {
         self.drawn.as_ref().map_or(0, OwnedSemaphorePermit::num_permits)
     }
@@ -147,16 +139,14 @@ mod tests {
     }
 
     #[test]
-    fn only_a_body_that_holds_much_is_in_the_way_and_only_while_another_waits() {
+    fn a_body_is_counted_only_while_it_waits() {
         let admission = Admission::new(100);
-        let [mut large, mut small, mut late] = [(); 3].map(|()| admission.share());
-        assert!(grows(&mut large, 1000) && grows(&mut small, 1));
-        let in_the_way = |share: &Share| share.in_the_way().now_or_never().is_some();
+        let [mut large, mut late] = [(); 2].map(|()| admission.share());
+        assert!(grows(&mut large, 1000));
         let mut waiting = Box::pin(late.grow(1000));
-        assert!(!in_the_way(&large));
         assert!(waiting.as_mut().now_or_never().is_none());
-        assert!(in_the_way(&large) && !in_the_way(&small));
+        assert_eq!(large.others_waiting(), 1);
         drop(waiting);
-        assert!(!in_the_way(&large));
+        assert_eq!(large.others_waiting(), 0);
     }
 }

@@ -14,6 +14,7 @@ use futures_util::StreamExt;
 use serde::de::DeserializeOwned;
 use tokio::task::coop::unconstrained;
 use tokio::time::{Instant, sleep, timeout};
+use wakegraph_engine::to_utf8;
 
 use super::Api;
 use super::problem::Refusal;
@@ -22,10 +23,9 @@ use wakegraph_service::{Admitted, Error};
 
 /// The largest body, both as sent and after inflation.
 const LIMIT: usize = 256 << 20;
-/// The pace that every body must keep.
-const STEADY: Pace = Pace::new(16 << 10, Duration::from_secs(30));
-/// The pace of a body that holds room for which others wait.
-const HURRIED: Pace = Pace::new(1 << 20, Duration::from_secs(5));
+/// How long a client may take to send a body, as long as an API server allows a request. Time spent
+/// waiting for room does not count.
+const UPLOAD: Duration = Duration::from_secs(60);
 /// How long a body waits for room.
 const WAIT: Duration = Duration::from_secs(30);
 /// How many may wait. Each holds what its connection has read ahead.
@@ -39,7 +39,6 @@ const INFLATE_STEP: usize = 1 << 20;
 const SMALL_JSON: usize = 32 << 10;
 
 const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
-const UTF8_BOM: &[u8] = b"\xef\xbb\xbf";
 
 /// A body of events, or a snapshot.
 pub(super) struct Objects(pub(super) Admitted);
@@ -49,32 +48,6 @@ pub(super) struct Control(pub(super) Admitted);
 
 /// A JSON body, with its share of the budget.
 pub(super) struct Parsed<T>(pub(super) T, pub(super) Share);
-
-/// A least rate, and how far a body may fall behind it. Only time spent waiting for the client counts.
-#[derive(Clone, Copy)]
-struct Pace {
-    bytes_a_second: u32,
-    slack: Duration,
-    left: Duration,
-}
-
-impl Pace {
-    const fn new(bytes_a_second: u32, slack: Duration) -> Self {
-        Self { bytes_a_second, slack, left: slack }
-    }
-
-    fn account(&mut self, waited: Duration, bytes: usize) {
-        let earned = Duration::from_secs(bytes as u64) / self.bytes_a_second;
-        self.left = (self.left + earned).saturating_sub(waited).min(self.slack);
-    }
-
-    fn refusal(self, when: &str) -> Refusal {
-        let (rate, slack) = (self.bytes_a_second >> 10, self.slack);
-        let detail =
-            format!("the body stalled, or fell {slack:?} behind {rate} KiB a second{when}");
-        Refusal::new(StatusCode::REQUEST_TIMEOUT, detail)
-    }
-}
 
 impl FromRequest<Api> for Objects {
     type Rejection = Refusal;
@@ -99,7 +72,10 @@ impl<T: DeserializeOwned + Send + 'static> FromRequest<Api> for Parsed<T> {
         let Control(Admitted { bytes, share }) = Control::from_request(request, api).await?;
         let small = bytes.len() <= SMALL_JSON;
         let parse = move || {
-            serde_json::from_slice(bytes.strip_prefix(UTF8_BOM).unwrap_or(&bytes))
+            let mut text = Vec::with_capacity(bytes.len());
+            let decoded = to_utf8(&bytes[..]).read_to_end(&mut text).map_err(serde_json::Error::io);
+            decoded
+                .and_then(|_| serde_json::from_slice(&text))
                 .map_err(|error| Error::Invalid(format!("cannot read the JSON body: {error}")))
         };
         Ok(Self(if small { parse() } else { api.service.compute(parse).await }?, share))
@@ -141,26 +117,22 @@ async fn receive(
     }
     // A declared length is only a claim, so it reserves little.
     let mut bytes = Vec::with_capacity(declared.min(RESERVED));
-    let (mut steady, mut hurried) = (STEADY, HURRIED);
+    let mut left = UPLOAD;
     loop {
-        let (asked, mut pressed) = (Instant::now(), None);
-        let holds_up_others = async {
-            share.in_the_way().await;
-            pressed = Some(Instant::now());
-            sleep(hurried.left).await;
-        };
+        let asked = Instant::now();
         let chunk = tokio::select! {
             biased;
             chunk = chunks.next() => chunk,
             () = api.stop.cancelled() => return Err(Error::Stopped.into()),
-            () = sleep(steady.left) => return Err(steady.refusal("")),
-            () = holds_up_others => return Err(hurried.refusal(" while others waited for room")),
+            () = sleep(left) => return Err(Refusal::new(
+                StatusCode::REQUEST_TIMEOUT,
+                format!("the body did not arrive within {UPLOAD:?}; send less at a time, or gzip it"),
+            )),
         };
         let Some(chunk) = chunk else { return Ok(bytes) };
         let chunk =
             chunk.map_err(|error| Refusal::invalid(format!("the body broke off: {error}")))?;
-        steady.account(asked.elapsed(), chunk.len());
-        hurried.account(pressed.map_or(Duration::ZERO, |since| since.elapsed()), chunk.len());
+        left = left.saturating_sub(asked.elapsed());
         check_size(bytes.len() + chunk.len(), "the body")?;
         make_room(api, share, chunk.len()).await?;
         bytes.extend_from_slice(&chunk);

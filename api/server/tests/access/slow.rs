@@ -48,14 +48,14 @@ async fn a_body_that_stalls_or_trickles_is_refused_and_a_slow_one_is_not() {
     let server = Server::start().await;
     let mut stalled = Raw::upload(server.address, 1000).await;
     let ((status, problem), seconds) = hurry(stalled.reply()).await;
-    assert!(status == 408 && seconds >= 29 && problem.contains("30s"), "{seconds}: {problem}");
+    assert!(status == 408 && seconds >= 59 && problem.contains("60s"), "{seconds}: {problem}");
 
-    for (bytes, wanted) in [(1, 408), (256 << 10, 200)] {
-        let mut upload = Raw::upload(server.address, 8 * bytes).await;
-        // Each pause is far from a stall. The query lets the server read what was sent.
+    for (pause, wanted) in [(8, 408), (5, 200)] {
+        let mut upload = Raw::upload(server.address, 8).await;
+        // The query lets the server read what was sent.
         for _ in 0..8 {
-            skip(5).await;
-            upload.send(vec![b' '; bytes]).await;
+            skip(pause).await;
+            upload.send(" ").await;
             server.objects().await;
         }
         assert_eq!(soon(upload.reply()).await.0, wanted);
@@ -63,16 +63,15 @@ async fn a_body_that_stalls_or_trickles_is_refused_and_a_slow_one_is_not() {
 }
 
 #[tokio::test]
-async fn a_slow_upload_holds_up_no_small_body_and_gives_way_to_a_large_one() {
+async fn a_slow_upload_holds_up_no_small_body_and_its_room_is_free_after_the_time_out() {
     let server = Server::start().await;
     let mut slow = Raw::upload(server.address, 200 << 20).await;
     soon(slow.send(vec![b' '; 40 << 20])).await;
     server.post("/v1/events", config_map("small", 1)).await;
     soon(slow.send(vec![b' '; 8 << 20])).await;
 
+    assert_eq!(hurry(slow.reply()).await.0.0, 408);
     server.post("/v1/events", config_map("large", 1).to_string() + &" ".repeat(17 << 20)).await;
-    let (status, problem) = soon(slow.reply()).await;
-    assert!(status == 408 && problem.contains("while others waited"), "{problem}");
     assert_eq!(server.objects().await, 2);
 }
 

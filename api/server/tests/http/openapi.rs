@@ -77,6 +77,12 @@ async fn a_route_lists_404_only_if_it_answers_so_when_nothing_is_there() {
     }
 }
 
+/// Whether a problem finds fault with a known parameter's value, or with its being repeated.
+fn is_about(problem: &str, name: &str) -> bool {
+    problem.contains(&format!("duplicate field `{name}`"))
+        || problem.contains(&format!("string: {name}: ")) && !problem.contains("unknown field")
+}
+
 /// A route refuses a parameter that is given twice if and only if it reads it.
 #[tokio::test]
 async fn a_route_reads_the_query_parameters_that_it_describes_and_no_others() {
@@ -89,9 +95,7 @@ async fn a_route_reads_the_query_parameters_that_it_describes_and_no_others() {
             let request =
                 operation.example(&server, |other, it| other != name && it["required"] == true);
             let response = request.query(&[(name, "1"); 2]).send().await.unwrap();
-            if response.status() == 400
-                && response.text().await.unwrap().contains("duplicate field")
-            {
+            if response.status() == 400 && is_about(&response.text().await.unwrap(), name) {
                 read.insert(name);
             }
         }
