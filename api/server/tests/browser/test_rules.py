@@ -22,7 +22,7 @@ def flags(file):
 def test_a_controller_shows_its_origin_apart_from_its_rule(page, service):
     service.apply(RELOADER)
     page.goto("/#/controllers")
-    expect(rows(page, "Queues").locator("td:nth-child(3)")).to_have_text(["file", "api"])
+    expect(rows(page, "Queues")).to_contain_text(["file", "api"])
     page.goto("/#/controllers/pods?rule=true")
     expect(page.get_by_text("Origin: file")).to_be_visible()
     expect(panel(page, "Rule")).to_contain_text("k8s.pod-secret")

@@ -2,11 +2,11 @@
 
 import { getAll } from "../api.js";
 import { count, when } from "../format.js";
-import { badge, code, controllerLink, empty, figure, heading, panel, row, table } from "../parts.js";
+import { badge, code, controllerLink, empty, figure, heading, panel, quiet, row, table } from "../parts.js";
 import { region } from "../region.js";
 import { workers } from "./activity.js";
 
-const COLUMNS = ["Controller", "For", "Origin", "#Ready", "#Delayed", "#Leased", "Oldest ready", "Health"];
+const COLUMNS = ["Controller", "For", "#Ready", "#Delayed", "#Leased", "Oldest ready", "Health"];
 
 /** @param {Visit} visit @returns {View} */
 export function controllersView(visit) {
@@ -39,9 +39,8 @@ export function kindFor({ for: end }) {
 function cells(controller) {
   const { name, origin, queue, readySince, subscribers, blind, failures } = controller;
   return [
-    controllerLink(name),
+    row(controllerLink(name), quiet(origin)),
     kindFor(controller),
-    origin,
     figure(queue.ready),
     figure(queue.delayed),
     figure(queue.leased),
