@@ -9,6 +9,7 @@
 //! - No delay outlives the rule or the clock that set it.
 
 mod deleted;
+mod entry;
 pub(crate) mod heat;
 pub(crate) mod history;
 mod lanes;
@@ -26,9 +27,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use deleted::Deleted;
+use entry::{Delay, Entry, Lease, Stage};
 use foldhash::{HashMap, HashSet};
+use lanes::Lanes;
 pub(crate) use lanes::Priority;
-use lanes::{Lanes, Ticket};
 pub(crate) use notes::{Cause, Notes};
 pub(crate) use page::PageRecord;
 use page::Pages;
@@ -61,52 +63,6 @@ pub(crate) struct Queue {
 
 /// A subscriber, or `None` for those that poll.
 pub(crate) type Worker = Option<u64>;
-
-#[derive(Debug)]
-struct Entry {
-    collection: Arc<Collection>,
-    stage: Stage,
-    /// When it came into that stage.
-    since: Time,
-    /// Of the request that waits or is leased.
-    priority: Priority,
-    /// Of the request that waits or is leased.
-    notes: Notes,
-    /// Since the last `done`.
-    failures: u32,
-    /// It counts against the limit on requests for deleted objects.
-    is_deleted: bool,
-}
-
-#[derive(Debug)]
-enum Stage {
-    /// In neither the lanes nor the deadlines: only ever between two other stages.
-    Moving,
-    Ready(Ticket),
-    Delayed(Time, Delay),
-    Leased(Box<Lease>),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Delay {
-    /// The debounce or the throttle, which no wake cuts short.
-    Pacing,
-    /// The rule's retry delay.
-    Backoff,
-    /// A worker's `requeueAfter` with `retry`.
-    Retry(Duration),
-    /// A worker's `requeueAfter` with `done`.
-    Timer(Duration),
-}
-
-#[derive(Debug)]
-struct Lease {
-    serial: u64,
-    worker: Worker,
-    expires: Time,
-    /// The wakes that came meanwhile.
-    again: Option<(Priority, Notes)>,
-}
 
 /// A request that was just leased.
 pub(crate) struct Delivery<'q> {
@@ -375,36 +331,5 @@ impl Queue {
                 Stage::Ready(self.lanes.push(&entry.collection.cluster, entry.priority, id));
             self.changed.insert(entry.collection.cluster.clone());
         }
-    }
-}
-
-impl Entry {
-    /// A detached entry, which the caller schedules.
-    fn new(
-        collection: Arc<Collection>,
-        priority: Priority,
-        notes: Notes,
-        since: Time,
-    ) -> Box<Self> {
-        let stage = Stage::Moving;
-        Box::new(Self { collection, stage, since, priority, notes, failures: 0, is_deleted: false })
-    }
-
-    /// Books the end of a lease, and returns how long the object then waits, if it stays.
-    fn conclude(&mut self, ending: Ending, pacing: &Pacing) -> Option<(Duration, Delay)> {
-        let backoff = pacing.backoff(self.failures.saturating_add(1));
-        let timer = match ending {
-            Ending::Release => return Some((Duration::ZERO, Delay::Pacing)),
-            Ending::Done(timer) => {
-                (self.failures, self.notes, self.priority) =
-                    (0, Notes::default(), Priority::Ordinary);
-                return timer.map(|timer| (timer, Delay::Timer(timer)));
-            }
-            Ending::Retry(timer) => timer,
-            Ending::Disputed(timer) => timer.filter(|&timer| timer < backoff),
-        };
-        self.failures = self.failures.saturating_add(1);
-        self.notes.merge(&Notes::of(Cause::bare(Reason::Retry)));
-        Some(timer.map_or((backoff, Delay::Backoff), |timer| (timer, Delay::Retry(timer))))
     }
 }

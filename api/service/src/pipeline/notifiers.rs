@@ -42,7 +42,9 @@ impl Notifiers {
             let Some(signals) = state.signals.get(&**controller) else { continue };
             let send = |signal: &watch::Sender<()>| signal.send_replace(());
             match cluster {
-                Some(_) => signals.get(cluster).into_iter().chain(signals.get(&None)).for_each(send),
+                Some(_) => {
+                    signals.get(cluster).into_iter().chain(signals.get(&None)).for_each(send)
+                }
                 None => signals.values().for_each(send),
             }
         }
