@@ -43,7 +43,7 @@ impl Engine {
             }
             let id = ObjectId(*next);
             *next += 1;
-            self.effort.this_turn += usize::from(id.0 as usize % SKIMMED == 0);
+            self.effort.this_turn += usize::from((id.0 as usize).is_multiple_of(SKIMMED));
             let Some(object) = self.graph.get(id).filter(|it| it.cluster() == cluster) else {
                 continue;
             };

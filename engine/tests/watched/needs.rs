@@ -241,7 +241,7 @@ fn a_kind_that_is_not_served_blinds_only_if_it_is_named_and_has_come_from_nowher
     rig.send("b", object("Branch", "main", 1, json!({})));
     assert_eq!(told(&mut rig), "a");
     assert_eq!(blind(&mut rig), ["Secret"]);
-    rig.engine.forget_cluster("b", rig.now);
+    rig.engine.forget_cluster(&mut wakegraph_engine::Forgetting::new("b"), rig.now);
     assert_eq!(told(&mut rig), "a b");
     assert_eq!(blind(&mut rig), ["Branch", "Secret"]);
 }

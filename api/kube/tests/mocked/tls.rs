@@ -33,6 +33,7 @@ async fn front(
     let (server, mut roots) = (identity("kube.test"), RootCertStore::empty());
     roots.add_parsable_certificates(clients.iter().map(|client| client.cert.der().clone()));
     let key = PrivateKeyDer::Pkcs8(server.signing_key.serialize_der().into());
+    #[allow(deprecated, reason = "ring is the provider that the workspace builds")]
     let provider = std::sync::Arc::new(rustls::crypto::ring::default_provider());
     let verifier = WebPkiClientVerifier::builder_with_provider(roots.into(), provider.clone());
     let mut tls = ServerConfig::builder_with_provider(provider)
