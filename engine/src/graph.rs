@@ -3,6 +3,7 @@
 //! It knows edge types only by their ids, and nothing of controllers or queues. Adding or removing
 //! an edge costs at most a logarithm of the degree of either end.
 
+mod cursor;
 mod index;
 mod keys;
 mod lookup;
@@ -14,6 +15,7 @@ mod set;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+pub(crate) use cursor::{Budget, Cursor};
 use index::{Index, Place, Token};
 pub(crate) use keys::KeyId;
 use keys::Keys;
@@ -40,6 +42,8 @@ pub(crate) struct Graph {
     reports: BTreeMap<(ObjectId, EdgeId), Box<[KeyId]>>,
     references: References,
     existing: u64,
+    /// No node has ever had this id or a higher one.
+    id_limit: u32,
 }
 
 impl Graph {
@@ -100,6 +104,7 @@ impl Graph {
             }
             None => self.nodes.insert(node),
         };
+        self.id_limit = self.id_limit.max(id + 1);
         self.index.insert(Token::name(&identity.kind, &identity.name), place, id);
         ObjectId(id)
     }

@@ -1,9 +1,13 @@
 //! Questions about objects, edges, rules and queues. None of them changes anything.
+//!
+//! A question whose cost follows its input or the graph is an [`Inquiry`]: it reads the engine in
+//! bounded steps, and does the rest on another thread.
 
 mod activity;
 mod blind;
 mod coverage;
 mod cycles;
+mod dry_run;
 mod edges;
 mod export;
 mod fields;
@@ -12,15 +16,18 @@ mod hot;
 mod impact;
 mod inquiry;
 mod lint;
+mod listing;
 mod names;
 mod objects;
 mod page;
 mod path;
 mod rules;
 mod surroundings;
+mod traversal;
 mod why;
 
 pub use activity::QueueStats;
+pub use blind::Reach;
 pub use coverage::{Coverage, Served, Watches};
 pub use edges::Walk;
 pub use export::Extent;

@@ -2,6 +2,7 @@
 
 mod after;
 mod audit;
+pub(crate) mod cursors;
 mod delivery;
 mod gaps;
 mod grant;
@@ -16,6 +17,7 @@ mod recovery;
 mod redaction;
 mod reports;
 mod rule_change;
+pub(crate) mod trial;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -64,6 +66,7 @@ pub struct Engine {
     pub(crate) rules_changed: bool,
     pub(crate) failures: HashMap<RuleName, RuleFailures>,
     pub(crate) heat: Heat,
+    pub(crate) cursors: Arc<cursors::Cursors>,
     unsaved: Unsaved,
     /// Controllers deleted since the last `take_changed_queues`.
     dismissed: Vec<Arc<str>>,
@@ -124,6 +127,7 @@ impl Engine {
             rules_changed: false,
             failures: HashMap::default(),
             heat: Heat::default(),
+            cursors: Arc::default(),
             unsaved: Unsaved::default(),
             dismissed: Vec::new(),
             boot,

@@ -62,11 +62,11 @@ fn a_busy_controller_keeps_only_its_share_of_deliveries_and_bytes() {
 fn hot_covers_a_bounded_number_of_changes_and_of_wakes() {
     let mut engine = engine();
     send(&mut engine, (0..9000).map(secret), at(0));
-    assert_eq!(engine.hot(None, at(0), 1).unwrap().woken[0].wakes, 8192);
+    assert_eq!(engine.hot(None, at(0), 1).unwrap().answer(&engine).woken[0].wakes, 8192);
 
     send(&mut engine, (0..5000).map(pod), at(1));
     send(&mut engine, (0..220).map(secret), at(2));
-    let hot = engine.hot(Some("busy"), at(0), 1).unwrap();
+    let hot = engine.hot(Some("busy"), at(0), 1).unwrap().answer(&engine);
     assert!((1_000_000..=1 << 20).contains(&hot.wakes), "{}", hot.wakes);
     assert_eq!(hot.woken[0].wakes * 5000, hot.wakes);
 }

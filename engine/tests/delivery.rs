@@ -181,7 +181,8 @@ fn pages_list_each_lasting_item_once_while_others_come_and_go() {
     let secret = ObjectRef::new("default", "", "Secret", "default", "s");
     let (mut names, mut token) = (Vec::new(), None);
     for round in 0.. {
-        let page = rig.engine.edges(&secret, &Walk::dependents(), &Page::new(3, token)).unwrap();
+        let page = rig.engine.edges(&secret, &Walk::dependents(), &Page::new(3, token));
+        let page = page.unwrap().answer(&rig.engine);
         names.extend(page.items.into_iter().map(|edge| edge.from.name));
         rig.send(object("Pod", &format!("a{round}"), 50));
         token = page.next;

@@ -63,6 +63,14 @@ pub struct EdgeGroup {
     /// How many of them have a `missing` target.
     #[new(default)]
     pub missing: u64,
+    /// How many of them have an `unknown` target.
+    #[new(default)]
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub unknown: u64,
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
 }
 
 /// A part of the graph.

@@ -41,7 +41,7 @@ impl Token {
 
 /// A cluster and a namespace, hashed. A part that is `ANY` overlaps every other: a key that looks
 /// everywhere, or an object with no namespace.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Place {
     cluster: u32,
     namespace: u32,
@@ -107,6 +107,35 @@ impl Index {
         let entry = move |namespace, id| (Place { namespace, ..place }, id);
         let sets = self.0.get(&token).into_iter();
         sets.flat_map(move |set| set.range(entry(0, 0)..=entry(u32::MAX, u32::MAX))).map(|it| it.1)
+    }
+
+    /// What [`overlapping`](Self::overlapping) visits, in order and starting at `from`.
+    pub(super) fn overlapping_from(
+        &self,
+        token: Token,
+        place: Place,
+        from: (Place, u32),
+    ) -> impl Iterator<Item = (Place, u32)> {
+        let entry = |cluster, namespace, id| (Place { cluster, namespace }, id);
+        let end = entry(u32::MAX, u32::MAX, u32::MAX);
+        self.0.get(&token).into_iter().flat_map(move |set| {
+            let cluster_from = move |first: u32| match place.cluster {
+                ANY => set.range(entry(first, 0, 0)..=end).next().map(|it| it.0.cluster),
+                own => [ANY, own].into_iter().find(|&it| it >= first),
+            };
+            let next = move |it: &u32| cluster_from(it.checked_add(1)?);
+            let clusters = std::iter::successors(cluster_from(from.0.cluster), next);
+            let namespaces = match place.namespace {
+                ANY => [Some((0, u32::MAX)), None],
+                own => [Some((ANY, ANY)), Some((own, own))],
+            };
+            let ranges = clusters.flat_map(move |cluster| {
+                namespaces.into_iter().flatten().map(move |(first, last)| {
+                    from.max(entry(cluster, first, 0))..=entry(cluster, last, u32::MAX)
+                })
+            });
+            ranges.filter(|range| !range.is_empty()).flat_map(|range| set.range(range))
+        })
     }
 
     /// Visits the entries of `token` whose place overlaps `place`.

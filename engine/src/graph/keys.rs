@@ -64,7 +64,19 @@ impl Keys {
     }
 
     pub(super) fn sources(&self, id: KeyId) -> impl Iterator<Item = ObjectId> {
-        self.pool[id.0].data.sources.range(ObjectId(0)..=ObjectId(u32::MAX))
+        self.sources_from(id, ObjectId(0))
+    }
+
+    pub(super) fn sources_from(
+        &self,
+        id: KeyId,
+        first: ObjectId,
+    ) -> impl Iterator<Item = ObjectId> {
+        self.pool[id.0].data.sources.range(first..=ObjectId(u32::MAX))
+    }
+
+    pub(super) fn find(&self, key: &Key) -> Option<KeyId> {
+        self.pool.find(key).map(KeyId)
     }
 
     pub(super) fn has_source(&self, id: KeyId, source: ObjectId) -> bool {

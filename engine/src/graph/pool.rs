@@ -127,6 +127,12 @@ impl<T: Hash + Eq, D> Pool<T, D> {
         (id, true)
     }
 
+    /// The id of `value`, if it has users.
+    pub(super) fn find(&self, value: &T) -> Option<u32> {
+        let hash = ShortHash(self.hasher.hash_one(value) as u32);
+        self.ids.find(hash.spread(), |it| self[it.0].value == *value).map(|it| it.0)
+    }
+
     /// Takes a user away, and returns the entry if that was its last.
     pub(super) fn release(&mut self, id: u32) -> Option<Entry<T, D>> {
         self.entries[id].users -= 1;

@@ -4,11 +4,15 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use wakegraph_protocol::{
-    Deliveries, Delivery, DeliveryOutcome, List, QueueDepth, QueueState, Queued, duration,
+    Deliveries, Delivery, DeliveryOutcome, List, ObjectRef, QueueDepth, QueueState, Queued,
+    duration,
 };
 
-use super::page::{self, Page, Pager};
-use crate::model::{Error, Time};
+use super::inquiry::Inquiry;
+use super::listing::Listing;
+use super::page::{self, Name, Page, Pager};
+use crate::graph::{Budget, Cursor, View};
+use crate::model::{Error, Identity, Time};
 use crate::queue::history::{Record, Waits};
 use crate::state::{ControllerState, Engine, LeaseId};
 
@@ -29,6 +33,49 @@ pub struct QueueStats {
     pub outcomes: BTreeMap<DeliveryOutcome, u64>,
 }
 
+/// A queue of up to this length is read in one step.
+const SHORT: u64 = 1000;
+
+/// The objects in a queue.
+struct Requests {
+    controller: String,
+    cluster: Option<String>,
+    state: Option<QueueState>,
+    /// A long queue has no order in which to resume, so the graph's is used.
+    nodes: Cursor,
+}
+
+impl Listing<5> for Requests {
+    type Row = ();
+    type Item = ObjectRef;
+
+    fn step(&mut self, engine: &Engine, budget: &Budget, pager: &mut Pager<5, ()>) -> bool {
+        let Ok(ControllerState { queue, .. }) = engine.work(&self.controller) else { return true };
+        let mut offer = |object: View| {
+            let has_state = |state| {
+                budget.spend(4);
+                queue.describe(object.id, object.to_ref()).is_some_and(|it| it.state == state)
+            };
+            if queue.holds(object.id)
+                && self.cluster.as_ref().is_none_or(|it| it == object.cluster())
+                && self.state.is_none_or(has_state)
+            {
+                pager.offer(page::name_of(object), ());
+            }
+        };
+        let depth = queue.depth();
+        if depth.ready + depth.delayed + depth.leased > SHORT {
+            return engine.graph.resume_nodes(&mut self.nodes, budget, offer);
+        }
+        queue.states().for_each(|(id, _)| offer(engine.graph.view(id)));
+        true
+    }
+
+    fn render(name: Name<'_>, (): &()) -> ObjectRef {
+        page::to_ref(name)
+    }
+}
+
 impl Engine {
     /// How each controller's queue fares. The cost does not grow with the queues.
     pub fn queue_stats(&self, now: Time) -> Vec<QueueStats> {
@@ -45,22 +92,33 @@ impl Engine {
         stats.collect()
     }
 
-    /// Lists the requests in a controller's queue, of one cluster and state or of all.
+    /// Lists the objects in a controller's queue, of one cluster and state or of all.
     pub fn queued(
         &self,
         controller: &str,
-        cluster: Option<&str>,
+        cluster: Option<String>,
         state: Option<QueueState>,
         page: &Page,
-    ) -> Result<List<Queued>, Error> {
-        let (queue, mut pager) = (&self.work(controller)?.queue, Pager::new(page)?);
-        for (id, _) in queue.states().filter(|it| state.is_none_or(|state| state == it.1)) {
-            let object = self.graph.view(id);
-            if cluster.is_none_or(|cluster| cluster == object.cluster()) {
-                pager.offer(page::name_of(object), id);
+    ) -> Result<Inquiry<List<ObjectRef>>, Error> {
+        self.work(controller)?;
+        let (question, nodes) = (("queue", controller, cluster.clone(), state), Cursor::default());
+        self.list(question, page, Requests { controller: controller.into(), cluster, state, nodes })
+    }
+
+    /// Describes the requests for those of `objects` that are in the queue now.
+    pub fn requests(&self, controller: String, objects: Vec<ObjectRef>) -> Inquiry<Vec<Queued>> {
+        let mut objects = objects.into_iter();
+        let step = move |requests: &mut Vec<_>, engine: &Engine, budget: &Budget| {
+            let Ok(work) = engine.work(&controller) else { return true };
+            while !budget.is_spent() {
+                let Some(object) = objects.next() else { return true };
+                let found = engine.graph.find(&Identity::from(&object));
+                requests.extend(found.and_then(|it| work.queue.describe(it.id, object)));
+                budget.spend(6);
             }
-        }
-        Ok(pager.finish(|name, id| queue.describe(id, page::to_ref(name)).expect("it is queued")))
+            false
+        };
+        Inquiry::new(Vec::new(), step, |requests, _| requests)
     }
 
     /// The newest `limit` of the deliveries that began or ended `after` a cursor, or of all.

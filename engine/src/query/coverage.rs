@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use wakegraph_protocol::{BlindReason, GroupKind, SourceState, SourceStatus};
+use wakegraph_protocol::{BlindReason, GroupKind, ObjectRef, SourceState, SourceStatus};
 
 use crate::model::Identity;
 use crate::state::Engine;
@@ -72,6 +72,12 @@ impl Coverage {
         (!watches.iter().any(covers)).then_some(BlindReason::Namespace)
     }
 
+    /// Whether no watch would show `object`, so that its absence from the graph means nothing.
+    pub fn overlooks(&self, object: &ObjectRef) -> bool {
+        let gap = self.gap(&object.group_kind(), Some(&object.namespace));
+        matches!(gap, Some(BlindReason::NotWatched | BlindReason::Namespace))
+    }
+
     fn lagging(&self, kind: &GroupKind, namespace: Option<&str>) -> Option<&SourceStatus> {
         self.watches.get(kind)?.iter().find(|it| {
             !matches!(it.state, SourceState::Synced | SourceState::NotServed)
@@ -115,11 +121,12 @@ pub(super) struct Supplies<'a>(pub(super) BTreeMap<&'a str, Supply<'a>>);
 
 impl<'a> Supplies<'a> {
     pub(super) fn new(engine: &'a Engine, watches: &'a Watches) -> Self {
-        let mut all = BTreeMap::new();
+        // Each cluster comes up once for each of its kinds, and a table drops repeats fastest.
+        let mut all = foldhash::HashMap::default();
         all.extend(engine.collections.keys().map(|it| (&*it.cluster, Supply::Sent)));
         all.extend(engine.ever_watched().map(|it| (&*it.cluster, Supply::Disconnected)));
         all.extend(watches.iter().map(|(name, it)| (&**name, Supply::Watched(it))));
-        Self(all)
+        Self(all.into_iter().collect())
     }
 
     pub(super) fn of(&self, cluster: &str) -> Supply<'a> {

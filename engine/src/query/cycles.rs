@@ -1,5 +1,7 @@
 //! Sets of objects that all depend on one another.
 
+use std::collections::BTreeMap;
+
 use foldhash::{HashMap, HashSet};
 use petgraph::algo::{astar, kosaraju_scc};
 use petgraph::graph::{DiGraph, NodeIndex};
@@ -7,10 +9,12 @@ use petgraph::visit::NodeFiltered;
 use wakegraph_protocol::{Cycle, Edge, List, TargetState};
 
 use super::finder::Finder;
-use super::inquiry::{Bodies, Inquiry, STEP, Work};
-use super::objects::ObjectFilter;
+use super::inquiry::Inquiry;
+use super::listing::Listing;
+use super::objects::{ObjectFilter, Scan};
 use super::page::{self, Page, Pager};
-use crate::graph::{ObjectId, View};
+use super::traversal::{Handle, Traversal};
+use crate::graph::{Budget, ObjectId, View};
 use crate::model::{EdgeId, Error, Identity};
 use crate::state::Engine;
 
@@ -18,20 +22,24 @@ const MAX_EDGES: usize = 1_000_000;
 /// How many of a cycle's objects are named.
 const MAX_NAMED: usize = 100;
 
-/// A copy of the edges that could be on a cycle.
-struct Survey {
-    unread: Vec<ObjectId>,
+struct Cycles {
+    sources: Scan,
+    is_scanned: bool,
+    traversal: Traversal,
     edge_type: Option<String>,
-    page: Page,
-    /// An edge's weight is its type, and whether it is optional.
-    graph: DiGraph<Identity, (EdgeId, bool)>,
-    nodes: HashMap<ObjectId, NodeIndex>,
-    type_names: HashMap<EdgeId, String>,
-    /// How many edges have been met, copied or not.
-    met: usize,
+    copy: Subgraph,
 }
 
-impl Survey {
+/// A copy of the edges that could be on a cycle.
+#[derive(Default)]
+struct Subgraph {
+    /// An edge's weight is its type, and whether it is optional.
+    graph: DiGraph<Identity, (EdgeId, bool)>,
+    nodes: BTreeMap<ObjectId, NodeIndex>,
+    type_names: HashMap<EdgeId, String>,
+}
+
+impl Subgraph {
     fn node(&mut self, object: View<'_>) -> NodeIndex {
         // An id may have passed to another object between two steps.
         let known = self.nodes.get(&object.id).filter(|&&node| object.is(&self.graph[node]));
@@ -62,38 +70,50 @@ impl Survey {
     }
 }
 
-impl Work<List<Cycle>> for Survey {
-    fn step(&mut self, engine: &Engine) -> bool {
+impl Listing<5> for Cycles {
+    type Row = Cycle;
+    type Item = Cycle;
+
+    fn step(&mut self, engine: &Engine, budget: &Budget, _: &mut Pager<5, Cycle>) -> bool {
         let Ok(finder) = Finder::new(engine, self.edge_type.as_deref()) else { return true };
-        let mut work = 0;
-        while work < STEP && self.met < MAX_EDGES {
-            let Some(id) = self.unread.pop() else { return true };
-            let Some(object) = engine.graph.get(id).filter(|it| it.exists()) else { continue };
-            let before = self.met;
-            finder.out_of(object, |found| {
-                self.met += 1;
-                // Most edges lead to objects that depend on nothing.
-                if let Some(to) = found.target.filter(|&to| finder.has_links(to)) {
-                    let (from, to) = (self.node(object), self.node(to));
-                    self.graph.add_edge(from, to, (found.edge, found.optional));
-                    self.type_names.entry(found.edge).or_insert_with(|| found.edge_type.into());
-                }
-            });
-            work += 1 + self.met - before;
+        let Self { sources, traversal, copy, .. } = self;
+        let is_idle = traversal.step(&finder, budget, |found, _| {
+            // Most edges lead to objects that depend on nothing.
+            if let Some(to) = found.target.filter(|&to| finder.has_links(to)) {
+                let (from, to) = (copy.node(found.from), copy.node(to));
+                copy.graph.add_edge(from, to, (found.edge, found.optional));
+                copy.type_names.entry(found.edge).or_insert_with(|| found.edge_type.into());
+                budget.spend(1);
+            }
+            false
+        });
+        if !is_idle || self.is_scanned || traversal.truncated {
+            return is_idle;
         }
-        self.met >= MAX_EDGES
+        self.is_scanned = sources.resume(&engine.graph, budget, |object| {
+            if finder.has_links(object) {
+                traversal.push(Handle::of(object));
+            }
+        });
+        false
     }
 
-    fn finish(self: Box<Self>, _: Bodies) -> List<Cycle> {
-        let mut pager = Pager::new(&self.page).expect("the page was checked at the start");
+    fn conclude(self, pager: &mut Pager<5, Cycle>) -> bool {
+        let graph = &self.copy.graph;
         // Unlike Tarjan's, this does not recurse, so a long chain cannot exhaust the stack.
-        for members in kosaraju_scc(&self.graph).into_iter().filter(|it| it.len() > 1) {
-            let names = members.iter().map(|&node| page::name_of_identity(&self.graph[node]));
-            pager.offer(names.min().unwrap_or_default(), members);
+        for members in kosaraju_scc(graph).into_iter().filter(|it| it.len() > 1) {
+            let names = members.iter().map(|&node| page::name_of_identity(&graph[node]));
+            pager.offer(names.min().unwrap_or_default(), self.copy.describe(members));
         }
-        let mut list = pager.finish(|_, members| self.describe(members));
-        list.truncated = !self.unread.is_empty();
-        list
+        self.traversal.truncated
+    }
+
+    fn render(_: [&str; 5], cycle: &Cycle) -> Cycle {
+        cycle.clone()
+    }
+
+    fn weight(cycle: &Cycle) -> usize {
+        2 * (size_of_val(&cycle.objects[..]) + size_of_val(&cycle.edges[..]))
     }
 }
 
@@ -106,15 +126,13 @@ impl Engine {
         page: &Page,
     ) -> Result<Inquiry<List<Cycle>>, Error> {
         Finder::new(self, edge_type)?;
-        Pager::<5, ()>::new(page)?;
-        Ok(Inquiry::new(Survey {
-            unread: self.filtered(filter)?.into_iter().map(|it| it.id).collect(),
+        let cycles = Cycles {
+            sources: Scan::new(filter)?,
+            is_scanned: false,
+            traversal: Traversal::new(1, MAX_EDGES),
             edge_type: edge_type.map(str::to_owned),
-            page: page.clone(),
-            graph: DiGraph::new(),
-            nodes: HashMap::default(),
-            type_names: HashMap::default(),
-            met: 0,
-        }))
+            copy: Subgraph::default(),
+        };
+        self.list(("cycles", filter, edge_type), page, cycles)
     }
 }

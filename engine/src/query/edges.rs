@@ -1,15 +1,18 @@
 //! Listing edges: an object's dependencies and dependents, and those whose target is missing.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, BTreeSet};
 
-use foldhash::{HashMap, HashSet};
 use wakegraph_protocol::{Edge, EdgeGroup, GroupKind, List, ObjectRef, TargetState};
 
+use super::coverage::Watches;
 use super::finder::{Finder, Found};
-use super::objects::ObjectFilter;
+use super::inquiry::Inquiry;
+use super::listing::Listing;
+use super::objects::{ObjectFilter, Scan};
 use super::page::{self, Page, Pager};
-use crate::graph::ObjectId;
-use crate::model::{Error, Identity};
+use super::traversal::Traversal;
+use crate::graph::{Budget, ObjectId};
+use crate::model::{EdgeId, Error, Identity, Str};
 use crate::state::Engine;
 
 /// A walk takes no further object once it has met this many edges.
@@ -43,98 +46,171 @@ impl Walk {
     pub fn along(self, edge_type: Option<String>, depth: u32) -> Self {
         Self { edge_type, depth, ..self }
     }
-
-    /// Visits the edges that it meets from `start`, nearest first. Returns whether it was cut short.
-    fn run<'e>(
-        &self,
-        finder: &'e Finder<'e>,
-        start: &'e Identity,
-        mut visit: impl FnMut(Found<'e>),
-    ) -> bool {
-        let first = finder.existing(start);
-        let mut seen: HashSet<ObjectId> = first.iter().map(|it| it.id).collect();
-        let mut pending = VecDeque::from([(first, 1)]);
-        let mut met = 0;
-        while let Some((object, depth)) = pending.pop_front() {
-            if met >= MAX_EDGES {
-                return true;
-            }
-            finder.hop(object.ok_or(start), self.inwards, |found| {
-                met += 1;
-                let ([_, group, kind, ..], next) = found.far_end(self.inwards);
-                if let Some(next) = next.filter(|next| depth != self.depth && seen.insert(next.id))
-                {
-                    pending.push_back((Some(next), depth + 1));
-                }
-                if self.kind.as_ref().is_none_or(|it| it.group == group && it.kind == kind) {
-                    visit(found);
-                }
-            });
-        }
-        false
-    }
 }
 
-/// Pages edges by source, target and type.
-pub(super) struct EdgePager<'e>(pub(super) Pager<'e, 11, Found<'e>>);
+/// Pages edges by source, target and type. A row is the target's state and whether it is optional.
+pub(super) type EdgePager = Pager<11, (TargetState, bool)>;
 
-impl<'e> EdgePager<'e> {
-    pub(super) fn offer(&mut self, found: Found<'e>) {
+impl EdgePager {
+    pub(super) fn offer_edge(&mut self, found: &Found<'_>) {
         let mut key = [found.edge_type; 11];
         key[..5].copy_from_slice(&page::name_of(found.from));
         key[5..10].copy_from_slice(&found.to);
-        let optional = found.optional;
         // Several keys may lead to one target, which is optional only if it is to each.
-        if let Some(kept) = self.0.offer(key, found) {
-            kept.optional &= optional;
+        if let Some((_, optional)) = self.offer(key, (found.state, found.optional)) {
+            *optional &= found.optional;
         }
     }
 
-    pub(super) fn finish(self) -> List<Edge> {
-        self.0.finish(|_, found| found.to_wire())
+    pub(super) fn edges(self) -> Vec<Edge> {
+        self.finish(render).items
+    }
+}
+
+fn render(key: [&str; 11], &(state, optional): &(TargetState, bool)) -> Edge {
+    let end = |at: usize| page::to_ref(std::array::from_fn(|part| key[at + part]));
+    Edge::new(end(0), end(5), key[10].to_owned(), state, optional)
+}
+
+/// The edges that a [`Walk`] meets from one object.
+struct Edges {
+    walk: Walk,
+    traversal: Traversal,
+}
+
+impl Edges {
+    fn new(engine: &Engine, object: &ObjectRef, walk: Walk) -> Result<Self, Error> {
+        let finder = Finder::new(engine, walk.edge_type.as_deref())?;
+        let mut traversal = Traversal::new(walk.depth, MAX_EDGES);
+        traversal.start_at(&finder, &Identity::from(object), walk.inwards);
+        Ok(Self { walk, traversal })
+    }
+
+    fn resume(&mut self, engine: &Engine, budget: &Budget, mut visit: impl FnMut(&Found)) -> bool {
+        let Ok(finder) = Finder::new(engine, self.walk.edge_type.as_deref()) else { return true };
+        self.traversal.step(&finder, budget, |found, inwards| {
+            let ([_, group, kind, ..], _) = found.far_end(inwards);
+            if self.walk.kind.as_ref().is_none_or(|it| it.group == group && it.kind == kind) {
+                budget.spend(1);
+                visit(found);
+            }
+            true
+        })
+    }
+}
+
+impl Listing<11> for Edges {
+    type Row = (TargetState, bool);
+    type Item = Edge;
+
+    fn step(&mut self, engine: &Engine, budget: &Budget, pager: &mut EdgePager) -> bool {
+        self.resume(engine, budget, |found| pager.offer_edge(found))
+    }
+
+    fn conclude(self, _: &mut EdgePager) -> bool {
+        self.traversal.truncated
+    }
+
+    fn render(key: [&str; 11], row: &Self::Row) -> Edge {
+        render(key, row)
+    }
+}
+
+struct Groups {
+    edges: Edges,
+    watches: Watches,
+    seen: BTreeSet<(EdgeId, ObjectId)>,
+    /// By type, group and kind: all edges, the missing and the unknown.
+    counts: BTreeMap<[Str; 3], [u64; 3]>,
+}
+
+impl Listing<3> for Groups {
+    type Row = [u64; 3];
+    type Item = EdgeGroup;
+
+    fn step(&mut self, engine: &Engine, budget: &Budget, _: &mut Pager<3, Self::Row>) -> bool {
+        let inwards = self.edges.walk.inwards;
+        self.edges.resume(engine, budget, |found| {
+            let ([_, group, kind, ..], far) = found.far_end(inwards);
+            // Several keys may lead to one object, but not to one absent name.
+            if far.is_some_and(|it| !self.seen.insert((found.edge, it.id))) {
+                return;
+            }
+            let [all, missing, unknown] =
+                self.counts.entry([found.edge_type, group, kind].map(Str::from)).or_default();
+            let is_overlooked = || {
+                let coverage = self.watches.get(found.to[0]);
+                coverage.is_some_and(|it| it.overlooks(&page::to_ref(found.to)))
+            };
+            *all += 1;
+            match found.state {
+                TargetState::Present => {}
+                TargetState::Missing if !is_overlooked() => *missing += 1,
+                _ => *unknown += 1,
+            }
+        })
+    }
+
+    fn conclude(self, pager: &mut Pager<3, Self::Row>) -> bool {
+        for (key, counts) in self.counts {
+            pager.offer(key.each_ref().map(|it| &**it), counts);
+        }
+        false
+    }
+
+    fn render([edge_type, group, kind]: [&str; 3], counts: &Self::Row) -> EdgeGroup {
+        let mut it = EdgeGroup::new(edge_type.into(), group.into(), kind.into());
+        [it.count, it.missing, it.unknown] = *counts;
+        it
+    }
+}
+
+struct Missing {
+    sources: Scan,
+    all: bool,
+}
+
+impl Listing<11> for Missing {
+    type Row = (TargetState, bool);
+    type Item = Edge;
+
+    fn step(&mut self, engine: &Engine, budget: &Budget, pager: &mut EdgePager) -> bool {
+        let finder = Finder::all(engine);
+        let counts = |it: &Found| self.all || (it.state == TargetState::Missing && !it.optional);
+        self.sources.resume(&engine.graph, budget, |object| {
+            budget.spend(2 * object.keys().count());
+            finder.dangling(object).filter(counts).for_each(|found| pager.offer_edge(&found));
+        })
+    }
+
+    fn render(key: [&str; 11], row: &Self::Row) -> Edge {
+        render(key, row)
     }
 }
 
 impl Engine {
     /// Lists the edges that `walk` meets from an object, which need not exist.
-    pub fn edges(&self, object: &ObjectRef, walk: &Walk, page: &Page) -> Result<List<Edge>, Error> {
-        let (start, finder) =
-            (Identity::from(object), Finder::new(self, walk.edge_type.as_deref())?);
-        let mut pager = EdgePager(Pager::new(page)?);
-        let truncated = walk.run(&finder, &start, |found| pager.offer(found));
-        let mut list = pager.finish();
-        list.truncated = truncated;
-        Ok(list)
-    }
-
-    /// Counts the edges of `walk`'s first hop, by type and by the kind at their far end.
-    pub fn edge_groups(
+    pub fn edges(
         &self,
         object: &ObjectRef,
         walk: &Walk,
         page: &Page,
-    ) -> Result<List<EdgeGroup>, Error> {
-        let (start, finder) =
-            (Identity::from(object), Finder::new(self, walk.edge_type.as_deref())?);
-        let (mut seen, mut groups) = (HashSet::default(), HashMap::<_, (u64, u64)>::default());
-        Walk { depth: 1, ..walk.clone() }.run(&finder, &start, |found| {
-            let ([_, group, kind, ..], far) = found.far_end(walk.inwards);
-            // Several keys may lead to one object, but not to one absent name.
-            if far.is_none_or(|it| seen.insert((found.edge, it.id))) {
-                let (count, missing) = groups.entry([found.edge_type, group, kind]).or_default();
-                *count += 1;
-                *missing += u64::from(found.state == TargetState::Missing);
-            }
-        });
-        let mut pager = Pager::new(page)?;
-        for (key, counts) in groups {
-            pager.offer(key, counts);
-        }
-        Ok(pager.finish(|[edge_type, group, kind], counts| {
-            let mut it = EdgeGroup::new(edge_type.into(), group.into(), kind.into());
-            (it.count, it.missing) = counts;
-            it
-        }))
+    ) -> Result<Inquiry<List<Edge>>, Error> {
+        self.list(("edges", object, walk), page, Edges::new(self, object, walk.clone())?)
+    }
+
+    /// Counts the edges of `walk`'s first hop, by type and by the kind at their far end. An absent
+    /// target that `watches` overlook is unknown.
+    pub fn edge_groups(
+        &self,
+        object: &ObjectRef,
+        walk: &Walk,
+        watches: Watches,
+        page: &Page,
+    ) -> Result<Inquiry<List<EdgeGroup>>, Error> {
+        let edges = Edges::new(self, object, Walk { depth: 1, ..walk.clone() })?;
+        let (seen, counts) = Default::default();
+        self.list(("groups", object, walk), page, Groups { edges, watches, seen, counts })
     }
 
     /// Lists the edges, out of the objects that pass `filter`, whose target is missing and not
@@ -144,16 +220,7 @@ impl Engine {
         filter: &ObjectFilter,
         all: bool,
         page: &Page,
-    ) -> Result<List<Edge>, Error> {
-        let finder = Finder::new(self, None)?;
-        let mut pager = EdgePager(Pager::new(page)?);
-        for object in self.filtered(filter)? {
-            finder.dangling(object, |found| {
-                if all || (found.state == TargetState::Missing && !found.optional) {
-                    pager.offer(found);
-                }
-            });
-        }
-        Ok(pager.finish())
+    ) -> Result<Inquiry<List<Edge>>, Error> {
+        self.list(("missing", filter, all), page, Missing { sources: Scan::new(filter)?, all })
     }
 }

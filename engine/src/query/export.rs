@@ -1,15 +1,15 @@
 //! A part of the graph, to be drawn.
 
-use std::collections::VecDeque;
-
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use petgraph::graph::{DiGraph, NodeIndex};
 use wakegraph_protocol::{Edge, Graph, Node, ObjectRef, TargetState};
 
 use super::finder::{Finder, Found};
 use super::inquiry::Inquiry;
-use super::objects::{ObjectFilter, Sieve};
-use super::page::{self, Name};
+use super::objects::{Matcher, ObjectFilter, Scan};
+use super::page::{self, Name, Pager};
+use super::traversal::{Handle, Traversal};
+use crate::graph::Budget;
 use crate::model::{EdgeId, Error, Identity};
 use crate::state::Engine;
 
@@ -47,32 +47,32 @@ impl Default for Extent {
 }
 
 #[derive(Default)]
-struct Sketch<'e> {
+struct Drawing {
     /// An edge's weight is its type, and whether it is optional. Edges may repeat.
-    graph: DiGraph<Node, (EdgeId, bool)>,
-    nodes: HashMap<Name<'e>, NodeIndex>,
+    graph: DiGraph<TargetState, (EdgeId, bool)>,
+    nodes: HashMap<ObjectRef, NodeIndex>,
     type_names: HashMap<EdgeId, String>,
     limit: usize,
-    met: usize,
     truncated: bool,
 }
 
-impl<'e> Sketch<'e> {
-    fn node(&mut self, name: Name<'e>, state: TargetState) -> Option<NodeIndex> {
-        if !self.nodes.contains_key(&name) && self.nodes.len() >= self.limit {
+impl Drawing {
+    fn node(&mut self, name: Name<'_>, state: TargetState) -> Option<NodeIndex> {
+        let object = page::to_ref(name);
+        if !self.nodes.contains_key(&object) && self.nodes.len() >= self.limit {
             self.truncated = true;
             return None;
         }
-        let add = || self.graph.add_node(Node::new(page::to_ref(name), state));
-        Some(*self.nodes.entry(name).or_insert_with(add))
+        Some(*self.nodes.entry(object).or_insert_with(|| self.graph.add_node(state)))
     }
 
     /// Says whether there was room for it.
-    fn edge(&mut self, found: &Found<'e>) -> bool {
+    fn edge(&mut self, found: &Found<'_>, budget: &Budget) -> bool {
         if self.graph.edge_count() >= MAX_EDGES {
             self.truncated = true;
             return false;
         }
+        budget.spend(2);
         let from = self.node(page::name_of(found.from), TargetState::Present);
         let Some((from, to)) = from.zip(self.node(found.to, found.state)) else { return false };
         self.graph.add_edge(from, to, (found.edge, found.optional));
@@ -80,61 +80,77 @@ impl<'e> Sketch<'e> {
         true
     }
 
-    fn is_spent(&mut self) -> bool {
-        self.truncated |= self.met >= MAX_MET;
-        self.met >= MAX_MET
+    fn finish(self, truncated: bool) -> Graph {
+        let objects: HashMap<_, _> = self.nodes.into_iter().map(|(it, node)| (node, it)).collect();
+        let mut whole = Graph::default();
+        whole.edges.extend(self.graph.raw_edges().iter().map(|edge| {
+            let [from, to] = [edge.source(), edge.target()].map(|node| objects[&node].clone());
+            let (edge_type, optional) = (self.type_names[&edge.weight.0].clone(), edge.weight.1);
+            Edge::new(from, to, edge_type, self.graph[edge.target()], optional)
+        }));
+        // A required mention sorts first, so an edge stays optional only if every mention is.
+        whole.edges.sort_unstable();
+        (whole.edges)
+            .dedup_by(|a, b| (&a.from, &a.to, &a.edge_type) == (&b.from, &b.to, &b.edge_type));
+        whole.nodes.extend(objects.into_iter().map(|(node, it)| Node::new(it, self.graph[node])));
+        whole.nodes.sort_unstable();
+        whole.truncated = self.truncated || truncated;
+        whole
     }
+}
 
-    fn draw_all(
-        &mut self,
-        engine: &'e Engine,
-        finder: &'e Finder<'e>,
-        sieve: &Sieve,
-        is_typed: bool,
-    ) {
-        let mut objects = sieve.objects(&engine.graph);
-        objects.retain(|&it| !is_typed || finder.has_links(it));
-        if objects.len() > self.limit {
-            objects.select_nth_unstable_by_key(self.limit, |&it| page::name_of(it));
-            objects.truncate(self.limit);
-            self.truncated = true;
-        }
-        objects.sort_unstable_by_key(|&it| page::name_of(it));
-        for object in objects {
-            let name = page::name_of(object);
-            if !self.is_spent() && (is_typed || self.node(name, TargetState::Present).is_some()) {
-                finder.out_of(object, |found| {
-                    self.met += 1;
-                    self.edge(&found);
-                });
-            }
-        }
-    }
+struct Export {
+    edge_type: Option<String>,
+    stage: Stage,
+    traversal: Traversal,
+    drawing: Drawing,
+}
 
+enum Stage {
     /// Nearest first, so that a graph that is cut short still shows both sides.
-    fn draw_around(
-        &mut self,
-        finder: &'e Finder<'e>,
-        start: &'e Identity,
-        depth: u32,
-        sieve: &Sieve,
-    ) {
-        let first = finder.existing(start);
-        first.map(|it| self.node(page::name_of(it), TargetState::Present));
-        let mut seen: HashSet<_> =
-            first.iter().flat_map(|it| [(it.id, false), (it.id, true)]).collect();
-        let mut pending = VecDeque::from([(first, false, 1), (first, true, 1)]);
-        while let Some((object, inwards, hops)) = pending.pop_front().filter(|_| !self.is_spent()) {
-            finder.hop(object.ok_or(start), inwards, |found| {
-                self.met += 1;
+    Around(Matcher),
+    /// Finding the first objects by name.
+    Choosing(Scan, Pager<5, Handle>),
+    /// Drawing those, each with its edges before the next.
+    Drawing(std::vec::IntoIter<Handle>),
+}
+
+impl Export {
+    fn step(&mut self, engine: &Engine, budget: &Budget) -> bool {
+        let Ok(finder) = Finder::new(engine, self.edge_type.as_deref()) else { return true };
+        let Self { traversal, drawing, .. } = self;
+        let is_typed = self.edge_type.is_some();
+        match &mut self.stage {
+            Stage::Around(matcher) => traversal.step(&finder, budget, |found, inwards| {
                 let (name, next) = found.far_end(inwards);
-                if sieve.passes(name, next)
-                    && self.edge(&found)
-                    && next.is_some_and(|it| hops != depth && seen.insert((it.id, inwards)))
-                {
-                    pending.push_back((next, inwards, hops + 1));
+                matcher.passes(name, next) && drawing.edge(found, budget)
+            }),
+            Stage::Choosing(scan, pager) => {
+                let is_done = scan.resume(&engine.graph, budget, |object| {
+                    if !is_typed || finder.has_links(object) {
+                        pager.offer(page::name_of(object), Handle::of(object));
+                    }
+                });
+                if is_done {
+                    let mut chosen: Vec<_> = pager.take_rows().into_items().collect();
+                    drawing.truncated = chosen.len() > drawing.limit;
+                    chosen.truncate(drawing.limit);
+                    self.stage = Stage::Drawing(chosen.into_iter());
                 }
-            });
+                false
+            }
+            Stage::Drawing(chosen) => {
+                while traversal.step(&finder, budget, |found, _| drawing.edge(found, budget)) {
+                    let Some(handle) = chosen.next().filter(|_| !traversal.truncated) else {
+                        return true;
+                    };
+                    let Some(object) = handle.get(&finder).map(page::name_of) else { continue };
+                    if is_typed || drawing.node(object, TargetState::Present).is_some() {
+                        traversal.push(handle);
+                    }
+                }
+                false
+            }
         }
     }
 }
@@ -143,33 +159,26 @@ impl Engine {
     /// Copies a part of the graph.
     pub fn export(&self, extent: &Extent) -> Result<Inquiry<Graph>, Error> {
         let finder = Finder::new(self, extent.edge_type.as_deref())?;
-        let (sieve, around) =
-            (Sieve::new(&extent.filter)?, extent.around.as_ref().map(Identity::from));
-        let mut sketch = Sketch { limit: extent.limit.min(MAX_NODES), ..Sketch::default() };
-        match &around {
+        let mut drawing = Drawing { limit: extent.limit.min(MAX_NODES), ..Drawing::default() };
+        let (stage, traversal) = match extent.around.as_ref().map(Identity::from) {
             Some(start) => {
-                self.check_known(start)?;
-                sketch.draw_around(&finder, start, extent.depth, &sieve);
+                let matcher = Matcher::new(&extent.filter)?;
+                self.check_known(&start)?;
+                if let Some(first) = finder.existing(&start) {
+                    drawing.node(page::name_of(first), TargetState::Present);
+                }
+                let mut traversal = Traversal::new(extent.depth, MAX_MET);
+                traversal.start_at(&finder, &start, true);
+                traversal.start_at(&finder, &start, false);
+                (Stage::Around(matcher), traversal)
             }
-            None => sketch.draw_all(self, &finder, &sieve, extent.edge_type.is_some()),
-        }
-        let Sketch { graph, type_names, truncated, .. } = sketch;
-        Ok(Inquiry::ready(move |_| {
-            let mut whole = Graph::default();
-            whole.edges.extend(graph.raw_edges().iter().map(|edge| {
-                let (from, to) = (&graph[edge.source()], &graph[edge.target()]);
-                let (edge_type, optional) = (type_names[&edge.weight.0].clone(), edge.weight.1);
-                Edge::new(from.object.clone(), to.object.clone(), edge_type, to.state, optional)
-            }));
-            // A required mention sorts first, so an edge stays optional only if every mention is.
-            whole.edges.sort_unstable();
-            whole
-                .edges
-                .dedup_by(|a, b| (&a.from, &a.to, &a.edge_type) == (&b.from, &b.to, &b.edge_type));
-            whole.nodes.extend(graph.into_nodes_edges().0.into_iter().map(|node| node.weight));
-            whole.nodes.sort_unstable();
-            whole.truncated = truncated;
-            whole
-        }))
+            None => {
+                let stage =
+                    Stage::Choosing(Scan::new(&extent.filter)?, Pager::first(drawing.limit));
+                (stage, Traversal::new(1, MAX_MET))
+            }
+        };
+        let export = Export { edge_type: extent.edge_type.clone(), stage, traversal, drawing };
+        Ok(Inquiry::new(export, Export::step, |it, _| it.drawing.finish(it.traversal.truncated)))
     }
 }

@@ -18,12 +18,15 @@ pub(super) struct Fields {
 
 impl Fields {
     pub(super) fn new<'a>(engine: &Engine, edges: impl IntoIterator<Item = &'a Edge>) -> Self {
-        let ends = edges.into_iter().map(|edge| {
-            engine.rules.edge_type(&edge.edge_type)?;
-            let source = engine.graph.find(&Identity::from(&edge.from)).filter(|it| it.exists())?;
-            Some((Stored::of(source), target(engine, &edge.to)))
-        });
-        Self { rules: engine.rules.clone(), ends: ends.collect() }
+        let mut fields = Self { rules: engine.rules.clone(), ends: Vec::new() };
+        edges.into_iter().for_each(|edge| fields.push(engine, edge));
+        fields
+    }
+
+    pub(super) fn push(&mut self, engine: &Engine, edge: &Edge) {
+        let source = engine.graph.find(&Identity::from(&edge.from)).filter(|it| it.exists());
+        let source = source.filter(|_| self.rules.edge_type(&edge.edge_type).is_some());
+        self.ends.push(source.map(|it| (Stored::of(it), target(engine, &edge.to))));
     }
 
     /// Takes the same edges, in the same order.
@@ -55,11 +58,20 @@ pub(super) fn target(engine: &Engine, object: &ObjectRef) -> Target {
 
 impl Engine {
     /// Gives the edges back with their `fields`.
-    pub fn with_fields(&self, mut edges: Vec<Edge>) -> Inquiry<Vec<Edge>> {
-        let fields = Fields::new(self, &edges);
-        Inquiry::ready(move |bodies| {
-            fields.fill(&mut edges, bodies);
-            edges
-        })
+    pub fn with_fields(&self, edges: Vec<Edge>) -> Inquiry<Vec<Edge>> {
+        Inquiry::new(
+            (Fields::new(self, []), edges),
+            |(fields, edges), engine, budget| {
+                for edge in edges[fields.ends.len()..].iter().take_while(|_| !budget.is_spent()) {
+                    fields.push(engine, edge);
+                    budget.spend(4);
+                }
+                fields.ends.len() == edges.len()
+            },
+            |(fields, mut edges), bodies| {
+                fields.fill(&mut edges, bodies);
+                edges
+            },
+        )
     }
 }

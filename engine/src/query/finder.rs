@@ -1,11 +1,13 @@
 //! Finding the edges into and out of one object.
 
+use std::cell::RefCell;
+
 use foldhash::HashMap;
 use wakegraph_protocol::{Edge, TargetState};
 
 use super::page::{self, Name};
-use crate::graph::{KeyId, ObjectId, PooledLink, View};
-use crate::model::{EdgeId, End, Error, Identity, Key, Namespaces, Pick};
+use crate::graph::{Budget, Cursor, ObjectId, View};
+use crate::model::{EdgeId, End, Error, Identity, Key, Kind, Namespaces, Pick};
 use crate::rules::{Controller, EdgeType};
 use crate::state::Engine;
 
@@ -13,6 +15,7 @@ use crate::state::Engine;
 struct Type<'e> {
     id: EdgeId,
     name: String,
+    /// `None` for reported dependencies.
     to: Option<&'e End>,
 }
 
@@ -33,7 +36,12 @@ pub(super) struct Found<'e> {
 pub(super) struct Finder<'e> {
     engine: &'e Engine,
     types: HashMap<EdgeId, Type<'e>>,
+    /// Whether a kind has come from any cluster, which takes a search.
+    known_anywhere: RefCell<HashMap<Kind, bool>>,
 }
+
+/// An object that exists, or the name of one that does not.
+pub(super) type Subject<'e> = Result<View<'e>, &'e Identity>;
 
 impl<'e> Finder<'e> {
     /// For the edges of the type `only`, or of all.
@@ -64,124 +72,158 @@ impl<'e> Finder<'e> {
     }
 
     fn of(engine: &'e Engine, types: impl IntoIterator<Item = Type<'e>>) -> Self {
-        Self { engine, types: types.into_iter().map(|it| (it.id, it)).collect() }
+        let types = types.into_iter().map(|it| (it.id, it)).collect();
+        Self { engine, types, known_anywhere: RefCell::default() }
     }
 
-    /// An object's links and reported dependencies, each with its key and type.
-    fn links(&'e self, from: View<'e>) -> impl Iterator<Item = (&'e Key, &'e Type<'e>, bool)> {
+    /// The keys of an object's links and reported dependencies, and whether each is optional.
+    pub(super) fn links(&self, from: View<'e>) -> impl Iterator<Item = (&'e Key, bool)> {
+        from.keys().filter(|(key, _)| self.types.contains_key(&key.edge))
+    }
+
+    /// The keys through which edges lead into or out of `object`.
+    pub(super) fn keys(
+        &self,
+        object: Subject<'e>,
+        inwards: bool,
+        budget: &Budget,
+    ) -> Vec<(&'e Key, bool)> {
+        let (graph, mut keys) = (&self.engine.graph, Vec::new());
+        if inwards {
+            let has_reports = graph.reporters().next().is_some();
+            let is_possible = |it: &&Type| {
+                it.to.map_or(has_reports, |end| object.ok().is_none_or(|to| to.passes(end)))
+            };
+            budget.spend(self.types.len() / 64);
+            for Type { id, .. } in self.types.values().filter(is_possible) {
+                budget.spend(1);
+                let add = |key| keys.push((graph.key(key), false));
+                match object {
+                    Ok(to) => graph.picking(*id, to, add),
+                    Err(absent) => graph.naming(*id, absent, add),
+                }
+            }
+            keys.retain(|(key, _)| object.is_ok() || graph.dangles(key));
+        } else if let Ok(from) = object {
+            keys.extend(self.links(from));
+        }
+        budget.spend(keys.len());
+        keys
+    }
+
+    /// Visits more of the edges through one of those keys, and says whether that was all.
+    pub(super) fn cross(
+        &'e self,
+        object: Subject<'e>,
+        (key, optional): (&'e Key, bool),
+        inwards: bool,
+        cursor: &mut Cursor,
+        budget: &Budget,
+        visit: &mut impl FnMut(Found<'e>),
+    ) -> bool {
         let graph = &self.engine.graph;
-        let reported = graph.reports(from.id).flat_map(|(_, keys)| keys);
-        let links = from
-            .links()
-            .iter()
-            .copied()
-            .chain(reported.map(|&key| PooledLink { key, optional: false }));
-        links.filter_map(|link| {
-            let key = graph.key(link.key);
-            Some((key, self.types.get(&key.edge)?, link.optional))
+        let Some(edge_type) = self.types.get(&key.edge) else { return true };
+        if !budget.take() {
+            return false;
+        }
+        match object {
+            Ok(to) if inwards => graph.resume_sources(key, cursor, budget, |from, optional| {
+                if from.id != to.id {
+                    visit(Found::present(from, to, edge_type, optional));
+                }
+            }),
+            Ok(from) => {
+                if let Some(found) = self.dangling_link(from, (key, optional)) {
+                    visit(found);
+                    return true;
+                }
+                graph.resume_picked(key, cursor, budget, |to| {
+                    if to.id != from.id && edge_type.to.is_none_or(|end| to.passes(end)) {
+                        visit(Found::present(from, to, edge_type, optional));
+                    }
+                })
+            }
+            Err(absent) => {
+                let (to, state) = (page::name_of_identity(absent), self.absence(key));
+                let (edge, edge_type) = (key.edge, &*edge_type.name);
+                graph.resume_sources(key, cursor, budget, |from, optional| {
+                    visit(Found { from, to, target: None, edge, edge_type, state, optional });
+                })
+            }
+        }
+    }
+
+    /// Visits the edges into or out of `object`, and says whether the budget was enough for all.
+    pub(super) fn hop(
+        &'e self,
+        object: Subject<'e>,
+        inwards: bool,
+        budget: &Budget,
+        mut visit: impl FnMut(Found<'e>),
+    ) -> bool {
+        self.keys(object, inwards, budget).into_iter().all(|link| {
+            self.cross(object, link, inwards, &mut Cursor::default(), budget, &mut visit)
         })
     }
 
-    /// Visits the edges out of `from` whose target is absent.
-    pub(super) fn dangling(&'e self, from: View<'e>, mut visit: impl FnMut(Found<'e>)) {
-        for (key, edge_type, optional) in
-            self.links(from).filter(|link| self.engine.graph.dangles(link.0))
-        {
-            let Pick::Name(name) = &key.pick else { continue };
-            let namespace =
-                if let Namespaces::One(namespace) = &key.namespaces { namespace } else { "" };
-            let to = [
-                key.cluster.as_deref().unwrap_or("*"),
-                key.kind.group(),
-                key.kind.name(),
-                namespace,
-                name,
-            ];
-            visit(Found {
-                from,
-                to,
-                target: None,
-                edge: key.edge,
-                edge_type: &edge_type.name,
-                state: self.absence(key),
-                optional,
-            });
+    /// The edges out of `from` whose target is absent.
+    pub(super) fn dangling(&'e self, from: View<'e>) -> impl Iterator<Item = Found<'e>> {
+        self.links(from).filter_map(move |link| self.dangling_link(from, link))
+    }
+
+    fn dangling_link(&'e self, from: View<'e>, link: (&'e Key, bool)) -> Option<Found<'e>> {
+        let (key, optional) = link;
+        let Pick::Name(name) = &key.pick else { return None };
+        let namespace = if let Namespaces::One(it) = &key.namespaces { it } else { "" };
+        let cluster = key.cluster.as_deref().unwrap_or("*");
+        self.engine.graph.dangles(key).then(|| Found {
+            from,
+            to: [cluster, key.kind.group(), key.kind.name(), namespace, name],
+            target: None,
+            edge: key.edge,
+            edge_type: &self.types[&key.edge].name,
+            state: self.absence(key),
+            optional,
+        })
+    }
+
+    /// An edge from `from` to `to`, found without visiting the other edges of either.
+    pub(super) fn edge(&'e self, from: View<'e>, to: Subject<'e>) -> Option<Found<'e>> {
+        match to {
+            Ok(to) => {
+                let mut links = self.links(from).filter(|_| from.id != to.id);
+                let (key, optional) = links.find(|(key, _)| self.leads(key, to))?;
+                Some(self.between(from, to, key.edge, optional))
+            }
+            Err(absent) => self.dangling(from).find(|it| it.names(absent)),
         }
     }
 
-    /// Visits the edges out of `from`.
-    pub(super) fn out_of(&'e self, from: View<'e>, mut visit: impl FnMut(Found<'e>)) {
-        for (key, edge_type, optional) in self.links(from) {
-            self.engine.graph.picked(key, |to| {
-                if to.id != from.id && edge_type.to.is_none_or(|end| to.passes(end)) {
-                    visit(Found::present(from, to, edge_type, optional));
-                }
-            });
-        }
-        self.dangling(from, visit);
-    }
-
-    /// Visits the edges into an existing object.
-    pub(super) fn leading_to(&'e self, to: View<'e>, mut visit: impl FnMut(Found<'e>)) {
-        for (&edge, edge_type) in
-            self.types.iter().filter(|(_, it)| it.to.is_none_or(|end| to.passes(end)))
-        {
-            self.engine.graph.picking(edge, to, |key| {
-                for (from, optional) in self.sources(key).filter(|(from, _)| from.id != to.id) {
-                    visit(Found::present(from, to, edge_type, optional));
-                }
-            });
-        }
-    }
-
-    /// Visits the edges into an object that does not exist.
-    pub(super) fn awaiting(&'e self, object: &'e Identity, mut visit: impl FnMut(Found<'e>)) {
-        let graph = &self.engine.graph;
-        let to = page::name_of_identity(object);
-        for (&edge, Type { name: edge_type, .. }) in &self.types {
-            graph.naming(edge, object, |key| {
-                if graph.dangles(graph.key(key)) {
-                    let state = self.absence(graph.key(key));
-                    for (from, optional) in self.sources(key) {
-                        visit(Found { from, to, target: None, edge, edge_type, state, optional });
-                    }
-                }
-            });
-        }
-    }
-
-    /// A key's sources, and whether it is optional to each.
-    fn sources(&self, key: KeyId) -> impl Iterator<Item = (View<'e>, bool)> {
-        let graph = &self.engine.graph;
-        let sources = graph.sources(key).map(|id| graph.view(id));
-        sources.map(move |it| (it, it.links().iter().any(|link| link.key == key && link.optional)))
+    /// Whether the sources of `key` have an edge to `to`.
+    pub(super) fn leads(&self, key: &Key, to: View<'_>) -> bool {
+        self.engine.graph.picks(key, to)
+            && self.types.get(&key.edge).is_some_and(|it| it.to.is_none_or(|end| to.passes(end)))
     }
 
     fn absence(&self, key: &Key) -> TargetState {
-        if self.engine.is_known(key) { TargetState::Missing } else { TargetState::Unknown }
-    }
-
-    /// Visits the edges into or out of an object that exists, or one that does not.
-    pub(super) fn hop(
-        &'e self,
-        object: Result<View<'e>, &'e Identity>,
-        inwards: bool,
-        visit: impl FnMut(Found<'e>),
-    ) {
-        match (object, inwards) {
-            (Ok(object), false) => self.out_of(object, visit),
-            (Ok(object), true) => self.leading_to(object, visit),
-            (Err(absent), true) => self.awaiting(absent, visit),
-            (Err(_), false) => {}
-        }
+        let ask = || self.engine.is_known(key);
+        let is_known = match key.cluster {
+            Some(_) => ask(),
+            None => *self.known_anywhere.borrow_mut().entry(key.kind.clone()).or_insert_with(ask),
+        };
+        if is_known { TargetState::Missing } else { TargetState::Unknown }
     }
 
     pub(super) fn existing(&self, object: &Identity) -> Option<View<'e>> {
         self.engine.graph.find(object).filter(|it| it.exists())
     }
 
+    pub(super) fn get(&self, id: ObjectId) -> Option<View<'e>> {
+        self.engine.graph.get(id).filter(|it| it.exists())
+    }
+
     /// Whether `object` could be the source of an edge.
-    pub(super) fn has_links(&'e self, object: View<'e>) -> bool {
+    pub(super) fn has_links(&self, object: View<'e>) -> bool {
         self.links(object).next().is_some()
     }
 

@@ -1,74 +1,151 @@
 //! The most-woken objects, and the objects that keep waking them.
 
 use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::ops::Range;
+use std::sync::Arc;
 
 use foldhash::HashMap;
-use wakegraph_protocol::{Hot, HotObject, HotSource, Waker};
+use wakegraph_protocol::{Hot, HotObject, HotSource, ObjectRef, Waker};
 
+use super::inquiry::Inquiry;
 use super::page::{self, Name};
-use crate::graph::ObjectId;
+use crate::graph::{Budget, ObjectId};
 use crate::model::{Error, Time};
-use crate::queue::heat::Burst;
+use crate::queue::Cause;
 use crate::state::Engine;
 
 /// The most objects in each list, and the most wakers for each object.
 const MAX_LISTED: usize = 100;
 const MAX_WAKERS: usize = 5;
 
-impl Engine {
-    /// Counts the wakes that the latest changes made, from `since` on, for one controller or all.
-    pub fn hot(&self, controller: Option<&str>, since: Time, limit: usize) -> Result<Hot, Error> {
-        controller.map(|name| self.work(name)).transpose()?;
-        let counts =
-            |it: &&Burst| it.at >= since && controller.is_none_or(|name| *it.controller == *name);
-        let bursts: Vec<_> = self.heat.bursts().filter(counts).collect();
-        let limit = limit.min(MAX_LISTED);
-        let mut hot = Hot::default();
-        hot.since = bursts.first().map(|burst| burst.at.to_string());
+/// How many ids are counted for one unit of a [`Budget`].
+const IDS_PER_UNIT: usize = 64;
 
-        // Ids are dense, so a million wakes are counted without hashing any.
-        let mut wakes = Vec::<u64>::new();
-        let mut sources = HashMap::<Name, u64>::default();
-        for burst in &bursts {
-            hot.wakes += burst.objects.len() as u64;
-            *sources.entry(source(burst)).or_default() += burst.objects.len() as u64;
-            for ObjectId(id) in self.heat.survivors(burst) {
-                wakes.resize(wakes.len().max(id as usize + 1), 0);
-                wakes[id as usize] += 1;
-            }
-        }
-        let sources = most(sources, limit).into_iter();
-        hot.sources.extend(sources.map(|(name, wakes)| HotSource::new(page::to_ref(name), wakes)));
+/// The objects of one controller that one change woke.
+struct Burst {
+    at: Time,
+    controller: Arc<str>,
+    cause: Arc<Cause>,
+    wakes: u64,
+    /// Those that still have their ids.
+    objects: Vec<ObjectId>,
+}
 
-        let woken =
-            most((0..).map(ObjectId).zip(wakes.iter().copied()).filter(|it| it.1 > 0), limit);
-        let mut ranks = vec![None; wakes.len()];
-        (0u8..).zip(&woken).for_each(|(rank, (id, _))| ranks[id.0 as usize] = Some(rank));
-        let mut wakers = vec![HashMap::<_, u64>::default(); woken.len()];
-        for burst in &bursts {
-            let waker = (source(burst), &*burst.controller, burst.cause.watch.as_deref());
-            for rank in self.heat.survivors(burst).filter_map(|id| ranks[id.0 as usize]) {
-                *wakers[usize::from(rank)].entry(waker).or_default() += 1;
-            }
-        }
-        hot.woken.extend(woken.into_iter().zip(wakers).map(|((id, wakes), wakers)| {
-            let by =
-                most(wakers, MAX_WAKERS).into_iter().map(|((name, controller, watch), wakes)| {
-                    Waker::new(
-                        page::to_ref(name),
-                        controller.into(),
-                        watch.map(String::from),
-                        wakes,
-                    )
-                });
-            HotObject::new(self.graph.view(id).to_ref(), wakes, by.collect())
-        }));
-        Ok(hot)
+impl Burst {
+    fn source(&self) -> Name<'_> {
+        self.cause.change.as_ref().map(|(it, _)| page::name_of_identity(it)).unwrap_or_default()
     }
 }
 
-fn source(burst: &Burst) -> Name<'_> {
-    burst.cause.change.as_ref().map(|(it, _)| page::name_of_identity(it)).unwrap_or_default()
+#[derive(Default)]
+struct Count {
+    controller: Option<String>,
+    since: Time,
+    limit: usize,
+    /// The numbers of the bursts still to be read. Those that come meanwhile are left out.
+    unread: Range<u64>,
+    bursts: Vec<Burst>,
+    /// By id. Ids are dense, so a million wakes are counted without hashing any.
+    wakes: Vec<u32>,
+    /// How many of those have been ranked, and the highest of them with the lowest on top.
+    ranked: usize,
+    highest: BinaryHeap<(Reverse<u32>, ObjectId)>,
+    woken: Vec<(ObjectId, ObjectRef, u32)>,
+}
+
+impl Count {
+    fn step(&mut self, engine: &Engine, budget: &Budget) -> bool {
+        let (heat, unread) = (&engine.heat, self.unread.clone());
+        for burst in heat.bursts().filter(|it| unread.contains(&it.number)) {
+            if !budget.take() {
+                return false;
+            }
+            self.unread.start = burst.number + 1;
+            let is_asked_for = self.controller.as_ref().is_none_or(|it| **it == *burst.controller);
+            if burst.at < self.since || !is_asked_for {
+                continue;
+            }
+            let objects: Vec<_> = heat.survivors(burst).collect();
+            for &ObjectId(id) in &objects {
+                self.wakes.resize(self.wakes.len().max(id as usize + 1), 0);
+                self.wakes[id as usize] += 1;
+            }
+            budget.spend(burst.objects.len() / IDS_PER_UNIT);
+            let (controller, cause) = (burst.controller.clone(), burst.cause.clone());
+            let wakes = burst.objects.len() as u64;
+            self.bursts.push(Burst { at: burst.at, controller, cause, wakes, objects });
+        }
+
+        for chunk in self.wakes[self.ranked..].chunks(IDS_PER_UNIT) {
+            if !budget.take() {
+                return false;
+            }
+            for (id, &wakes) in (self.ranked as u32..).zip(chunk).filter(|it| *it.1 > 0) {
+                let entry = (Reverse(wakes), ObjectId(id));
+                if self.highest.len() < self.limit {
+                    self.highest.push(entry);
+                } else if let Some(mut lowest) = self.highest.peek_mut().filter(|it| entry < **it) {
+                    *lowest = entry;
+                }
+            }
+            self.ranked += chunk.len();
+        }
+
+        let highest = std::mem::take(&mut self.highest).into_sorted_vec().into_iter();
+        let lasting = highest.filter(|it| heat.is_unchanged_since(it.1, unread.end - 1));
+        let name = |(Reverse(wakes), id)| Some((id, engine.graph.get(id)?.to_ref(), wakes));
+        self.woken = lasting.filter_map(name).collect();
+        true
+    }
+
+    fn finish(self) -> Hot {
+        let mut hot = Hot::default();
+        hot.since = self.bursts.first().map(|burst| burst.at.to_string());
+        let mut wakers: HashMap<_, HashMap<_, u64>> =
+            self.woken.iter().map(|it| (it.0, HashMap::default())).collect();
+        let mut sources = HashMap::<Name, u64>::default();
+        for burst in &self.bursts {
+            hot.wakes += burst.wakes;
+            *sources.entry(burst.source()).or_default() += burst.wakes;
+            let waker = (burst.source(), &*burst.controller, burst.cause.watch.as_deref());
+            for id in &burst.objects {
+                if let Some(wakers) = wakers.get_mut(id) {
+                    *wakers.entry(waker).or_default() += 1;
+                }
+            }
+        }
+        let sources = most(sources, self.limit).into_iter();
+        hot.sources.extend(sources.map(|(name, wakes)| HotSource::new(page::to_ref(name), wakes)));
+        for (id, object, wakes) in self.woken {
+            let by = most(wakers.remove(&id).unwrap_or_default(), MAX_WAKERS).into_iter();
+            let by = by.map(|((name, controller, watch), wakes)| {
+                Waker::new(page::to_ref(name), controller.into(), watch.map(String::from), wakes)
+            });
+            hot.woken.push(HotObject::new(object, wakes.into(), by.collect()));
+        }
+        hot
+    }
+}
+
+impl Engine {
+    /// Counts the wakes that the latest changes made, from `since` on, for one controller or all.
+    pub fn hot(
+        &self,
+        controller: Option<&str>,
+        since: Time,
+        limit: usize,
+    ) -> Result<Inquiry<Hot>, Error> {
+        controller.map(|name| self.work(name)).transpose()?;
+        let count = Count {
+            controller: controller.map(str::to_owned),
+            since,
+            limit: limit.min(MAX_LISTED),
+            unread: 0..self.heat.bursts().last().map_or(0, |it| it.number + 1),
+            ..Count::default()
+        };
+        Ok(Inquiry::new(count, Count::step, |count, _| count.finish()))
+    }
 }
 
 /// The `limit` highest counts, highest first.

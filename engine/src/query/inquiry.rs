@@ -4,12 +4,9 @@ use std::fmt;
 
 use crate::document::json::Json;
 use crate::document::object::{self, Object};
-use crate::graph::View;
+use crate::graph::{Budget, View};
 use crate::model::{Identity, Version};
 use crate::state::Engine;
-
-/// About how many objects and edges one step may meet.
-pub(super) const STEP: usize = 10_000;
 
 /// Gives the stored body with an id, if there is one.
 pub(super) type Bodies<'a> = &'a mut dyn FnMut(u32) -> Option<Vec<u8>>;
@@ -22,39 +19,54 @@ pub struct Inquiry<T> {
     is_ready: bool,
 }
 
-pub(super) trait Work<T>: Send {
-    /// Reads some more, and says whether that was all. Anything may have changed since the last.
+trait Work<T>: Send {
     fn step(&mut self, engine: &Engine) -> bool;
 
     fn finish(self: Box<Self>, bodies: Bodies) -> T;
 }
 
-struct Finish<F>(F);
+struct Parts<S, A, B> {
+    state: S,
+    step: A,
+    finish: B,
+}
 
-impl<T, F: FnOnce(Bodies) -> T + Send> Work<T> for Finish<F> {
-    fn step(&mut self, _: &Engine) -> bool {
-        true
+impl<T, S, A, B> Work<T> for Parts<S, A, B>
+where
+    S: Send,
+    A: FnMut(&mut S, &Engine, &Budget) -> bool + Send,
+    B: FnOnce(S, Bodies) -> T + Send,
+{
+    fn step(&mut self, engine: &Engine) -> bool {
+        (self.step)(&mut self.state, engine, &Budget::step())
     }
 
     fn finish(self: Box<Self>, bodies: Bodies) -> T {
-        self.0(bodies)
+        (self.finish)(self.state, bodies)
     }
 }
 
 impl<T> Inquiry<T> {
-    pub(super) fn new(work: impl Work<T> + 'static) -> Self {
-        Self { work: Box::new(work), is_ready: false }
-    }
-
-    /// One that has all that it needs from the engine.
-    pub(super) fn ready(finish: impl FnOnce(Bodies) -> T + Send + 'static) -> Self {
-        Self { work: Box::new(Finish(finish)), is_ready: true }
+    /// `step` reads until its budget is spent, and says whether that was all. Anything may have
+    /// changed since the step before.
+    pub(super) fn new<S: Send + 'static>(
+        state: S,
+        step: impl FnMut(&mut S, &Engine, &Budget) -> bool + Send + 'static,
+        finish: impl FnOnce(S, Bodies) -> T + Send + 'static,
+    ) -> Self {
+        Self { work: Box::new(Parts { state, step, finish }), is_ready: false }
     }
 
     /// Reads a bounded part of the graph, and says whether that was all.
     pub fn step(&mut self, engine: &Engine) -> bool {
         self.is_ready = self.is_ready || self.work.step(engine);
         self.is_ready
+    }
+
+    /// Takes all steps at once and reads no bodies, for a caller that has the engine to itself.
+    pub fn answer(mut self, engine: &Engine) -> T {
+        while !self.step(engine) {}
+        self.finish(|_| None)
     }
 
     /// Works out the answer. `bodies` gives the stored body with an id. One that is newer than the

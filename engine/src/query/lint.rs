@@ -9,9 +9,11 @@ use foldhash::HashMap;
 use wakegraph_protocol::{Finding, FindingType, List, RuleFailures};
 
 use self::survey::{Survey, Tally, Usage};
-use super::inquiry::{Bodies, Inquiry, Work};
+use super::inquiry::Inquiry;
+use super::listing::Listing;
 use super::page::{Page, Pager};
 use super::surroundings::Surroundings;
+use crate::graph::Budget;
 use crate::model::{Error, RuleName};
 use crate::rules::{Controller, EdgeType, Rules};
 use crate::state::Engine;
@@ -21,7 +23,6 @@ struct Lint {
     survey: Survey,
     failures: HashMap<RuleName, RuleFailures>,
     surroundings: Surroundings,
-    page: Page,
 }
 
 impl Engine {
@@ -31,19 +32,21 @@ impl Engine {
         surroundings: Surroundings,
         page: &Page,
     ) -> Result<Inquiry<List<Finding>>, Error> {
-        Pager::<5, ()>::new(page)?;
         let (rules, failures) = (self.rules.clone(), self.failures.clone());
         let survey = Survey::new(self);
-        Ok(Inquiry::new(Lint { rules, survey, failures, surroundings, page: page.clone() }))
+        self.list("lint", page, Lint { rules, survey, failures, surroundings })
     }
 }
 
-impl Work<List<Finding>> for Lint {
-    fn step(&mut self, engine: &Engine) -> bool {
-        self.survey.step(engine)
+impl Listing<5> for Lint {
+    type Row = Finding;
+    type Item = Finding;
+
+    fn step(&mut self, engine: &Engine, budget: &Budget, _: &mut Pager<5, Finding>) -> bool {
+        self.survey.step(engine, budget)
     }
 
-    fn finish(self: Box<Self>, _: Bodies) -> List<Finding> {
+    fn conclude(self, pager: &mut Pager<5, Finding>) -> bool {
         let mut findings: Vec<_> =
             self.failures.iter().map(|(rule, it)| rule_fails(rule, it)).collect();
         for (controller, tally) in self.rules.controllers().iter().zip(&self.survey.tallies) {
@@ -65,14 +68,17 @@ impl Work<List<Finding>> for Lint {
 
         // The key leaves out counts, so that a finding keeps its place from one page to the next.
         let types: Vec<_> = findings.iter().map(|it| format!("{:?}", it.finding_type)).collect();
-        let mut pager = Pager::new(&self.page).expect("the page was checked at the start");
         for (it, finding_type) in findings.iter().zip(&types) {
             let [controller, edge_type, via, watch] =
                 [&it.controller, &it.edge_type, &it.via, &it.watch]
                     .map(|it| it.as_deref().unwrap_or_default());
-            pager.offer([controller, finding_type, edge_type, via, watch], it);
+            pager.offer([controller, finding_type, edge_type, via, watch], it.clone());
         }
-        pager.finish(|_, finding| finding.clone())
+        false
+    }
+
+    fn render(_: [&str; 5], finding: &Finding) -> Finding {
+        finding.clone()
     }
 }
 

@@ -3,6 +3,7 @@
 use wakegraph_protocol::{DEFAULT_CLUSTER, GroupKind, ObjectRef};
 
 use super::finder::Finder;
+use crate::graph::Budget;
 use crate::model::{Error, Identity, Kind};
 use crate::state::Engine;
 
@@ -52,8 +53,6 @@ impl Engine {
     }
 
     fn is_awaited(&self, object: &Identity) -> bool {
-        let mut awaited = false;
-        Finder::all(self).awaiting(object, |_| awaited = true);
-        awaited
+        !Finder::all(self).keys(Err(object), true, &Budget::unlimited()).is_empty()
     }
 }

@@ -2,9 +2,11 @@
 
 use wakegraph_protocol::{GroupKind, List, ObjectRef};
 
+use super::inquiry::Inquiry;
+use super::listing::Listing;
 use super::page::{self, Name, Page, Pager};
-use crate::graph::{Graph, View};
-use crate::model::{Error, Identity, Kind, Selector, Version};
+use crate::graph::{Budget, Cursor, Graph, View};
+use crate::model::{EdgeId, Error, Identity, Key, Kind, Namespaces, Pick, Selector, Str, Version};
 use crate::state::Engine;
 
 /// Narrows a list of objects. An absent filter matches all.
@@ -49,12 +51,12 @@ pub struct Located {
 
 impl Engine {
     /// Lists objects.
-    pub fn objects(&self, filter: &ObjectFilter, page: &Page) -> Result<List<ObjectRef>, Error> {
-        let mut pager = Pager::new(page)?;
-        for object in self.filtered(filter)? {
-            pager.offer(page::name_of(object), ());
-        }
-        Ok(pager.finish(|name, ()| page::to_ref(name)))
+    pub fn objects(
+        &self,
+        filter: &ObjectFilter,
+        page: &Page,
+    ) -> Result<Inquiry<List<ObjectRef>>, Error> {
+        self.list(("objects", filter), page, Scan::new(filter)?)
     }
 
     /// Finds an existing object.
@@ -64,57 +66,96 @@ impl Engine {
         });
         found.ok_or_else(|| Error::NotFound(format!("there is no object {object}")))
     }
-
-    /// The existing objects that pass `filter`, in no order.
-    pub(super) fn filtered(&self, filter: &ObjectFilter) -> Result<Vec<View<'_>>, Error> {
-        Ok(Sieve::new(filter)?.objects(&self.graph))
-    }
 }
 
 /// A checked [`ObjectFilter`].
-pub(super) struct Sieve<'f> {
-    cluster: Option<&'f str>,
-    kind: Option<&'f GroupKind>,
-    namespace: Option<&'f str>,
+pub(super) struct Matcher {
+    cluster: Option<Str>,
+    kind: Option<GroupKind>,
+    namespace: Option<Str>,
     selector: Selector,
-    search: &'f [u8],
+    search: String,
 }
 
-impl<'f> Sieve<'f> {
-    pub(super) fn new(filter: &'f ObjectFilter) -> Result<Self, Error> {
+impl Matcher {
+    pub(super) fn new(filter: &ObjectFilter) -> Result<Self, Error> {
         let selector = Selector::parse(filter.labels.as_deref().unwrap_or_default())
             .map_err(|message| Error::Invalid(format!("labelSelector: {message}")))?;
         Ok(Self {
-            cluster: filter.cluster.as_deref().filter(|&cluster| cluster != "*"),
-            kind: filter.kind.as_ref(),
-            namespace: filter.namespace.as_deref().map(|it| if it == "-" { "" } else { it }),
+            cluster: filter.cluster.as_deref().filter(|&cluster| cluster != "*").map(Str::from),
+            kind: filter.kind.clone(),
+            namespace: filter.namespace.as_deref().map(|it| if it == "-" { "" } else { it }.into()),
             selector,
-            search: filter.search.as_deref().unwrap_or_default().as_bytes(),
+            search: filter.search.clone().unwrap_or_default(),
         })
-    }
-
-    /// The existing objects that pass, in no order.
-    pub(super) fn objects<'g>(&self, graph: &'g Graph) -> Vec<View<'g>> {
-        let passes = |it: &View| self.passes(page::name_of(*it), Some(*it));
-        match self.kind.map(Kind::from) {
-            Some(kind) => graph
-                .of_kind(&kind, self.cluster, self.namespace)
-                .into_iter()
-                .filter(passes)
-                .collect(),
-            None => graph.nodes().filter(|it| it.exists() && passes(it)).collect(),
-        }
     }
 
     /// Whether the object of this name passes. One that is absent has no labels.
     pub(super) fn passes(&self, name: Name<'_>, object: Option<View<'_>>) -> bool {
         let [cluster, group, kind, namespace, name] = name;
-        let is_sought = |part: &[u8]| part.eq_ignore_ascii_case(self.search);
-        self.cluster.is_none_or(|it| it == cluster)
-            && self.kind.is_none_or(|it| it.group == group && it.kind == kind)
-            && self.namespace.is_none_or(|it| it == namespace)
+        let is_sought = |part: &[u8]| part.eq_ignore_ascii_case(self.search.as_bytes());
+        self.cluster.as_ref().is_none_or(|it| it == cluster)
+            && self.kind.as_ref().is_none_or(|it| it.group == group && it.kind == kind)
+            && self.namespace.as_ref().is_none_or(|it| it == namespace)
             && (self.search.is_empty() || name.as_bytes().windows(self.search.len()).any(is_sought))
             && object
                 .map_or_else(|| self.selector.matches(|_| None), |it| it.matches(&self.selector))
+    }
+}
+
+/// A key for the objects of a kind; `None` is any cluster or namespace. It also picks the objects
+/// that have no namespace.
+pub(super) fn all_of(kind: Kind, cluster: Option<Str>, namespace: Option<Str>) -> Key {
+    let namespaces = namespace.map_or(Namespaces::Any, Namespaces::One);
+    Key { edge: EdgeId(0), kind, cluster, namespaces, pick: Pick::All }
+}
+
+/// A pass over the existing objects that pass a filter, in no order.
+pub(super) struct Scan {
+    matcher: Matcher,
+    /// Narrows the pass, if the filter has a kind.
+    key: Option<Key>,
+    cursor: Cursor,
+}
+
+impl Scan {
+    pub(super) fn new(filter: &ObjectFilter) -> Result<Self, Error> {
+        let matcher = Matcher::new(filter)?;
+        let Matcher { kind, cluster, namespace, .. } = &matcher;
+        let key = kind.as_ref().map(|it| all_of(it.into(), cluster.clone(), namespace.clone()));
+        Ok(Self { matcher, key, cursor: Cursor::default() })
+    }
+
+    /// Visits more objects, and says whether that was all.
+    pub(super) fn resume<'g>(
+        &mut self,
+        graph: &'g Graph,
+        budget: &Budget,
+        mut visit: impl FnMut(View<'g>),
+    ) -> bool {
+        let visit = |object: View<'g>| {
+            if object.exists() && self.matcher.passes(page::name_of(object), Some(object)) {
+                visit(object);
+            }
+        };
+        match &self.key {
+            Some(key) => graph.resume_picked(key, &mut self.cursor, budget, visit),
+            None => graph.resume_nodes(&mut self.cursor, budget, visit),
+        }
+    }
+}
+
+impl Listing<5> for Scan {
+    type Row = ();
+    type Item = ObjectRef;
+
+    fn step(&mut self, engine: &Engine, budget: &Budget, pager: &mut Pager<5, ()>) -> bool {
+        self.resume(&engine.graph, budget, |object| {
+            pager.offer(page::name_of(object), ());
+        })
+    }
+
+    fn render(name: Name<'_>, (): &()) -> ObjectRef {
+        page::to_ref(name)
     }
 }

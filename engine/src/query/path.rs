@@ -3,105 +3,151 @@
 //! It is searched from both ends in the graph itself, since a copy would cost more than the search,
 //! and the side that is not a hub soon runs out.
 
-use foldhash::HashMap;
-use wakegraph_protocol::{Direction, ObjectRef, Path};
+use std::collections::BTreeMap;
+
+use wakegraph_protocol::{Direction, Edge, ObjectRef, Path};
 
 use super::fields::Fields;
-use super::finder::{Finder, Found};
+use super::finder::{Finder, Found, Subject};
 use super::inquiry::Inquiry;
-use crate::graph::{ObjectId, View};
+use super::traversal::Hop;
+use crate::graph::{Budget, ObjectId};
 use crate::model::{Error, Identity};
 use crate::state::Engine;
 
 /// A search takes no further object once it has met this many edges.
-pub(super) const MAX_EDGES: usize = 100_000;
+const MAX_EDGES: usize = 100_000;
 
 /// The objects that have been reached from one end.
-struct Side<'e> {
-    /// The edge by which each was first reached; `None` for the end itself.
-    came: HashMap<ObjectId, Option<Found<'e>>>,
+struct Side {
+    end: Identity,
+    /// The object from which each was first reached; `None` if there is none that exists.
+    came: BTreeMap<ObjectId, Option<ObjectId>>,
     /// The farthest of them.
-    frontier: Vec<View<'e>>,
+    frontier: Vec<ObjectId>,
     outwards: bool,
     inwards: bool,
 }
 
-impl<'e> Side<'e> {
-    fn new(finder: &'e Finder<'e>, end: &'e Identity, outwards: bool, inwards: bool) -> Self {
-        let mut side = Self { came: HashMap::default(), frontier: Vec::new(), outwards, inwards };
-        match finder.existing(end) {
-            Some(object) => side.reach(object, None),
-            None if inwards => finder.awaiting(end, |found| side.reach(found.from, Some(found))),
-            None => {}
-        }
-        side
-    }
-
-    fn reach(&mut self, object: View<'e>, by: Option<Found<'e>>) {
-        self.came.entry(object.id).or_insert_with(|| {
-            self.frontier.push(object);
-            by
+impl Side {
+    fn reach(&mut self, id: ObjectId, from: Option<ObjectId>) {
+        self.came.entry(id).or_insert_with(|| {
+            self.frontier.push(id);
+            from
         });
     }
 
-    /// The edges from `id` back to the end.
-    fn trail(&self, id: ObjectId) -> Vec<Found<'e>> {
-        let (mut trail, mut at) = (Vec::new(), Some(id));
-        while let Some(id) = at
-            && let Some(found) = self.came[&id]
-        {
-            trail.push(found);
-            at = found.beyond(id).map(|it| it.id);
+    /// The objects from `id` back to the end. `None` if one of them has gone.
+    fn trail<'e>(&'e self, finder: &Finder<'e>, id: ObjectId) -> Option<Vec<Subject<'e>>> {
+        let ids = std::iter::successors(Some(id), |id| self.came[id]);
+        let mut trail = ids.map(|id| finder.get(id).map(Ok)).collect::<Option<Vec<_>>>()?;
+        if !trail.last()?.is_ok_and(|it| it.is(&self.end)) {
+            trail.push(finder.existing(&self.end).ok_or(&self.end));
         }
-        trail
+        Some(trail)
     }
 }
 
-/// The edges of a shortest path, in order from `from`. Sets `truncated` if it gives up.
-pub(super) fn shortest<'e>(
-    finder: &'e Finder<'e>,
-    [from, to]: [&'e Identity; 2],
-    direction: Direction,
-    truncated: &mut bool,
-) -> Option<Vec<Found<'e>>> {
-    let (along, against) = (direction != Direction::Backward, direction != Direction::Forward);
-    let mut start = Side::new(finder, from, along, against);
-    let mut end = Side::new(finder, to, against, along);
-    let mut middle = start.frontier.iter().map(|it| it.id).find(|id| end.came.contains_key(id));
-    let mut met = 0;
-    while middle.is_none() {
-        // Of two equal frontiers the one that only goes outwards is the less likely to be a hub.
-        let size = |side: &Side| (side.frontier.len(), side.inwards);
-        let (near, far) =
-            if size(&start) <= size(&end) { (&mut start, &end) } else { (&mut end, &start) };
-        if near.frontier.is_empty() {
-            return None;
-        }
-        let (outwards, inwards) = (near.outwards, near.inwards);
-        for object in std::mem::take(&mut near.frontier) {
-            if met >= MAX_EDGES {
-                *truncated = true;
-                return None;
+/// A search in one direction.
+pub(super) struct Search {
+    sides: [Side; 2],
+    /// The side whose frontier is being left, and what remains of that.
+    level: (usize, std::vec::IntoIter<ObjectId>),
+    /// The hops under way, last first, each with its side and its object.
+    hops: Vec<(Hop, usize, Option<ObjectId>)>,
+    met: usize,
+    middle: Option<ObjectId>,
+    gave_up: bool,
+}
+
+impl Search {
+    pub(super) fn new(
+        finder: &Finder<'_>,
+        [from, to]: [&Identity; 2],
+        direction: Direction,
+    ) -> Self {
+        let (along, against) = (direction != Direction::Backward, direction != Direction::Forward);
+        let mut hops = Vec::new();
+        let sides = [(0, from, along, against), (1, to, against, along)];
+        let sides = sides.map(|(index, end, outwards, inwards)| {
+            let (came, frontier) = Default::default();
+            let mut side = Side { end: end.clone(), came, frontier, outwards, inwards };
+            match finder.existing(end) {
+                Some(object) => side.reach(object.id, None),
+                None if inwards => hops.insert(0, (Hop::new(end.clone(), true), index, None)),
+                None => {}
             }
-            let mut meet = |found: Found<'e>| {
-                met += 1;
-                if let Some(next) = found.beyond(object.id).filter(|_| middle.is_none()) {
-                    near.reach(next, Some(found));
-                    middle = far.came.contains_key(&next.id).then_some(next.id);
+            side
+        });
+        Self { sides, level: Default::default(), hops, met: 0, middle: None, gave_up: false }
+    }
+
+    /// Searches on, and says whether the search is over.
+    pub(super) fn step(&mut self, finder: &Finder<'_>, budget: &Budget) -> bool {
+        while self.middle.is_none() {
+            if !budget.take() {
+                return false;
+            }
+            if let Some((mut hop, side, from)) = self.hops.pop() {
+                let inwards = hop.inwards;
+                if !hop.resume(finder, budget, |found| self.meet(&found, inwards, side, from)) {
+                    self.hops.push((hop, side, from));
                 }
-            };
-            if outwards {
-                finder.out_of(object, &mut meet);
+            } else if let Some(id) = self.level.1.next() {
+                self.gave_up = self.met >= MAX_EDGES;
+                if self.gave_up {
+                    break;
+                }
+                let (side, Some(object)) = (self.level.0, finder.get(id)) else { continue };
+                let Side { outwards, inwards, .. } = self.sides[side];
+                let ways = inwards.then_some(true).into_iter().chain(outwards.then_some(false));
+                self.hops
+                    .extend(ways.map(|way| (Hop::new(object.identity(), way), side, Some(id))));
+            } else {
+                // Of two equal frontiers the one that only goes outwards is less likely a hub's.
+                let [start, end] = self.sides.each_ref().map(|it| (it.frontier.len(), it.inwards));
+                let side = usize::from(start > end);
+                if self.sides[side].frontier.is_empty() {
+                    break;
+                }
+                self.level = (side, std::mem::take(&mut self.sides[side].frontier).into_iter());
             }
-            if inwards {
-                finder.leading_to(object, &mut meet);
-            }
-            if middle.is_some() {
-                break;
-            }
+        }
+        true
+    }
+
+    fn meet(&mut self, found: &Found<'_>, inwards: bool, side: usize, from: Option<ObjectId>) {
+        self.met += 1;
+        if let (_, Some(next)) = found.far_end(inwards)
+            && self.middle.is_none()
+        {
+            self.sides[side].reach(next.id, from);
+            self.middle = self.sides[1 - side].came.contains_key(&next.id).then_some(next.id);
         }
     }
-    middle.map(|id| start.trail(id).into_iter().rev().chain(end.trail(id)).collect())
+
+    /// The edges of the path that a finished search found, in order from its start. Sets
+    /// `truncated` if it gave up, or if the path has been broken since it was found.
+    pub(super) fn edges(&self, finder: &Finder<'_>, truncated: &mut bool) -> Option<Vec<Edge>> {
+        let edges = self.middle.and_then(|middle| {
+            let [start, end] = self.sides.each_ref().map(|side| side.trail(finder, middle));
+            let objects: Vec<_> =
+                start?.into_iter().rev().chain(end?.into_iter().skip(1)).collect();
+            let Side { outwards, inwards, .. } = self.sides[0];
+            let edge = |from: Subject, to: Subject| {
+                let mut edge = finder.edge(from.ok()?, to)?.to_wire();
+                edge.to = to.err().map_or(edge.to, Identity::to_ref);
+                Some(edge)
+            };
+            let either = |&[near, far]: &[Subject; 2]| {
+                let along = outwards.then(|| edge(near, far)).flatten();
+                along.or_else(|| inwards.then(|| edge(far, near)).flatten())
+            };
+            objects.array_windows().map(either).collect::<Option<_>>()
+        });
+        *truncated |= self.gave_up || (self.middle.is_some() && edges.is_none());
+        edges
+    }
 }
 
 impl Engine {
@@ -117,19 +163,35 @@ impl Engine {
         let finder = Finder::new(self, edge_type)?;
         [&from, &to].into_iter().try_for_each(|it| self.check_known(it))?;
         let mut path = Path::new(from.to_ref(), to.to_ref());
-        let directions = [Direction::Forward, Direction::Backward, Direction::Mixed];
-        for direction in directions.into_iter().take(if directed { 1 } else { 3 }) {
-            let search = || shortest(&finder, [&from, &to], direction, &mut path.truncated);
-            if let Some(edges) = (from == to).then(Vec::new).or_else(search) {
-                path.direction = Some(direction);
-                path.edges = edges.iter().map(|it| it.to_wire()).collect();
-                break;
-            }
-        }
-        let fields = Fields::new(self, &path.edges);
-        Ok(Inquiry::ready(move |bodies| {
-            fields.fill(&mut path.edges, bodies);
-            path
-        }))
+        path.direction = (from == to).then_some(Direction::Forward);
+
+        let others = if directed { &[][..] } else { &[Direction::Backward, Direction::Mixed] };
+        let (mut direction, mut others) = (Direction::Forward, others.iter());
+        let search = Search::new(&finder, [&from, &to], direction);
+        let edge_type = edge_type.map(str::to_owned);
+        Ok(Inquiry::new(
+            (path, search, Fields::new(self, [])),
+            move |(path, search, fields), engine, budget| {
+                let Ok(finder) = Finder::new(engine, edge_type.as_deref()) else { return true };
+                while path.direction.is_none() {
+                    if !search.step(&finder, budget) {
+                        return false;
+                    }
+                    if let Some(edges) = search.edges(&finder, &mut path.truncated) {
+                        *fields = Fields::new(engine, &edges);
+                        (path.direction, path.edges) = (Some(direction), edges);
+                    } else if let Some(&next) = others.next() {
+                        (direction, *search) = (next, Search::new(&finder, [&from, &to], next));
+                    } else {
+                        break;
+                    }
+                }
+                true
+            },
+            |(mut path, _, fields), bodies| {
+                fields.fill(&mut path.edges, bodies);
+                path
+            },
+        ))
     }
 }

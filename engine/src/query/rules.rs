@@ -15,7 +15,7 @@ impl Engine {
         for rule in self.rules.edge_types() {
             pager.offer([&rule.name], rule);
         }
-        Ok(pager.finish(|_, rule| self.describe_edge_type(rule)))
+        Ok(pager.finish(|_, &rule| self.describe_edge_type(rule)))
     }
 
     /// Describes one edge type.
@@ -32,7 +32,7 @@ impl Engine {
         for (name, work) in &self.controllers {
             pager.offer([name], work);
         }
-        Ok(pager.finish(|_, work| self.describe_controller(work)))
+        Ok(pager.finish(|_, &work| self.describe_controller(work)))
     }
 
     /// Describes one controller.

@@ -30,7 +30,7 @@ pub(crate) struct Heat {
 /// The objects of one controller that one change woke for one reason.
 #[derive(Debug)]
 pub(crate) struct Burst {
-    number: u64,
+    pub(crate) number: u64,
     pub(crate) at: Time,
     pub(crate) controller: Arc<str>,
     pub(crate) cause: Arc<Cause>,
@@ -83,7 +83,11 @@ impl Heat {
 
     /// The objects of `burst` whose ids are still theirs.
     pub(crate) fn survivors(&self, burst: &Burst) -> impl Iterator<Item = ObjectId> {
-        let is_same = |id: &ObjectId| self.reused.get(id).is_none_or(|&it| it <= burst.number);
-        burst.objects.iter().copied().filter(is_same)
+        burst.objects.iter().copied().filter(|&id| self.is_unchanged_since(id, burst.number))
+    }
+
+    /// Whether `id` still stands for the object that it did in the burst of this number.
+    pub(crate) fn is_unchanged_since(&self, id: ObjectId, number: u64) -> bool {
+        self.reused.get(&id).is_none_or(|&first| first <= number)
     }
 }

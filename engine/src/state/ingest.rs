@@ -1,10 +1,9 @@
 //! Events and snapshots: which of them change the graph, and the queueing of their wakes.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use foldhash::HashSet;
-use wakegraph_protocol::{IngestReply, ObjectRef, Reason, Wake};
+use wakegraph_protocol::{IngestReply, Reason};
 
 use super::Engine;
 use super::after::{By, Rerouted};
@@ -68,14 +67,14 @@ enum Seen {
 
 /// What an event is to the object that is stored.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Ruling {
+pub(super) enum Ruling {
     Stale,
     Unchanged,
     Applied { replaced: bool },
 }
 
 impl Ruling {
-    fn of(event: &Event, stored: Option<&State>, origin: Origin) -> Self {
+    pub(super) fn of(event: &Event, stored: Option<&State>, origin: Origin) -> Self {
         let new = event.upsert.as_ref().map(|upsert| &upsert.facts.state);
         Self::between(stored, &event.version, new, origin)
     }
@@ -104,7 +103,7 @@ impl Ruling {
         }
     }
 
-    fn count(self, reply: &mut IngestReply) {
+    pub(super) fn count(self, reply: &mut IngestReply) {
         match self {
             Self::Stale => reply.stale += 1,
             Self::Unchanged => reply.unchanged += 1,
@@ -196,53 +195,6 @@ impl Engine {
         reply
     }
 
-    /// Says what [`ingest`](Self::ingest) would do and whom it would wake, and changes nothing.
-    pub fn dry_run(&mut self, events: Vec<Event>) -> Result<IngestReply, Error> {
-        self.check_plans(&events)?;
-        let rules = self.rules.clone();
-        let mut reply = IngestReply::default();
-        let mut wakes = BTreeMap::<(&str, ObjectRef), Notes>::new();
-        let mut undo = Vec::new();
-        for event in events {
-            let found = self.graph.find(&event.identity);
-            let ruling = Ruling::of(&event, found.and_then(|it| it.state()), Origin::Watch);
-            ruling.count(&mut reply);
-            let old = found.and_then(|it| Some((it.state()?.clone(), it.shape())));
-            let found = found.map(|it| it.id);
-            let id = found.unwrap_or_else(|| self.graph.add(&event.identity, None));
-            undo.push((id, old, found.is_none()));
-            let Ruling::Applied { replaced } = ruling else {
-                self.record_version(id, ruling, event.version);
-                continue;
-            };
-            let facts = event.upsert.map(|it| (it.facts.state, it.facts.shape));
-            for woken in
-                propagate::apply(&mut self.graph, &rules, Change { id, facts, replaced }).woken
-            {
-                let notes = Notes::of(cause(&woken, &event.identity, &event.version));
-                for &id in &woken.objects {
-                    let key = (&*woken.controller.name, self.graph.view(id).to_ref());
-                    wakes.entry(key).or_default().merge(&notes);
-                }
-            }
-        }
-        for (id, facts, added) in undo.into_iter().rev() {
-            self.graph.put(id, facts);
-            if added {
-                self.graph.free(id);
-            }
-        }
-        let wakes = wakes.into_iter().map(|((controller, object), notes)| {
-            Wake::new(
-                controller.to_owned(),
-                object,
-                notes.causes.iter().map(|it| it.to_wire()).collect(),
-            )
-        });
-        reply.wakes = Some(wakes.collect());
-        Ok(reply)
-    }
-
     /// Drops a cluster's objects, requests and leases, and wakes their dependents in other
     /// clusters. Returns how many objects it had.
     pub fn forget_cluster(&mut self, cluster: &str, now: Time) -> u64 {
@@ -270,7 +222,7 @@ impl Engine {
         before - self.graph.existing()
     }
 
-    fn check_plans(&self, events: &[Event]) -> Result<(), Error> {
+    pub(crate) fn check_plans(&self, events: &[Event]) -> Result<(), Error> {
         let is_current = |event: &Event| {
             let plan = || self.rules.plan_fingerprint(&event.identity.kind);
             event.upsert.as_ref().is_none_or(|upsert| upsert.facts.state.plan == plan())
@@ -355,7 +307,12 @@ impl Engine {
     }
 
     /// Keeps the version of an `unchanged` event. Returns whether that was news.
-    fn record_version(&mut self, id: ObjectId, ruling: Ruling, version: Version) -> bool {
+    pub(super) fn record_version(
+        &mut self,
+        id: ObjectId,
+        ruling: Ruling,
+        version: Version,
+    ) -> bool {
         let differs = self.graph.view(id).state().is_some_and(|state| state.version != version);
         let is_news = ruling == Ruling::Unchanged && version != Version::Absent && differs;
         if is_news {

@@ -27,11 +27,15 @@ impl Graph {
     }
 
     pub(crate) fn dependencies(&self, object: &ObjectRef) -> Vec<Edge> {
-        whole(|page| self.engine.edges(object, &Walk::dependencies(), page).unwrap())
+        whole(|page| {
+            self.engine.edges(object, &Walk::dependencies(), page).unwrap().answer(&self.engine)
+        })
     }
 
     pub(crate) fn missing(&self, all: bool) -> Vec<Edge> {
-        whole(|page| self.engine.missing(&ObjectFilter::default(), all, page).unwrap())
+        whole(|page| {
+            self.engine.missing(&ObjectFilter::default(), all, page).unwrap().answer(&self.engine)
+        })
     }
 
     pub(crate) fn assert_no_failures(&self) {

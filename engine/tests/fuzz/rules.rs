@@ -85,10 +85,11 @@ fn a_selector_picks_the_same_in_an_object_as_in_a_query() {
         let rules = builtin.apply(rule.as_bytes()).unwrap().rules;
         let engine = engine(rules, &json!([pod("a", selector), pod("b", "gone")]));
         let (page, mut filter) = (Page::new(10, None), ObjectFilter::default());
-        let source = engine.objects(&filter, &page).unwrap().items.remove(0);
+        let source = engine.objects(&filter, &page).unwrap().answer(&engine).items.remove(0);
         let edges = engine.edges(&source, &wakegraph_engine::Walk::dependencies(), &page);
         filter.labels = Some(selector.clone());
-        let is_listed = engine.objects(&filter, &page).is_ok_and(|list| !list.items.is_empty());
-        assert_eq!(edges.unwrap().items.len(), usize::from(is_listed));
+        let is_listed =
+            engine.objects(&filter, &page).is_ok_and(|list| !list.answer(&engine).items.is_empty());
+        assert_eq!(edges.unwrap().answer(&engine).items.len(), usize::from(is_listed));
     });
 }

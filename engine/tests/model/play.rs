@@ -132,7 +132,8 @@ impl Player {
         let events = self.events(drafts);
         trace!("dry run of {events:?}");
         let stored = self.subject.store.clone();
-        let mut reply = self.subject.engine.dry_run(self.subject.prepare(&events)).unwrap();
+        let engine = &self.subject.engine;
+        let mut reply = engine.dry_run(self.subject.prepare(&events)).answer(engine).unwrap();
         self.subject.flush();
         assert_eq!(self.subject.store, stored, "a dry run stores nothing");
         self.drain();

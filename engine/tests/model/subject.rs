@@ -144,11 +144,15 @@ impl Subject {
     /// Reads a list of edges in small pages, and sorts it.
     pub(crate) fn edges(
         &self,
-        query: impl Fn(&Engine, &Page) -> Result<List<Edge>, wakegraph_engine::Error>,
+        query: impl Fn(
+            &Engine,
+            &Page,
+        )
+            -> Result<wakegraph_engine::Inquiry<List<Edge>>, wakegraph_engine::Error>,
     ) -> Vec<Edge> {
         let (mut edges, mut token) = (Vec::new(), None);
         loop {
-            let page = query(&self.engine, &Page::new(7, token)).unwrap();
+            let page = query(&self.engine, &Page::new(7, token)).unwrap().answer(&self.engine);
             edges.extend(page.items);
             token = page.next;
             if token.is_none() {

@@ -77,7 +77,7 @@ impl Service {
             let (gate, _share) = (service.0.gate.read().await, share);
             let preparer = if is_admin { gate.clone() } else { gate.blinded() };
             let events = service.compute(move || Ok(preparer.events(&cluster, &bytes)?)).await?;
-            service.0.pipeline.call(Lane::Query, |engine, _| engine.dry_run(events)).await
+            service.inquire(|engine| Ok(engine.dry_run(events))).await?.map_err(Error::from)
         })
         .await
     }

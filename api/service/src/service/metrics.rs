@@ -17,12 +17,14 @@ impl Service {
     /// the disk, and those of an engine that is busy or has failed are left out.
     pub async fn register_metrics(&self, registry: &mut Registry) {
         let sources = self.0.sources.clone();
-        let asked = (self.0.pipeline)
-            .submit(Lane::Query, move |engine, now| EngineReadings::take(engine, &sources, now));
+        // Scrapes are regular, so an idle service also lets go of half-read lists.
+        let asked = self.0.pipeline.submit(Lane::Query, move |engine, now| {
+            (EngineReadings::take(engine, &sources, now), engine.expire_cursors(now))
+        });
         let answer = timeout(PATIENCE, asked).await.ok().and_then(Result::ok);
         self.0.metrics.register(registry);
         registry.register_collector(Box::new(Readings {
-            engine: answer.and_then(|answer| answer.split().0.ok()),
+            engine: answer.and_then(|answer| answer.split().0.0.ok()),
             clusters: self.0.sources.summaries(),
             subscribers: self.subscribers(),
         }));

@@ -2,51 +2,40 @@
 
 use std::collections::BTreeMap;
 
-use wakegraph_engine::{Engine, Inquiry, ObjectFilter, Proposal, Surroundings, Time, Walk};
+use wakegraph_engine::{Engine, Inquiry, ObjectFilter, Page, Proposal, Surroundings, Time, Walk};
 use wakegraph_protocol::{
-    BlindReason, ClusterKind, Edge, Impact, ObjectRef, Subscribers, TargetState,
+    ClusterKind, Edge, EdgeGroup, Impact, List, ObjectRef, QueueState, Queued, Subscribers,
+    TargetState,
 };
 
 use super::{Service, check_cluster};
 use crate::pipeline::Lane;
-use crate::{Admitted, Error};
+use crate::{Admitted, Error, Pending};
 
 type Refusable<T> = Result<T, wakegraph_engine::Error>;
 
 impl Service {
-    /// Reads from the engine at some time. The answer holds only what is durable.
-    pub async fn query_at<T: Send + 'static>(
-        &self,
-        query: impl FnOnce(&Engine, Time) -> Refusable<T> + Send + 'static,
-    ) -> Result<T, Error> {
-        self.0.pipeline.call(Lane::Query, |engine, now| query(engine, now)).await
-    }
-
     /// Sees an inquiry through: its steps between the engine's other work, and the rest on a
-    /// blocking thread.
+    /// blocking thread. The answer holds only what is durable.
     pub async fn inquire<T: Send + 'static>(
         &self,
-        begin: impl FnOnce(&mut Engine) -> Refusable<Inquiry<T>> + Send + 'static,
+        begin: impl FnOnce(&Engine) -> Refusable<Inquiry<T>> + Send + 'static,
     ) -> Result<T, Error> {
-        let pipeline = &self.0.pipeline;
-        let step = |mut inquiry: Inquiry<T>, engine: &Engine| (inquiry.step(engine), inquiry);
-        let begun =
-            pipeline.submit(Lane::Query, move |engine, _| begin(engine).map(|it| step(it, engine)));
-        let (progress, mut seen) = begun.await?.split();
-        let mut progress = match progress {
-            Ok(progress) => progress,
-            Err(refusal) => return seen.durable().await.and(Err(refusal.into())),
-        };
-        while let (false, inquiry) = progress {
-            let stepped = pipeline.submit(Lane::Query, move |engine, _| step(inquiry, engine));
-            (progress, seen) = stepped.await?.split();
-        }
+        self.inquire_at(|engine, _| begin(engine)).await
+    }
+
+    /// The same, for an inquiry that needs the time.
+    pub async fn inquire_at<T: Send + 'static>(
+        &self,
+        begin: impl FnOnce(&Engine, Time) -> Refusable<Inquiry<T>> + Send + 'static,
+    ) -> Result<T, Error> {
+        let (inquiry, seen) = self.take_steps(begin).await?;
         let (service, moment) = (self.clone(), seen.moment());
         seen.durable().await?;
         let (answer, is_newer) = self
             .compute(move || {
                 let (mut failure, mut is_newer) = (None, false);
-                let answer = progress.1.finish(|id| {
+                let answer = inquiry.finish(|id| {
                     let body = service.latest_body(id);
                     let raced = service.0.pipeline.rewritten_since(moment, id);
                     is_newer |= raced;
@@ -58,9 +47,40 @@ impl Service {
             })
             .await?;
         if is_newer {
-            pipeline.barrier().await?;
+            self.0.pipeline.barrier().await?;
         }
         Ok(answer)
+    }
+
+    /// Returns the inquiry ready to be finished, and the commit that holds what it saw.
+    async fn take_steps<T: 'static>(
+        &self,
+        begin: impl FnOnce(&Engine, Time) -> Refusable<Inquiry<T>> + Send + 'static,
+    ) -> Result<(Inquiry<T>, Pending<()>), Error> {
+        let pipeline = &self.0.pipeline;
+        let step = |mut inquiry: Inquiry<T>, engine: &Engine| (inquiry.step(engine), inquiry);
+        let begun = pipeline.submit(Lane::Query, move |engine, now| {
+            (engine.expire_cursors(now), begin(engine, now).map(|it| step(it, engine)))
+        });
+        let ((_, progress), mut seen) = begun.await?.split();
+        let mut progress = match progress {
+            Ok(progress) => progress,
+            Err(refusal) => return seen.durable().await.and(Err(refusal.into())),
+        };
+        while let (false, inquiry) = progress {
+            let stepped = pipeline.submit(Lane::Query, move |engine, _| step(inquiry, engine));
+            (progress, seen) = stepped.await?.split();
+        }
+        Ok((progress.1, seen))
+    }
+
+    /// For an inquiry that shows nothing stored, and so need not wait for the disk.
+    async fn inquire_unstored<T: Send + 'static>(
+        &self,
+        begin: impl FnOnce(&Engine) -> Inquiry<T> + Send + 'static,
+    ) -> Result<T, Error> {
+        let (inquiry, _) = self.take_steps(|engine, _| Ok(begin(engine))).await?;
+        self.compute(|| Ok(inquiry.finish(|_| None))).await
     }
 
     /// The same, for an inquiry that needs to know of the watches and the workers.
@@ -91,9 +111,36 @@ impl Service {
         walks: Vec<Walk>,
     ) -> Result<Vec<ClusterKind>, Error> {
         let watches = self.0.sources.watches();
-        let spots = move |engine: &mut Engine, _| engine.blind_spots(&watches, &subjects, &walks);
-        // None of this is stored, so there is no need to wait for the disk.
-        Ok(self.0.pipeline.submit(Lane::Query, spots).await?.split().0)
+        let reach = self.inquire_unstored(|engine| engine.reach(subjects, walks)).await?;
+        self.inquire_unstored(|engine| engine.blind_spots(watches, reach)).await
+    }
+
+    /// Counts an object's own edges, by type and by the kind at their far end.
+    pub async fn edge_groups(
+        &self,
+        object: ObjectRef,
+        walk: Walk,
+        page: Page,
+    ) -> Result<List<EdgeGroup>, Error> {
+        let watches = self.0.sources.watches();
+        self.inquire(move |engine| engine.edge_groups(&object, &walk, watches, &page)).await
+    }
+
+    /// Lists the requests in a controller's queue, of one cluster and state or of all.
+    pub async fn queued(
+        &self,
+        controller: String,
+        cluster: Option<String>,
+        state: Option<QueueState>,
+        page: Page,
+    ) -> Result<List<Queued>, Error> {
+        let name = controller.clone();
+        let List { items, next, .. } =
+            self.inquire(move |engine| engine.queued(&name, cluster, state, &page)).await?;
+        let mut list = List::new(self.inquire(|it| Ok(it.requests(controller, items))).await?);
+        list.items.retain(|it| state.is_none_or(|state| state == it.state));
+        list.next = next;
+        Ok(list)
     }
 
     /// Keeps an answer from denying that one of `objects` exists, if the service cannot know that.
@@ -117,9 +164,7 @@ impl Service {
     ) {
         let watches = self.0.sources.watches();
         for (object, state) in targets.into_iter().filter(|it| *it.1 == TargetState::Missing) {
-            let Some(coverage) = watches.get(&object.cluster) else { continue };
-            let gap = coverage.gap(&object.group_kind(), Some(&object.namespace));
-            if matches!(gap, Some(BlindReason::NotWatched | BlindReason::Namespace)) {
+            if watches.get(&object.cluster).is_some_and(|it| it.overlooks(object)) {
                 *state = TargetState::Unknown;
             }
         }

@@ -4,12 +4,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use wakegraph_protocol::Edge;
 
 use crate::document::json::Json;
 use crate::document::object::Object;
-use crate::graph::{ObjectId, View};
+use crate::graph::{Budget, Cursor, ObjectId};
 use crate::model::Kind;
 use crate::query::fields;
 use crate::query::finder::{Finder, Found};
@@ -31,18 +31,11 @@ pub(super) fn keys_of(document: &Json) -> BTreeSet<String> {
 pub(super) struct Suspects {
     rules: Arc<Rules>,
     edges: BTreeMap<Edge, (Stored, Stored, Target)>,
-    /// The objects that the change creates, which have no stored body.
-    created: HashSet<u32>,
 }
 
 impl Suspects {
     /// Takes the graph with the change in it. `shrunk` are the objects that lose a key.
-    pub(super) fn new(
-        engine: &Engine,
-        changed: &[ObjectId],
-        shrunk: &[ObjectId],
-        created: HashSet<u32>,
-    ) -> Self {
+    pub(super) fn new(engine: &Engine, changed: &[ObjectId], shrunk: &[ObjectId]) -> Self {
         let (finder, mut edges) = (Finder::all(engine), BTreeMap::new());
         let mut note = |found: Found| {
             if let Some(to) = found.target.filter(|it| has_keys(it.kind())) {
@@ -54,20 +47,23 @@ impl Suspects {
                 );
             }
         };
-        let view = |id: &ObjectId| engine.graph.view(*id);
-        let names_keys = |it: &View| {
-            it.exists() && it.links().iter().any(|it| has_keys(&engine.graph.key(it.key).kind))
-        };
-        changed.iter().map(view).filter(names_keys).for_each(|it| finder.out_of(it, &mut note));
-        shrunk.iter().map(view).for_each(|it| finder.leading_to(it, &mut note));
-        Self { rules: engine.rules.clone(), edges, created }
+        let (view, budget) = (|id: &ObjectId| engine.graph.view(*id), Budget::unlimited());
+        for from in changed.iter().map(view).filter(|it| it.exists()) {
+            for link in finder.links(from).filter(|(key, _)| has_keys(&key.kind)) {
+                finder.cross(Ok(from), link, false, &mut Cursor::default(), &budget, &mut note);
+            }
+        }
+        for to in shrunk.iter().map(view) {
+            finder.hop(Ok(to), true, &budget, &mut note);
+        }
+        Self { rules: engine.rules.clone(), edges }
     }
 
     /// Those that would newly lack a key, with their `keys` and `fields`.
     pub(super) fn broken(self, proposed: &HashMap<u32, Vec<u8>>, stored: Bodies) -> Vec<Edge> {
-        let Self { rules, edges, created } = self;
+        let Self { rules, edges } = self;
         let mut before_and_after = |object: &Stored| {
-            let before = (!created.contains(&object.id)).then(|| object.read(stored)).flatten();
+            let before = object.read(stored);
             let after = object.read(&mut |id| proposed.get(&id).cloned());
             let after = after.or_else(|| before.clone());
             [before, after]

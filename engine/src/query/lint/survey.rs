@@ -6,17 +6,16 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use wakegraph_protocol::ObjectRef;
 
-use crate::graph::{Graph, KeyId, ObjectId, View};
+use crate::graph::{Budget, Cursor, Graph, KeyId, ObjectId, View};
 use crate::model::{EdgeId, Key, Kind, Pick, Str};
-use crate::query::inquiry::STEP;
 use crate::rules::{Controller, EdgeType, Rules, Watch};
 use crate::state::Engine;
 use crate::wake::reach::{Objects, Route};
 
 pub(super) struct Survey {
     rules: Arc<Rules>,
-    unread: Vec<ObjectId>,
-    /// The places of the controllers for each kind.
+    cursor: Cursor,
+    /// The positions of the controllers for each kind.
     controllers: HashMap<Kind, Vec<usize>>,
     names: HashMap<EdgeId, Arc<str>>,
     /// One for each controller.
@@ -27,8 +26,6 @@ pub(super) struct Survey {
     pub(super) followed: HashSet<EdgeId>,
     /// Keys that have been seen to pick nothing.
     barren: HashSet<KeyId>,
-    /// About how many objects and edges this step has met.
-    work: usize,
 }
 
 /// The most that has been seen of an edge type.
@@ -67,11 +64,11 @@ impl Survey {
     pub(super) fn new(engine: &Engine) -> Self {
         let rules = &engine.rules;
         let mut controllers = HashMap::<_, Vec<_>>::default();
-        for (place, rule) in rules.controllers().iter().enumerate() {
+        for (position, rule) in rules.controllers().iter().enumerate() {
             rule.objects
                 .kinds
                 .iter()
-                .for_each(|it| controllers.entry(it.clone()).or_default().push(place));
+                .for_each(|it| controllers.entry(it.clone()).or_default().push(position));
         }
         let tally = |it: &Arc<Controller>| Tally {
             reaches: vec![false; it.watches.len()],
@@ -81,34 +78,31 @@ impl Survey {
         let steps = rules.controllers().iter().flat_map(|it| &it.watches).flat_map(|it| &it.via);
         Self {
             rules: rules.clone(),
-            unread: engine.graph.nodes().map(|it| it.id).collect(),
+            cursor: Cursor::default(),
             controllers,
             names: rules.edge_types().iter().map(|edge| (edge.id, edge.name.clone())).collect(),
             tallies: rules.controllers().iter().map(tally).collect(),
             edge_types: own.map(|edge| (edge.id, (edge.clone(), Usage::None))).collect(),
             followed: steps.map(|step| step.edge.id).collect(),
             barren: HashSet::default(),
-            work: 0,
         }
     }
 
     /// Reads some more objects, and says whether that was all.
-    pub(super) fn step(&mut self, engine: &Engine) -> bool {
+    pub(super) fn step(&mut self, engine: &Engine, budget: &Budget) -> bool {
         let (graph, rules) = (&engine.graph, self.rules.clone());
-        self.work = 0;
-        while self.work < STEP
-            && let Some(id) = self.unread.pop()
-        {
-            let Some(object) = graph.get(id).filter(|it| it.exists()) else { continue };
-            self.work += 1;
-            self.note_usage(graph, object);
-            for place in self.controllers.get(object.kind()).cloned().unwrap_or_default() {
-                let controller = &rules.controllers()[place];
+        let mut cursor = std::mem::take(&mut self.cursor);
+        let is_done = graph.resume_nodes(&mut cursor, budget, |object| {
+            self.note_usage(graph, object, budget);
+            for position in self.controllers.get(object.kind()).cloned().unwrap_or_default() {
+                let controller = &rules.controllers()[position];
+                budget.spend(1);
                 if object.passes(&controller.objects) {
-                    self.note_object(graph, place, controller, object);
+                    self.note_object(graph, position, controller, object, budget);
                 }
             }
-        }
+        });
+        self.cursor = cursor;
         // One walk for all of a step's objects crosses each key once.
         for (controller, tally) in rules.controllers().iter().zip(&mut self.tallies) {
             let starts = std::mem::take(&mut tally.fresh);
@@ -117,10 +111,11 @@ impl Survey {
                     *reaches || !Route { controller, watch }.forwards(graph, &starts, 0).is_empty();
             }
         }
-        self.unread.is_empty()
+        is_done
     }
 
-    fn note_usage(&mut self, graph: &Graph, source: View<'_>) {
+    fn note_usage(&mut self, graph: &Graph, source: View<'_>, budget: &Budget) {
+        budget.spend(source.links().len() / 4);
         for link in source.links() {
             let key = graph.key(link.key);
             let Some((edge, usage)) = self.edge_types.get_mut(&key.edge) else { continue };
@@ -128,11 +123,15 @@ impl Survey {
                 continue;
             }
             let (mut targets, mut others) = (0, 0);
-            graph.picked(key, |target| {
-                self.work += 1;
-                targets += usize::from(target.passes(&edge.to));
-                others += usize::from(target.passes(&edge.to) && target.id != source.id);
-            });
+            // One target is enough, and a selector may have very many.
+            let (mut cursor, mut is_done) = (Cursor::default(), false);
+            while others == 0 && !is_done {
+                is_done = graph.resume_picked(key, &mut cursor, &Budget::new(16), |target| {
+                    targets += usize::from(target.passes(&edge.to));
+                    others += usize::from(target.passes(&edge.to) && target.id != source.id);
+                });
+                budget.spend(if is_done { 1 } else { 16 });
+            }
             *usage = if others > 0 { Usage::Edges } else { Usage::Sources };
             self.barren.extend((targets == 0).then_some(link.key));
         }
@@ -141,11 +140,12 @@ impl Survey {
     fn note_object(
         &mut self,
         graph: &Graph,
-        place: usize,
+        position: usize,
         controller: &Controller,
         object: View<'_>,
+        budget: &Budget,
     ) {
-        let tally = &mut self.tallies[place];
+        let tally = &mut self.tallies[position];
         tally.fresh.push(object.id);
         if !tally.clusters.contains(object.cluster()) {
             tally.clusters.insert(object.cluster().into());
@@ -157,11 +157,11 @@ impl Survey {
             }
         }
         let walked = coverage.reaches.values().map(|reach| WALK + reach.len());
-        self.work += object.links().len() + walked.sum::<usize>();
+        budget.spend(object.links().len() + walked.sum::<usize>());
 
         let unused = self.edge_types.values().filter(|(edge, _)| !self.followed.contains(&edge.id));
         for (edge, _) in unused.filter(|(edge, _)| object.passes(&edge.to)) {
-            self.work += 1;
+            budget.spend(1);
             graph.picking(edge.id, object, |key| {
                 if let Some(source) = graph.sources(key).find(|&id| id != object.id) {
                     tally.note((edge.id, true), &edge.name, object, graph.view(source).kind());
@@ -226,7 +226,7 @@ impl Coverage<'_> {
         }
         let mut candidates =
             controller.watches.iter().enumerate().filter(|it| it.1.end.takes(&key.kind));
-        candidates.any(|(place, watch)| {
+        candidates.any(|(position, watch)| {
             let last = &watch.via[watch.via.len() - 1];
             let is_alike = last.edge.id == key.edge && !last.backwards;
             // A target that is absent, or that a `where` keeps out for now, is in no reach.
@@ -234,7 +234,7 @@ impl Coverage<'_> {
                 return is_alike;
             }
             let walk = || Route { controller, watch }.forwards(graph, &[object.id], 0);
-            let reach = self.reaches.entry(place).or_insert_with(walk);
+            let reach = self.reaches.entry(position).or_insert_with(walk);
             targets.iter().all(|id| reach.binary_search(id).is_ok())
         })
     }

@@ -2,14 +2,15 @@
 
 use wakegraph_protocol::{ControllerWhy, Direction, Obstacle, ObstacleType, WakePath, Wakes};
 
+use super::MAX_EDGES;
 use super::gaps::{self, Doubt};
 use super::obstacles::{self, Watching};
 use super::walk::Walk;
-use crate::graph::View;
+use crate::graph::{Budget, View};
 use crate::model::{Identity, Namespaces};
 use crate::query::finder::{Finder, Found};
 use crate::query::inquiry::Bodies;
-use crate::query::path::shortest;
+use crate::query::path::Search;
 use crate::rules::{Controller, Rules, Step};
 use crate::state::Engine;
 use crate::wake::reach::Route;
@@ -60,7 +61,10 @@ impl Trace {
     }
 }
 
-/// Traces one pair of objects, for any number of controllers.
+/// How two objects are connected apart from any watch.
+pub(super) type Connection = (Obstacle, Option<WakePath>);
+
+/// Traces one pair of objects.
 pub(super) struct Tracer<'e> {
     engine: &'e Engine,
     object: View<'e>,
@@ -69,8 +73,6 @@ pub(super) struct Tracer<'e> {
     target: Option<View<'e>>,
     /// What to say of it otherwise.
     absence: String,
-    /// How the two are connected apart from any watch, once that has been needed.
-    connection: Option<(Obstacle, Option<WakePath>)>,
     pub(super) truncated: bool,
 }
 
@@ -82,11 +84,15 @@ impl<'e> Tracer<'e> {
         absence: String,
     ) -> Self {
         let target = engine.graph.find(changed).filter(|it| it.exists());
-        Self { engine, object, changed, target, absence, connection: None, truncated: false }
+        Self { engine, object, changed, target, absence, truncated: false }
     }
 
-    /// The object must be one of `controller`'s.
-    pub(super) fn trace(&mut self, controller: &Controller) -> Trace {
+    /// The object must be one of `controller`'s. `connection` is found once, if it is needed.
+    pub(super) fn trace(
+        &mut self,
+        controller: &Controller,
+        connection: &mut Option<Connection>,
+    ) -> Trace {
         let mut trace = Trace::new();
         if self.object.is(self.changed) {
             trace.add_filtered(None, &[], Vec::from_iter(obstacles::own_filter(controller)));
@@ -99,10 +105,9 @@ impl<'e> Tracer<'e> {
         if trace.wakes == Wakes::Yes {
             (trace.obstacles, trace.doubts) = Default::default();
         } else if trace.obstacles.is_empty() {
-            let (obstacle, path) = self.connection.take().unwrap_or_else(|| self.connect());
+            let (obstacle, path) = connection.get_or_insert_with(|| self.connect());
             trace.last_resort = Some(obstacle.clone());
             trace.paths.extend(path.clone());
-            self.connection = Some((obstacle, path));
         }
         trace
     }
@@ -115,7 +120,7 @@ impl<'e> Tracer<'e> {
             return;
         }
         let finders: Vec<_> = via.iter().map(|it| Finder::of_type(self.engine, &it.edge)).collect();
-        let walk = Walk::forwards(via, &finders, self.object, self.target.map(|it| it.id));
+        let walk = Walk::forwards(via, &finders, self.object, self.target);
         self.truncated |= walk.truncated;
 
         if let Some(target) = self.target
@@ -171,29 +176,24 @@ impl<'e> Tracer<'e> {
                 && target.passes(&step.edge.to)
                 && graph.selecting_namespaces().any(|key| graph.key(key).edge == step.edge.id)
         };
-        walk.places.iter().any(|&(it, _)| if step.backwards { is_inside(it) } else { selects(it) })
+        walk.visits.iter().any(|&(it, _)| if step.backwards { is_inside(it) } else { selects(it) })
     }
 
     fn follow_reports(&self, controller: &Controller, trace: &mut Trace) {
         let finder = Finder::of_reports(self.engine, controller);
-        let mut reported = None;
-        finder.out_of(self.object, |found| {
-            reported = reported.or(found.names(self.changed).then_some(found))
-        });
-        if let Some(found) = reported {
+        if let Some(found) = finder.edge(self.object, self.target.ok_or(self.changed)) {
             let absent = self.target.is_none().then(|| obstacles::absent(&self.absence));
             trace.add_filtered(None, &[found], Vec::from_iter(absent));
         }
     }
 
-    fn connect(&mut self) -> (Obstacle, Option<WakePath>) {
+    fn connect(&mut self) -> Connection {
         let (finder, object) = (Finder::all(self.engine), self.object.identity());
         let mut truncated = false;
         for direction in [Direction::Forward, Direction::Backward] {
-            if let Some(trail) =
-                shortest(&finder, [&object, self.changed], direction, &mut truncated)
-            {
-                let edges: Vec<_> = trail.iter().map(|it| it.to_wire()).collect();
+            let mut search = Search::new(&finder, [&object, self.changed], direction);
+            truncated |= !search.step(&finder, &Budget::new(MAX_EDGES));
+            if let Some(edges) = search.edges(&finder, &mut truncated) {
                 let obstacle = obstacles::unfollowed(&object, self.changed, &edges, direction);
                 return (obstacle, Some(WakePath::new(None, edges)));
             }

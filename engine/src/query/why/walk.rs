@@ -4,21 +4,21 @@
 
 use foldhash::HashMap;
 
-use crate::graph::{ObjectId, View};
+use super::MAX_EDGES;
+use crate::graph::{Budget, ObjectId, View};
 use crate::query::finder::{Finder, Found};
-use crate::query::path::MAX_EDGES;
 use crate::rules::Step;
 
 /// An object at a position.
-pub(super) type Place = (ObjectId, usize);
+pub(super) type Visit = (ObjectId, usize);
 
 pub(super) struct Walk<'e> {
     /// Nearest first.
-    pub(super) places: Vec<(View<'e>, usize)>,
-    /// For each place but the first, the edge that led there and the place before.
-    came: HashMap<Place, Option<(Found<'e>, Place)>>,
-    /// The edges to absent objects, each with the place before it and the position after.
-    pub(super) dead_ends: Vec<(Found<'e>, Place, usize)>,
+    pub(super) visits: Vec<(View<'e>, usize)>,
+    /// For each visit but the first, the edge that led there and the visit before.
+    came: HashMap<Visit, Option<(Found<'e>, Visit)>>,
+    /// The edges to absent objects, each with the visit before it and the position after.
+    pub(super) dead_ends: Vec<(Found<'e>, Visit, usize)>,
     pub(super) truncated: bool,
 }
 
@@ -28,9 +28,9 @@ impl<'e> Walk<'e> {
         via: &[Step],
         finders: &'e [Finder<'e>],
         start: View<'e>,
-        goal: Option<ObjectId>,
+        goal: Option<View<'e>>,
     ) -> Self {
-        let goal = goal.map(|id| (id, via.len()));
+        let goal = goal.map(|it| (it, via.len()));
         Self::new(finders, (start, 0), goal, |position| {
             let again = position.checked_sub(1).filter(|&last| via[last].repeated);
             let steps = again.into_iter().chain((position < via.len()).then_some(position));
@@ -51,50 +51,56 @@ impl<'e> Walk<'e> {
     fn new(
         finders: &'e [Finder<'e>],
         start: (View<'e>, usize),
-        goal: Option<Place>,
+        goal: Option<(View<'e>, usize)>,
         moves: impl Fn(usize) -> Vec<(usize, bool, usize)>,
     ) -> Self {
         let came = [((start.0.id, start.1), None)].into_iter().collect();
-        let mut walk = Self { places: vec![start], came, dead_ends: Vec::new(), truncated: false };
-        let (mut next, mut met) = (0, 0);
-        while let Some(&(object, position)) = walk.places.get(next)
-            && goal.is_none_or(|goal| !walk.has(goal))
-        {
-            if met >= MAX_EDGES {
-                walk.truncated = true;
-                break;
-            }
+        let mut walk = Self { visits: vec![start], came, dead_ends: Vec::new(), truncated: false };
+        let (mut next, budget) = (0, Budget::new(MAX_EDGES));
+        let is_over = |walk: &Self| goal.is_some_and(|(it, position)| walk.has((it.id, position)));
+        while let Some(&(object, position)) = walk.visits.get(next).filter(|_| !is_over(&walk)) {
             for (step, inwards, arrival) in moves(position) {
-                finders[step].hop(Ok(object), inwards, |found| {
-                    met += 1;
+                let mut meet = |found: Found<'e>| {
                     let Some(far) = found.beyond(object.id) else {
                         return walk.dead_ends.push((found, (object.id, position), arrival));
                     };
                     walk.came.entry((far.id, arrival)).or_insert_with(|| {
-                        walk.places.push((far, arrival));
+                        walk.visits.push((far, arrival));
                         Some((found, (object.id, position)))
                     });
+                };
+                // The goal may be one of more neighbours than the budget allows for.
+                let direct = goal.filter(|it| it.1 == arrival).and_then(|(goal, _)| {
+                    let (from, to) = if inwards { (goal, object) } else { (object, goal) };
+                    finders[step].edge(from, Ok(to))
                 });
+                match direct {
+                    Some(found) => meet(found),
+                    None => {
+                        walk.truncated |= !finders[step].hop(Ok(object), inwards, &budget, meet)
+                    }
+                }
             }
             next += 1;
         }
+        walk.truncated &= !is_over(&walk);
         walk
     }
 
-    pub(super) fn has(&self, place: Place) -> bool {
-        self.came.contains_key(&place)
+    pub(super) fn has(&self, visit: Visit) -> bool {
+        self.came.contains_key(&visit)
     }
 
     pub(super) fn at(&self, position: usize) -> impl Iterator<Item = View<'e>> {
-        self.places.iter().filter(move |place| place.1 == position).map(|place| place.0)
+        self.visits.iter().filter(move |visit| visit.1 == position).map(|visit| visit.0)
     }
 
-    /// The edges from the start to a place that the walk has.
-    pub(super) fn trail(&self, mut place: Place) -> Vec<Found<'e>> {
+    /// The edges from the start to a visit that the walk has.
+    pub(super) fn trail(&self, mut visit: Visit) -> Vec<Found<'e>> {
         let mut trail = Vec::new();
-        while let Some((found, before)) = self.came[&place] {
+        while let Some((found, before)) = self.came[&visit] {
             trail.push(found);
-            place = before;
+            visit = before;
         }
         trail.reverse();
         trail

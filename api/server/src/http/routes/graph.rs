@@ -61,7 +61,7 @@ pub(super) async fn objects(State(api): State<Api>, params: Params) -> Reply<Lis
         Some(_) => api.service.blind_spots(vec![filter.clone()], Vec::new()).await?,
         None => Vec::new(),
     };
-    let mut list = api.service.query(move |engine| engine.objects(&filter, &page)).await?;
+    let mut list = api.service.inquire(move |engine| engine.objects(&filter, &page)).await?;
     list.blind = blind;
     Ok(Json(list))
 }
@@ -124,7 +124,7 @@ async fn edges(api: Api, object: ObjectRef, mut walk: Walk, params: Params) -> R
     (walk.edge_type, walk.kind) = (params.string("type")?, params.kind()?);
     let (page, fields) = (params.page()?, params.flag("fields")?);
     let blind = blind_spots(&api, &object, &walk).await?;
-    let mut list = api.service.query(move |engine| engine.edges(&object, &walk, &page)).await?;
+    let mut list = api.service.inquire(move |engine| engine.edges(&object, &walk, &page)).await?;
     api.service.qualify_targets(list.items.iter_mut().map(|it| (&it.to, &mut it.target)));
     if fields {
         list.items = api.service.with_fields(list.items).await?;
@@ -169,8 +169,7 @@ pub(super) async fn dependent_groups(
 
 async fn groups(api: Api, object: ObjectRef, walk: Walk, params: Params) -> Reply<List<EdgeGroup>> {
     let (page, blind) = (params.page()?, blind_spots(&api, &object, &walk).await?);
-    let mut list =
-        api.service.query(move |engine| engine.edge_groups(&object, &walk, &page)).await?;
+    let mut list = api.service.edge_groups(object, walk, page).await?;
     list.blind = blind;
     Ok(Json(list))
 }
@@ -204,7 +203,7 @@ pub(super) async fn missing(State(api): State<Api>, params: Params) -> Reply<Lis
     let (filter, all, page) = (filter(&params)?, params.flag("all")?, params.page()?);
     let fields = params.flag("fields")?;
     let blind = api.service.blind_spots(vec![filter.clone()], vec![Walk::dependencies()]).await?;
-    let mut list = api.service.query(move |engine| engine.missing(&filter, all, &page)).await?;
+    let mut list = api.service.inquire(move |engine| engine.missing(&filter, all, &page)).await?;
     api.service.qualify_targets(list.items.iter_mut().map(|it| (&it.to, &mut it.target)));
     list.items.retain(|it| all || it.target == TargetState::Missing);
     if fields {

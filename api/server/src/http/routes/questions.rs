@@ -105,8 +105,7 @@ pub(super) async fn queue(
     let state =
         params.choice("state", &[("ready", Ready), ("delayed", Delayed), ("leased", Leased)])?;
     let (cluster, page) = (params.clusters("*")?.map(str::to_owned), params.page()?);
-    let list =
-        api.service.query(move |engine| engine.queued(&name, cluster.as_deref(), state, &page));
+    let list = api.service.queued(name, cluster, state, page);
     Ok(Json(list.await?))
 }
 
@@ -346,7 +345,7 @@ fn text(content_type: &'static str, text: String) -> Response {
 pub(super) async fn hot(State(api): State<Api>, params: Params) -> Reply<Hot> {
     let (controller, window) = (params.string("controller")?, params.duration("window")?);
     let limit = params.count("limit", 20)?;
-    let hot = api.service.query_at(move |engine, now| {
+    let hot = api.service.inquire_at(move |engine, now| {
         let since = window.map_or(Time::default(), |window| now.before(window));
         engine.hot(controller.as_deref(), since, limit)
     });

@@ -76,7 +76,7 @@ fn ingest(engine: &mut Engine, round: Vec<(usize, Event)>) -> Result<Vec<Danglin
     engine.ingest(events, Time::default())?;
 
     // With `all`, since a kind of which the input has no object is only `unknown` to the engine.
-    let mut edges = engine.missing(&ObjectFilter::default(), true, &whole())?.items;
+    let mut edges = engine.missing(&ObjectFilter::default(), true, &whole())?.answer(engine).items;
     edges.retain(|edge| !edge.optional && sources.contains_key(&edge.from));
     let mut ids = HashMap::new();
     for edge in &edges {
