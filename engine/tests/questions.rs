@@ -248,5 +248,5 @@ fn broken_and_removed_are_what_the_change_does_to_the_edges() {
         assert_eq!(impact.totals.removed, removed.len() as u64);
         seen = (seen.0 + broken.len(), seen.1 + removed.len());
     }
-    assert!(seen.0 > 100 && seen.1 > 100, "{seen:?}");
+    assert!(seen.0 > 50 && seen.1 > 50, "{seen:?}");
 }

@@ -96,9 +96,8 @@ impl Before {
         let mut losses = HashMap::default();
         for from in sources.into_iter().map(|id| graph.view(id)) {
             let lost = losses.entry(self.keys_at_stake(&finder, from));
-            for (&(to, edge), &optional) in
-                &*lost.or_insert_with_key(|it| self.losses(graph, &finder, it))
-            {
+            let lost = lost.or_insert_with_key(|keys| self.losses(graph, &finder, keys));
+            for (&(to, edge), &optional) in lost.iter() {
                 match awaiting.get(&(from.id, to, edge)) {
                     None if to != from.id => {
                         impact.totals.removed += 1;
