@@ -4,6 +4,7 @@
 //! an edge costs at most a logarithm of the degree of either end.
 
 mod candidates;
+mod cursor;
 mod index;
 mod keys;
 mod lookup;
@@ -16,6 +17,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use foldhash::HashMap;
+pub(crate) use cursor::{Budget, Cursor};
 use index::{Index, Place, Token};
 pub(crate) use keys::KeyId;
 use keys::Keys;

@@ -91,11 +91,8 @@ impl Service {
             let (preparer, _share) = (service.preparer().await, share);
             let preparer = if is_admin { preparer } else { preparer.blinded() };
             let events = service.compute(move || Ok(preparer.events(&cluster, &bytes)?)).await?;
-            let (gate, events) = service.enter_gate(events).await?;
-            let tried = service.0.pipeline.submit(Lane::Query, |engine, _| engine.dry_run(events));
-            let tried = tried.await?;
-            drop(gate);
-            Ok(tried.durable().await??)
+            let (_, events) = service.enter_gate(events).await?;
+            service.inquire(|engine| Ok(engine.dry_run(events))).await?.map_err(Error::from)
         })
         .await
     }

@@ -122,8 +122,7 @@ pub(super) async fn queue(
 ) -> Reply<List<Queued>> {
     let cluster = one_or_all(cluster.as_deref().unwrap_or("*"))?.map(str::to_owned);
     let page = paging.page();
-    let list =
-        api.service.query(move |engine| engine.queued(&name, cluster.as_deref(), state, &page));
+    let list = api.service.queued(name, cluster, state, page);
     Ok(Json(list.await?))
 }
 
@@ -435,7 +434,7 @@ pub(super) async fn hot(
     State(api): State<Api>,
     Query(HotQuery { controller, window, limit }): Query<HotQuery>,
 ) -> Reply<Hot> {
-    let hot = api.service.query_at(move |engine, now| {
+    let hot = api.service.inquire_at(move |engine, now| {
         let since = window.map_or(Time::default(), |window| now.before(window));
         engine.hot(controller.as_deref(), since, limit.unwrap_or(20))
     });

@@ -81,7 +81,7 @@ impl Graph {
 
     async fn missing(&self) -> Result<Vec<Edge>> {
         // With `all`, since a kind of which the input has no object is only `unknown` to the engine.
-        let edges = self.service.query(|it| it.missing(&ObjectFilter::default(), true, &whole()));
+        let edges = self.service.inquire(|it| it.missing(&ObjectFilter::default(), true, &whole()));
         Ok(edges.await?.items)
     }
 
@@ -90,7 +90,7 @@ impl Graph {
         for object in round.keys() {
             let (object, walk) = (object.clone(), walk.clone());
             edges.extend(
-                self.service.query(move |it| it.edges(&object, &walk, &whole())).await?.items,
+                self.service.inquire(move |it| it.edges(&object, &walk, &whole())).await?.items,
             );
         }
         Ok(edges)
