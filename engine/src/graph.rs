@@ -16,8 +16,8 @@ mod set;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use foldhash::HashMap;
 pub(crate) use cursor::{Budget, Cursor};
+use foldhash::HashMap;
 use index::{Index, Place, Token};
 pub(crate) use keys::KeyId;
 use keys::Keys;

@@ -62,8 +62,9 @@ pub struct Service(Arc<Inner>);
 
 /// Locks are taken in the order of their fields.
 struct Inner {
-    /// The rules in force. A change holds the lock from reading them to replacing them.
-    rules: Mutex<Arc<Rules>>,
+    /// The rules in force. A change holds the lock from reading them to replacing them, and a
+    /// question that must see one set of rules holds it shared.
+    rules: RwLock<Arc<Rules>>,
     /// Held while a snapshot is applied or a cluster forgotten. Two snapshots that interleaved
     /// would delete each other's items.
     sweep: Mutex<()>,
@@ -123,7 +124,7 @@ impl Service {
         let timed = metrics.timed(store.clone());
         Ok(Self(Arc::new(Inner {
             gate: RwLock::new(Preparer::new(rules.clone(), digest_key)),
-            rules: Mutex::new(rules),
+            rules: RwLock::new(rules),
             sweep: Mutex::default(),
             processors: Arc::new(Semaphore::new(processors)),
             admission: Admission::new(INGEST_BUDGET),

@@ -2,7 +2,7 @@
 
 use super::index::{Place, Token};
 use super::{Graph, ObjectId, View, keys};
-use crate::model::{EdgeId, Key, Kind};
+use crate::model::{EdgeId, End, Key, Kind};
 
 impl Graph {
     /// All that `key` may pick, unless they are more than `most`.
@@ -38,6 +38,19 @@ impl Graph {
         let mut found = Vec::new();
         self.index.overlapping(Token::kind(kind), place, |id| found.push(ObjectId(id)));
         found
+    }
+
+    /// How many objects are at an end that names its kinds.
+    pub(crate) fn count(&self, end: &End) -> usize {
+        let of_kind = |kind| self.candidates_of_kind(kind, end.cluster.as_deref(), None);
+        let takes_all = end.condition.is_none()
+            && end.labels.requirements().is_empty()
+            && end.cluster.is_none();
+        end.kinds
+            .iter()
+            .flat_map(of_kind)
+            .filter(|&id| takes_all || self.view(id).passes(end))
+            .count()
     }
 
     /// The objects that have a key equal to this one.

@@ -83,10 +83,6 @@ impl Keys {
         self.pool[id.0].data.sources.range(first..=ObjectId(u32::MAX))
     }
 
-    pub(super) fn find(&self, key: &Key) -> Option<KeyId> {
-        self.pool.find(key).map(KeyId)
-    }
-
     pub(super) fn has_source(&self, id: KeyId, source: ObjectId) -> bool {
         self.pool[id.0].data.sources.range(source..=source).next().is_some()
     }

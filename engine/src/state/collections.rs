@@ -11,7 +11,7 @@ use crate::graph::Collection;
 use crate::model::{Kind, Str};
 
 /// Reads as a map from each collection to its versions. No set in the indexes is empty.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Collections {
     received: HashMap<Collection, Received>,
     by_cluster: HashMap<Str, BTreeSet<Arc<Collection>>>,

@@ -6,6 +6,7 @@ use wakegraph_protocol::{
     DeliveryOutcome, Outcome, Reason, ReconcileRequest, ReconcileResult, ResultsReply, WakeRequest,
 };
 
+use super::fan_outs::Wake;
 use super::grant::{Grant, LeaseId};
 use super::reports::{Began, Finding, Report};
 use super::{ControllerState, Engine, work_mut};
@@ -13,6 +14,7 @@ use crate::graph::ObjectId;
 use crate::model::{Error, Identity, Time};
 use crate::queue::history::{End, Record};
 use crate::queue::{Cause, Ending, Notes, Priority, Worker};
+use crate::wake::fan_out::Audience;
 
 /// How many deadlines one [`Engine::advance`] handles, shared among the controllers that have any.
 const DEADLINES_PER_TURN: usize = 1024;
@@ -161,25 +163,31 @@ impl Engine {
         let named: Vec<_> = request.objects.iter().map(Identity::from).collect();
         named.iter().try_for_each(|object| self.check_kind(controller, object))?;
         let queue = work.registration.queue;
-        let all = if request.all { work.objects(&self.graph) } else { Vec::new() };
-        let mut ids: Vec<_> = all.into_iter().map(|object| object.id).collect();
-        let named: Vec<_> = named.iter().map(|object| self.find_or_add(object)).collect();
-        ids.extend(&named);
-        ids.sort_unstable();
-        ids.dedup();
-        self.wake_each(
-            controller,
-            &ids,
-            Priority::Ordinary,
-            &Notes::of(Cause::bare(Reason::Manual)),
-            now,
-        );
+        let rule = work.rule.clone();
+        let mut named: Vec<_> = named.iter().map(|object| self.find_or_add(object)).collect();
+        named.sort_unstable();
+        named.dedup();
+        let wake =
+            Wake { reroutes: false, ..Wake::bare(Priority::Ordinary, Cause::bare(Reason::Manual)) };
+        self.wake_each(controller, &named, wake.priority, &wake.notes, now);
+        let is_among_all =
+            |id: &&ObjectId| request.all && self.graph.view(**id).passes(&rule.objects);
+        let mut woken = named.len() - named.iter().filter(is_among_all).count();
+        if request.all {
+            woken += self.graph.count(&rule.objects);
+            self.fan_out(
+                &rule,
+                (Audience::All { cluster: None }, wake),
+                &mut { self.effort.slice },
+                now,
+            );
+        }
         for id in named {
             // Someone asked for it by name, so the limit on deleted objects must not drop it.
             self.membership.mark_known(id, queue);
             self.reap(id);
         }
-        Ok(ids.len() as u64)
+        Ok(woken as u64)
     }
 
     fn find_or_add(&mut self, object: &Identity) -> ObjectId {

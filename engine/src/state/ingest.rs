@@ -114,8 +114,6 @@ impl Engine {
         Ok(reply)
     }
 
-    }
-
     pub(crate) fn check_plans(&self, events: &[Event]) -> Result<(), Error> {
         let is_current = |event: &Event| {
             let plan = || self.rules.plan_fingerprint(&event.identity.kind);

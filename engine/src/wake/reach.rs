@@ -74,12 +74,8 @@ impl Route<'_> {
         Some(walk)
     }
 
-    /// The controller's objects from which the path reaches any of `starts` at `position`.
-    pub(crate) fn backwards(self, graph: &Graph, starts: &[ObjectId], position: usize) -> Objects {
-        self.backwards_within(graph, starts, position, usize::MAX).unwrap_or_default()
-    }
-
-    /// The same, unless the walk meets more than `most` objects.
+    /// The controller's objects from which the path reaches any of `starts` at `position`, unless
+    /// the walk meets more than `most` objects.
     pub(crate) fn backwards_within(
         self,
         graph: &Graph,

@@ -101,8 +101,14 @@ impl Service {
 
     /// Wakes objects by hand, and says how many.
     pub async fn wake(&self, controller: String, wake: WakeRequest) -> Result<u64, Error> {
-        let pipeline = &self.0.pipeline;
-        pipeline.call(Lane::Ingest, move |engine, now| engine.wake(&controller, &wake, now)).await
+        let (pipeline, all) = (&self.0.pipeline, wake.all);
+        let woken = pipeline
+            .call(Lane::Ingest, move |engine, now| engine.wake(&controller, &wake, now))
+            .await?;
+        if all {
+            self.await_fan_outs(None).await?;
+        }
+        Ok(woken)
     }
 
     async fn lease(&self, name: Arc<str>, take: Take) -> Result<Vec<Grant>, Error> {

@@ -91,6 +91,7 @@ impl Service {
             let (preparer, _share) = (service.preparer().await, share);
             let preparer = if is_admin { preparer } else { preparer.blinded() };
             let events = service.compute(move || Ok(preparer.events(&cluster, &bytes)?)).await?;
+            let _rules = service.0.rules.read().await;
             let (_, events) = service.enter_gate(events).await?;
             service.inquire(|engine| Ok(engine.dry_run(events))).await?.map_err(Error::from)
         })

@@ -201,7 +201,7 @@ impl Service {
 
     async fn try_proposal(&self, proposal: Proposal, limit: usize) -> Result<Impact, Error> {
         // The rules must not change between the two halves.
-        let _gate = self.0.gate.read().await;
+        let _rules = self.0.rules.read().await;
         let change = self.inquire(|engine| Ok(engine.suppose(proposal))).await?;
         let blind = self.blind_spots(change.subjects(), vec![Walk::dependents()]).await?;
         let mut impact = self.inquire(move |engine| engine.impact(change, limit)).await?;

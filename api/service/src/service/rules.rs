@@ -24,7 +24,7 @@ impl Service {
     /// Creates or replaces the rules in `body`, all or none. A dry run only says what would change.
     pub async fn apply_rules(&self, body: Bytes, dry_run: bool) -> Result<RulesReply, Error> {
         self.detach(|service| async move {
-            let mut current = service.0.rules.lock().await;
+            let mut current = service.0.rules.write().await;
             let base = Arc::clone(&current);
             let change = service.compute(move || Ok(base.apply(&body)?)).await?;
             if !service.0.options.allow_nudge {
@@ -55,7 +55,7 @@ impl Service {
         without: fn(&Rules, &str) -> Result<Rules, RuleError>,
     ) -> Result<RulesReply, Error> {
         self.detach(|service| async move {
-            let mut current = service.0.rules.lock().await;
+            let mut current = service.0.rules.write().await;
             let rules = Arc::new(without(&current, &name)?);
             let mut reply = RulesReply::default();
             reply.warn(current.overridden_in(&rules));
@@ -71,7 +71,7 @@ impl Service {
     /// Brings stored facts up to date, in case this release has other built-in edge types than
     /// the one that wrote them.
     pub(super) async fn refresh_rules(&self) -> Result<(), Error> {
-        let mut current = self.0.rules.lock().await;
+        let mut current = self.0.rules.write().await;
         let rules = Arc::clone(&current);
         for warning in self.install(&mut current, rules).await? {
             tracing::warn!("{warning}");

@@ -264,7 +264,10 @@ impl Neighbourhood {
     /// A Namespace's labels make and break the edges from these keys to the objects in it.
     fn cross_namespace_selectors(&mut self, graph: &Graph, namespace: &Identity, budget: &Budget) {
         let proposed = std::mem::take(&mut self.selecting);
-        let keys = graph.selecting_namespaces().map(|key| graph.key(key)).chain(&proposed);
+        let keys = graph
+            .selecting_namespaces(&namespace.cluster)
+            .map(|key| graph.key(key))
+            .chain(&proposed);
         for key in keys.filter(|it| it.cluster.as_ref().is_none_or(|it| *it == namespace.cluster)) {
             let cluster = Some(namespace.cluster.clone());
             let inside = Namespaces::One(namespace.name.as_str().into());

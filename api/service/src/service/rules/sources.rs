@@ -17,7 +17,7 @@ pub(in crate::service) struct SourceErrors(Mutex<BTreeMap<RuleSource, String>>);
 impl Service {
     /// The rules in force. Every change gives a new `Arc`.
     pub async fn current_rules(&self) -> Arc<Rules> {
-        Arc::clone(&*self.0.rules.lock().await)
+        Arc::clone(&*self.0.rules.write().await)
     }
 
     /// Replaces the rules of some sources, as [`Rules::update`] does, and says how each fared.
@@ -31,7 +31,7 @@ impl Service {
         let forbid_nudges = (!self.0.options.allow_nudge).then_some(NEEDS_ALLOW_NUDGE);
         let policy = UpdatePolicy { may_delete, forbid_nudges };
         self.detach(|service| async move {
-            let mut current = service.0.rules.lock().await;
+            let mut current = service.0.rules.write().await;
             let outcomes = loop {
                 let (base, offered) = (Arc::clone(&current), updates.clone());
                 let updated = service.compute(move || Ok(base.update(&offered, policy))).await?;
