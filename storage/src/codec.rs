@@ -23,6 +23,7 @@ fn config<const LIMIT: usize>() -> impl Config {
     config::standard().with_limit::<LIMIT>()
 }
 
+#[cfg(feature = "sled")]
 pub(crate) fn encode<T: Serialize + ?Sized>(record: &T) -> Result<Vec<u8>, String> {
     let mut bytes = Vec::new();
     encode_into(record, &mut bytes).map(|_| bytes)

@@ -1,7 +1,7 @@
 //! Why a store could not be opened, read or written.
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use crate::FORMAT_VERSION;
 
@@ -72,9 +72,13 @@ pub enum Error {
     Stopped(String),
 }
 
+#[cfg(any(feature = "postgres", feature = "sled"))]
 impl Error {
     /// Says what an I/O error interrupted, for `map_err`.
-    pub(crate) fn io(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self {
+    pub(crate) fn io(
+        action: &'static str,
+        path: &std::path::Path,
+    ) -> impl FnOnce(io::Error) -> Self {
         move |cause| Self::Io { action, path: path.to_owned(), cause }
     }
 }

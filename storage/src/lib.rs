@@ -15,7 +15,9 @@ mod bodies;
 mod codec;
 mod error;
 mod memory_store;
+#[cfg(feature = "postgres")]
 mod postgres_store;
+#[cfg(feature = "sled")]
 mod sled_store;
 mod store;
 
@@ -24,7 +26,9 @@ pub use bodies::Bodies;
 pub use codec::decode;
 pub use error::Error;
 pub use memory_store::MemoryStore;
+#[cfg(feature = "postgres")]
 pub use postgres_store::{Database, PostgresStore};
+#[cfg(feature = "sled")]
 pub use sled_store::SledStore;
 pub use store::{Store, Table, Visitor};
 

@@ -150,8 +150,6 @@ impl Store for SledStore {
         if batch.is_empty() {
             return Ok(());
         }
-        #[cfg(debug_assertions)]
-        panics::if_a_test_asks(&batch);
         let commits = witness.commits() + 1;
         let mut commit = || {
             batch.check()?;

@@ -49,11 +49,13 @@ impl Table {
     ];
 
     /// Whether the keys are object ids: dense, reused `u32`s, as four big-endian bytes.
+    #[cfg(feature = "sled")]
     pub(crate) fn is_keyed_by_id(self) -> bool {
         matches!(self, Self::Shapes | Self::States | Self::Bodies | Self::Statuses)
     }
 
     /// Whether it is one of those that take nearly all the bytes written.
+    #[cfg(feature = "sled")]
     pub(crate) fn is_busy(self) -> bool {
         matches!(self, Self::Queues | Self::Bodies | Self::Statuses)
     }

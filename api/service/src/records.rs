@@ -48,12 +48,6 @@ impl Sink for Changes {
     }
 
     fn put_body(&mut self, id: u32, body: Body) {
-        // Lets a test see what a panic on the engine thread does. No release build has this.
-        #[cfg(debug_assertions)]
-        assert!(
-            std::env::var_os("WAKEGRAPH_TEST_PANIC").is_none_or(|it| it != "engine"),
-            "a test asked for a panic"
-        );
         self.bodies.push((id, Some(body)));
     }
 

@@ -14,11 +14,3 @@ pub(super) fn as_damage<T>(
         Err(Error::Damaged(format!("sled cannot recover {}; restore a backup", dir.display())))
     })
 }
-
-/// Lets a test see what a panic in a commit does to the program. No release build has this.
-#[cfg(debug_assertions)]
-pub(super) fn if_a_test_asks(batch: &crate::Batch) {
-    let asked = std::env::var_os("WAKEGRAPH_TEST_PANIC").is_some_and(|it| it == "committer");
-    let has_body = batch.writes(crate::Table::Bodies).next().is_some();
-    assert!(!(asked && has_body), "a test asked for a panic");
-}

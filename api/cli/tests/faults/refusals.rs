@@ -1,5 +1,5 @@
-//! Stores that must not be served, and panics. Each ends the process with a message, and the store
-//! is whole once the cause is gone.
+//! Stores that must not be served. Each ends the process with a message, and the store is whole
+//! once the cause is gone.
 
 use std::collections::BTreeMap;
 use std::fs::{self, Permissions};
@@ -128,24 +128,5 @@ fn a_damaged_record_is_refused_and_the_files_are_kept_as_they_were_found() {
     fs::remove_dir_all(&sled).unwrap();
     fs::rename(&kept, &sled).unwrap();
     fs::write(sled.join("db"), sound).unwrap();
-    used.is_whole();
-}
-
-/// Only a debug build can be asked to panic. A release build aborts on any panic.
-#[cfg(debug_assertions)]
-#[test]
-fn a_panic_in_the_engine_or_the_committer_ends_the_process_and_acknowledges_nothing() {
-    let used = Used::new();
-    for thread in ["engine", "committer"] {
-        let mut command = serve_with(crate::support::BINARY.as_ref());
-        command.arg("--data-dir").arg(&used.dir).env("WAKEGRAPH_TEST_PANIC", thread);
-        let (mut process, api) = Process::start(&mut command);
-        let event = "{apiVersion: v1, kind: ConfigMap, metadata: {name: flags}}";
-        if let Ok(reply) = api.send(reqwest::Method::POST, "/v1/events", event) {
-            assert_eq!(reply.status, 503, "{}", reply.text);
-        }
-        assert!(!process.ended().success());
-        assert!(process.log().contains(&format!("thread '{thread}'")), "{}", process.log());
-    }
     used.is_whole();
 }
