@@ -7,6 +7,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use http::Uri;
+use kube::{Client, Config};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::runtime::Handle;
@@ -25,11 +27,18 @@ const PATIENCE: Duration = Duration::from_secs(60);
 
 pub(crate) struct Connector {
     watched: Watched,
-    origin: Origin,
+    access: Access,
     /// The context that the user asked for by name.
     context: Option<String>,
     /// A plugin's credentials, and what they are for. They outlast a connection.
     plugin: Mutex<Option<(Value, Arc<Credentials>)>>,
+}
+
+/// How a cluster is reached.
+pub(crate) enum Access {
+    Kubeconfig(Origin),
+    /// A client that knows its server and credentials.
+    Client(Client),
 }
 
 /// Where a connection leads.
@@ -42,34 +51,48 @@ pub(crate) struct Target {
 }
 
 impl Connector {
-    pub(crate) fn new(watched: Watched, origin: Origin, context: Option<String>) -> Self {
-        Self { watched, origin, context, plugin: Mutex::default() }
+    pub(crate) fn new(watched: Watched, access: Access, context: Option<String>) -> Self {
+        Self { watched, access, context, plugin: Mutex::default() }
     }
 
     /// Makes a new client, so with no connection that may have died. Until [`bind`](Self::bind)
     /// has succeeded, use it only to find out which cluster answers.
     pub(crate) async fn connect(&self) -> Result<(Api, Target), Fault> {
+        match &self.access {
+            Access::Kubeconfig(origin) => self.connect_by(origin).await,
+            Access::Client(client) => {
+                let config = Config::new(Uri::from_static("http://client"));
+                let endpoint = Endpoint { context: None, config, proxy_url: None };
+                let transport = Transport::of_client(client.clone());
+                let api = Api::new(&endpoint, transport, Arc::new(Credentials::none()));
+                Ok((api, self.target(&endpoint)))
+            }
+        }
+    }
+
+    async fn connect_by(&self, origin: &Origin) -> Result<(Api, Target), Fault> {
         let bound = self.watched.binding().await?;
-        let (origin, context) = (self.origin.clone(), self.context.clone());
+        let (read, context) = (origin.clone(), self.context.clone());
         let (endpoint, transport) = on_own_thread(move || {
-            let endpoint = origin.endpoint(context.as_deref(), bound.as_ref())?;
-            let transport = Transport::new(&endpoint).map_err(|why| origin.blame(&why))?;
+            let endpoint = read.endpoint(context.as_deref(), bound.as_ref())?;
+            let transport = Transport::new(&endpoint).map_err(|why| read.blame(&why))?;
             Ok((endpoint, transport))
         })
         .await?;
-        let target = Target {
-            context: endpoint.context.clone(),
-            server: endpoint.server(),
-            is_explicit: self.context.is_some(),
-        };
+        let target = self.target(&endpoint);
         // A cluster that is down at the start keeps its name too.
         let first = target.binding(None);
         self.watched
             .rebind(|bound| bound.filter(|it| it.cluster_id.is_some()).unwrap_or(first))
             .await?;
         let credentials = self.credentials(&endpoint);
-        credentials.current().await.map_err(|why| Fault::Unusable(self.origin.blame(&why)))?;
+        credentials.current().await.map_err(|why| Fault::Unusable(origin.blame(&why)))?;
         Ok((Api::new(&endpoint, transport, credentials), target))
+    }
+
+    fn target(&self, endpoint: &Endpoint) -> Target {
+        let (context, server) = (endpoint.context.clone(), endpoint.server());
+        Target { context, server, is_explicit: self.context.is_some() }
     }
 
     /// Records which cluster has answered, or fails if the name belongs to another.

@@ -58,6 +58,12 @@ impl Credentials {
         Self { user: Arc::new(user), last: Mutex::default() }
     }
 
+    /// For a client that authenticates itself.
+    pub(crate) fn none() -> Self {
+        let loaded = Loaded { at: Instant::now(), outcome: Ok(Arc::default()) };
+        Self { user: Arc::default(), last: Mutex::new(Some(loaded)) }
+    }
+
     pub(crate) async fn current(&self) -> Result<Arc<Credential>, String> {
         let mut last = self.last.lock().await;
         if let Some(loaded) = last.as_ref().filter(|loaded| loaded.is_fresh()) {

@@ -11,7 +11,7 @@ use wakegraph_protocol::DEFAULT_CLUSTER;
 use wakegraph_service::{Service, Watched};
 
 use crate::cluster::Cluster;
-use crate::connector::Connector;
+use crate::connector::{Access, Connector};
 use crate::origin::Origin;
 use crate::task::Task;
 use crate::{Options, directory};
@@ -69,6 +69,20 @@ pub async fn start(service: &Service, mut options: Options) -> Result<Clusters, 
     }
     fleet.apply(scan).await;
     Ok(Clusters(Some(Task::spawn(&CancellationToken::new(), |stop| fleet.run(stop)))))
+}
+
+/// Starts to watch one cluster through `client`, whose server may be in this process. Of `options`,
+/// only those that say what to watch count.
+pub fn start_with_client(
+    service: &Service,
+    name: &str,
+    client: kube::Client,
+    options: Options,
+) -> Result<Clusters, Error> {
+    let watched = service.watch_cluster(name).map_err(|error| Error(error.to_string()))?;
+    let cluster = Cluster::new(service, &watched, &Arc::new(options));
+    let connector = Connector::new(watched, Access::Client(client), None);
+    Ok(Clusters(Some(Task::spawn(&CancellationToken::new(), |stop| cluster.run(connector, stop)))))
 }
 
 /// Finds the mistakes that would fail [`start`], and asks no cluster. This blocks.
@@ -247,7 +261,8 @@ impl Fleet {
         if member.running.is_none() {
             let cluster = Cluster::new(&self.service, &member.watched, &self.options);
             let context = self.options.context(&name).map(str::to_owned);
-            let connector = Connector::new(member.watched.clone(), origin.clone(), context);
+            let access = Access::Kubeconfig(origin.clone());
+            let connector = Connector::new(member.watched.clone(), access, context);
             let task = Task::spawn(&self.stop, |stop| cluster.run(connector, stop));
             member.running = Some((origin, task));
         }

@@ -38,5 +38,5 @@ mod transport;
 mod versions;
 mod watcher;
 
-pub use fleet::{Clusters, Error, check, start};
+pub use fleet::{Clusters, Error, check, start, start_with_client};
 pub use options::Options;

@@ -27,10 +27,15 @@ use crate::proxy;
 
 pub(crate) struct Transport {
     client: Client,
-    dialer: Dialer,
-    /// The connections, and the client certificate that they were made with.
-    pool: Mutex<(Arc<Pool>, Option<Arc<CertifiedKey>>)>,
+    /// `None` if the client makes its own.
+    connections: Option<Connections>,
     gzip: bool,
+}
+
+struct Connections {
+    dialer: Dialer,
+    /// The open ones, and the client certificate that they were made with.
+    pool: Mutex<(Arc<Pool>, Option<Arc<CertifiedKey>>)>,
 }
 
 impl Transport {
@@ -45,16 +50,20 @@ impl Transport {
             .option_layer(config.auth_layer().map_err(|error| describe(&error))?)
             .layer(config.extra_headers_layer().map_err(|error| describe(&error))?)
             .service_fn(send_by_pool);
+        let pool = Mutex::new((Arc::new(Pool::new(dialer.clone())), None));
         Ok(Self {
             client: Client::new(service, config.default_namespace),
-            pool: Mutex::new((Arc::new(Pool::new(dialer.clone())), None)),
-            dialer,
+            connections: Some(Connections { dialer, pool }),
             gzip: !config.disable_compression,
         })
     }
 
+    pub(crate) fn of_client(client: Client) -> Self {
+        Self { client, connections: None, gzip: false }
+    }
+
     pub(crate) fn pings(&self) -> bool {
-        self.pool.lock().0.pings()
+        self.connections.as_ref().is_some_and(|it| it.pool.lock().0.pings())
     }
 
     pub(crate) async fn send(
@@ -68,10 +77,14 @@ impl Transport {
         if self.gzip {
             request.headers_mut().insert(ACCEPT_ENCODING, HeaderValue::from_static("gzip"));
         }
-        request.extensions_mut().insert(self.pool_for(credential));
+        if let Some(connections) = &self.connections {
+            request.extensions_mut().insert(connections.pool_for(credential));
+        }
         Ok(unlogged(self.client.send(request)).await?)
     }
+}
 
+impl Connections {
     /// A renewed certificate needs new connections. The old ones last as long as their streams.
     fn pool_for(&self, credential: &Credential) -> Arc<Pool> {
         let (pool, identity) = &mut *self.pool.lock();

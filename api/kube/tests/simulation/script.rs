@@ -1,0 +1,257 @@
+//! What happens in a simulation, as its seed draws it.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::time::Duration;
+
+use fastrand::Rng;
+
+use crate::cluster::Weather;
+use crate::objects::{Key, Kind, NAMES};
+use crate::rules::{Controller, Pacing};
+
+/// A script has this many rounds, each of which ends at rest.
+const ROUNDS: usize = 3;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Step {
+    /// Writes an object, perhaps with another target.
+    Put(Key, Option<u8>),
+    /// Changes an object in a way that no reconcile depends on.
+    Touch(Key),
+    Delete(Key),
+    Wait(Duration),
+
+    Weather(Kind, Weather),
+    CutWatches(Kind),
+    Compact(Kind),
+    Outage(bool),
+    Install(Kind, bool),
+    ServeV2(bool),
+    BackUp,
+    /// Restores the etcd that holds this kind.
+    Restore(Kind),
+    /// Unwatched writes take that etcd past every version that it has had.
+    CountPast(Kind),
+    Rebuild,
+
+    /// Applies a controller's rule, or deletes it.
+    Rule(Controller, Option<Pacing>),
+    FlakyWorkers(bool),
+    /// Kills the service, and leaves it down.
+    Kill,
+    /// Kills the service after so many more commits. It restarts at once.
+    KillAfter(u32),
+    Start,
+    /// From its next start, the service's wall clock is so many days ahead.
+    SetClock(u32),
+    /// Ends every fault, waits for long, and checks the promises.
+    Rest,
+}
+
+pub(crate) fn draw(seed: u64) -> VecDeque<Step> {
+    let mut script = Script { rng: Rng::with_seed(seed), ..Script::default() };
+    script.opening();
+    for _ in 0..ROUNDS {
+        for _ in 0..script.rng.usize(2..8) {
+            script.episode();
+        }
+        script.rest();
+    }
+    script.steps
+}
+
+#[derive(Default)]
+struct Script {
+    rng: Rng,
+    steps: VecDeque<Step>,
+    rules: BTreeMap<Controller, Pacing>,
+}
+
+impl Script {
+    fn push(&mut self, step: Step) {
+        self.steps.push_back(step);
+    }
+
+    fn pick<T, const N: usize>(&mut self, choices: [T; N]) -> T {
+        self.rng.choice(choices).unwrap()
+    }
+
+    /// Few rules at a time, since each one's wakes and watches can hide the loss of another's.
+    fn opening(&mut self) {
+        for key in Kind::ALL.into_iter().flat_map(|kind| (0..NAMES).map(move |name| (kind, name))) {
+            if self.rng.u8(..4) > 0 {
+                let target = self.rng.u8(..NAMES);
+                self.push(Step::Put(key, Some(target)));
+            }
+        }
+        self.push(Step::BackUp);
+        let days = self.rng.u32(..2);
+        self.push(Step::SetClock(days));
+        if self.rng.bool() {
+            self.weather();
+        }
+        for _ in 0..self.rng.usize(1..4) {
+            let controller = self.pick(Controller::ALL);
+            self.rule(controller, Some(Pacing::Prompt));
+        }
+        self.push(Step::Start);
+    }
+
+    fn episode(&mut self) {
+        let kind = self.pick(Kind::ALL);
+        match self.rng.u8(..22) {
+            0..3 => self.weather(),
+            3 => self.push(Step::CutWatches(kind)),
+            4..6 => {
+                let refusal = Weather { refusal: Some(503), ..Weather::default() };
+                self.push(Step::Weather(kind, refusal));
+                self.edits(&Kind::ALL);
+                self.edits(&[kind]);
+                self.push(Step::Compact(kind));
+                self.push(Step::Weather(kind, Weather::default()));
+            }
+            6 => {
+                self.push(Step::Outage(true));
+                self.edits(&Kind::ALL);
+                self.push(Step::Outage(false));
+            }
+            7 => {
+                let (kind, installed) = (self.pick([Kind::Widget, Kind::Part]), self.rng.bool());
+                self.push(Step::Install(kind, false));
+                self.wait();
+                self.push(Step::Install(kind, installed));
+            }
+            8 => {
+                let is_served = self.rng.u8(..4) > 0;
+                self.push(Step::ServeV2(is_served));
+            }
+            9 => self.push(Step::BackUp),
+            10..12 => self.restore(),
+            12 => self.push(Step::Rebuild),
+            13..16 => self.change_rule(),
+            16 => self.reapply_rules(),
+            17 => self.push(Step::FlakyWorkers(true)),
+            18..20 => self.kill_soon(),
+            _ => {
+                let days = self.rng.u32(..2);
+                self.push(Step::Kill);
+                self.push(Step::SetClock(days));
+                self.edits(&Kind::ALL);
+                self.push(Step::Start);
+            }
+        }
+        self.edits(&Kind::ALL);
+    }
+
+    fn wait(&mut self) {
+        let most = self.pick([3, 30, 300, 3000, 10_000]);
+        let wait = Duration::from_millis(self.rng.u64(..most));
+        self.push(Step::Wait(wait));
+    }
+
+    fn edits(&mut self, kinds: &[Kind]) {
+        for _ in 0..self.rng.usize(..6) {
+            let key = (*self.rng.choice(kinds).unwrap(), self.rng.u8(..NAMES));
+            let step = match self.rng.u8(..8) {
+                0..3 => Step::Put(key, None),
+                3..5 => Step::Put(key, Some(self.rng.u8(..NAMES))),
+                5 => Step::Touch(key),
+                _ => Step::Delete(key),
+            };
+            self.push(step);
+            if self.rng.bool() {
+                self.wait();
+            }
+        }
+    }
+
+    fn weather(&mut self) {
+        let (kind, mut weather) = (self.pick(Kind::ALL), Weather::default());
+        let delay = Duration::from_millis(self.rng.u64(..5000));
+        match self.rng.u8(..4) {
+            0 => weather.list_delay = delay,
+            1 => weather.watch_lag = delay,
+            _ => weather.refusal = Some(self.pick([403, 403, 429, 500])),
+        }
+        self.push(Step::Weather(kind, weather));
+    }
+
+    fn kill_soon(&mut self) {
+        let commits = self.rng.u32(..12);
+        self.push(Step::KillAfter(commits));
+    }
+
+    /// The restored kinds are at rest before. If a worker has read a version that the service
+    /// never saw and the restore erases, nothing is left to show that.
+    fn restore(&mut self) {
+        self.rest();
+        let restored =
+            self.pick([&[Kind::ConfigMap][..], &[Kind::Pod], &[Kind::ConfigMap, Kind::Pod]]);
+        if restored == [Kind::ConfigMap] {
+            // So that reconciles are under way.
+            for name in 0..NAMES {
+                let target = self.rng.u8(..NAMES);
+                self.push(Step::Put((Kind::Pod, name), Some(target)));
+            }
+            self.push(Step::Wait(Duration::from_millis(100)));
+        }
+        if self.rng.u8(..3) == 0 {
+            self.push(Step::Kill);
+        }
+        for &kind in restored {
+            self.push(Step::Restore(kind));
+            if self.rng.bool() {
+                let name = self.rng.u8(..NAMES);
+                self.push(Step::Put((kind, name), None));
+                self.push(Step::CountPast(kind));
+            }
+        }
+        if self.rng.bool() {
+            self.kill_soon();
+        }
+        self.push(Step::Start);
+    }
+
+    fn change_rule(&mut self) {
+        let controller = self.pick(Controller::ALL);
+        let in_force = self.rng.choice(self.rules.keys().copied());
+        let controller = in_force.filter(|_| self.rng.bool()).unwrap_or(controller);
+        let pacing = self.pick([
+            None,
+            Some(Pacing::Prompt),
+            Some(Pacing::Debounced),
+            Some(Pacing::DebouncedForAnHour),
+            Some(Pacing::OnceAnHour),
+        ]);
+        self.rule(controller, pacing);
+    }
+
+    /// Deletes every rule, so that the watches stop, and brings them back after some changes.
+    fn reapply_rules(&mut self) {
+        let rules = self.rules.clone();
+        rules.keys().for_each(|&controller| self.rule(controller, None));
+        self.push(Step::Wait(Duration::from_secs(5)));
+        self.edits(&Kind::ALL);
+        self.edits(&[Kind::Secret]);
+        self.rule(Controller::Nudges, Some(Pacing::Prompt));
+        self.wait();
+        rules.into_iter().for_each(|(controller, pacing)| self.rule(controller, Some(pacing)));
+    }
+
+    fn rule(&mut self, controller: Controller, pacing: Option<Pacing>) {
+        match pacing {
+            Some(pacing) => self.rules.insert(controller, pacing),
+            None => self.rules.remove(&controller),
+        };
+        self.push(Step::Rule(controller, pacing));
+    }
+
+    fn rest(&mut self) {
+        for (controller, pacing) in self.rules.clone() {
+            if matches!(pacing, Pacing::DebouncedForAnHour | Pacing::OnceAnHour) {
+                self.rule(controller, Some(Pacing::Prompt));
+            }
+        }
+        self.push(Step::Rest);
+    }
+}
