@@ -3,6 +3,7 @@
 //! It knows edge types only by their ids, and nothing of controllers or queues. Adding or removing
 //! an edge costs at most a logarithm of the degree of either end.
 
+mod candidates;
 mod index;
 mod keys;
 mod lookup;
@@ -14,17 +15,19 @@ mod set;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use index::{Index, Place, Token};
 pub(crate) use keys::KeyId;
 use keys::Keys;
 pub(crate) use node::{Collection, ObjectId, PooledLink, View};
 use node::{Home, Node, PooledShape};
-use pool::{Pool, Slab};
+use pool::Pool;
 pub(crate) use references::Reference;
 use references::References;
+use slab::Slab;
 use smallvec::SmallVec;
 
-use crate::model::{EdgeId, Identity, Key, Shape, State, Str, Version};
+use crate::model::{EdgeId, Identity, Key, Kind, Shape, State, Str, Version};
 
 #[derive(Debug, Default)]
 pub(crate) struct Graph {
@@ -38,19 +41,25 @@ pub(crate) struct Graph {
     keys: Keys,
     /// Reported dependencies. No list is empty.
     reports: BTreeMap<(ObjectId, EdgeId), Box<[KeyId]>>,
+    /// How many keys of reports name each kind, by their cluster and their edge.
+    reported: HashMap<Kind, HashMap<Option<Str>, HashMap<EdgeId, u64>>>,
+    /// How many of `collections` are of each kind.
+    kinds: HashMap<Kind, u32>,
     references: References,
     existing: u64,
+    /// No node has ever had this id or a higher one.
+    id_limit: u32,
 }
 
 impl Graph {
     /// The node `id`, which must be live.
     pub(crate) fn view(&self, id: ObjectId) -> View<'_> {
-        let node = &self.nodes[id.0];
+        let node = &self.nodes[id.0 as usize];
         View { id, graph: self, node, home: &self.homes[node.home].value }
     }
 
     pub(crate) fn get(&self, id: ObjectId) -> Option<View<'_>> {
-        self.nodes.get(id.0).map(|_| self.view(id))
+        self.nodes.get(id.0 as usize).filter(|it| !it.is_gap()).map(|_| self.view(id))
     }
 
     /// The node of `identity`, which may be that of an absent object.
@@ -62,7 +71,12 @@ impl Graph {
 
     /// Every node, present or absent.
     pub(crate) fn nodes(&self) -> impl Iterator<Item = View<'_>> {
-        self.nodes.iter().map(|(id, _)| self.view(ObjectId(id)))
+        self.nodes.iter().map(|(id, _)| self.view(ObjectId(id as u32)))
+    }
+
+    /// No node has this id or a higher one.
+    pub(crate) fn id_limit(&self) -> u32 {
+        self.id_limit
     }
 
     /// How many objects exist.
@@ -76,14 +90,20 @@ impl Graph {
 
     /// Makes room for this many nodes.
     pub(crate) fn reserve(&mut self, nodes: usize) {
-        self.nodes.reserve(nodes);
+        self.nodes.reserve(nodes.next_power_of_two());
         self.index.reserve(nodes);
+    }
+
+    /// Ends a restore: the ids between the stored ones become free for new nodes.
+    pub(crate) fn free_gaps(&mut self) {
+        self.nodes.retain(|_, node| !node.is_gap());
     }
 
     /// Makes a node for an absent object that has none, under `id` if that was stored.
     pub(crate) fn add(&mut self, identity: &Identity, id: Option<ObjectId>) -> ObjectId {
         let place = Place::new(&identity.cluster, &identity.namespace);
-        let (pooled, _) = self.collections.acquire(Arc::new(Collection::of(identity)), |_| ());
+        let count = |_: &_| *self.kinds.entry(identity.kind.clone()).or_default() += 1;
+        let (pooled, _) = self.collections.acquire(Arc::new(Collection::of(identity)), count);
         let collection = self.collections[pooled].value.clone();
         let home = Home { collection, pooled, namespace: identity.namespace.clone(), place };
         let (home, _) = self.homes.acquire(home, |_| ());
@@ -95,11 +115,16 @@ impl Graph {
         };
         let id = match id {
             Some(ObjectId(id)) => {
-                self.nodes.insert_at(id, node);
+                // A slab hands out ids in order, so the ones before this are held until `free_gaps`.
+                while self.nodes.len() <= id as usize {
+                    self.nodes.insert(Node::gap());
+                }
+                self.nodes[id as usize] = node;
                 id
             }
-            None => self.nodes.insert(node),
+            None => self.nodes.insert(node) as u32,
         };
+        self.id_limit = self.id_limit.max(id + 1);
         self.index.insert(Token::name(&identity.kind, &identity.name), place, id);
         ObjectId(id)
     }
@@ -110,8 +135,12 @@ impl Graph {
         debug_assert!(!view.exists() && self.reports(id).next().is_none());
         let (token, place) = (Token::name(view.kind(), view.name()), view.home.place);
         self.index.remove(token, place, id.0);
-        let node = self.nodes.remove(id.0);
-        self.collections.release(self.homes[node.home].value.pooled);
+        let node = self.nodes.remove(id.0 as usize);
+        if let Some(last) = self.collections.release(self.homes[node.home].value.pooled)
+            && let Some((kind, count @ 2..)) = self.kinds.remove_entry(&last.value.kind)
+        {
+            self.kinds.insert(kind, count - 1);
+        }
         self.homes.release(node.home);
     }
 
@@ -120,7 +149,7 @@ impl Graph {
         let source = self.view(id).collection().clone();
         if self.view(id).exists() {
             self.file(id, Index::remove);
-            let node = &mut self.nodes[id.0];
+            let node = &mut self.nodes[id.0 as usize];
             node.state = None;
             let old = std::mem::take(&mut node.shape);
             old.labels.iter().for_each(|&label| drop(self.labels.release(label)));
@@ -132,7 +161,7 @@ impl Graph {
         let labels = shape.labels.into_iter().map(|label| self.labels.acquire(label, |_| ()).0);
         let links = (shape.links.into_iter())
             .map(|link| PooledLink { key: self.keys.add(link.key, id), optional: link.optional });
-        let node = &mut self.nodes[id.0];
+        let node = &mut self.nodes[id.0 as usize];
         node.state = Some(state);
         node.shape = PooledShape {
             labels: labels.collect(),
@@ -147,11 +176,11 @@ impl Graph {
     /// Replaces the state of an existing object whose shape stays.
     pub(crate) fn put_state(&mut self, id: ObjectId, state: State) {
         debug_assert!(self.view(id).exists());
-        self.nodes[id.0].state = Some(state);
+        self.nodes[id.0 as usize].state = Some(state);
     }
 
     pub(crate) fn put_version(&mut self, id: ObjectId, version: Version) {
-        if let Some(state) = &mut self.nodes[id.0].state {
+        if let Some(state) = &mut self.nodes[id.0 as usize].state {
             state.version = version;
         }
     }
@@ -190,9 +219,13 @@ impl Graph {
         }
         let source = self.view(id).collection().clone();
         for key in self.reports.remove(&(id, edge)).unwrap_or_default() {
+            self.count_reported(&self.key(key).clone(), false);
             self.unlink(id, &source, key);
         }
-        keys.iter().for_each(|key| self.references.add(&source, key));
+        for key in &keys {
+            self.count_reported(key, true);
+            self.references.add(&source, key);
+        }
         if !keys.is_empty() {
             self.reports
                 .insert((id, edge), keys.into_iter().map(|key| self.keys.add(key, id)).collect());
@@ -224,6 +257,8 @@ impl Graph {
             ("labels", self.labels.len()),
             ("object index", self.index.len()),
             ("reports", self.reports.len()),
+            ("reported kinds", self.reported.len()),
+            ("kinds", self.kinds.len()),
             ("references", self.references().count()),
         ];
         own.into_iter().chain(self.keys.sizes())

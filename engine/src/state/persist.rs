@@ -8,7 +8,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use smallvec::SmallVec;
 
-use super::{ControllerState, Engine, Span};
+use super::fan_outs::FanOutRecord;
+use super::{Engine, Span, work_mut};
 use crate::document::body::Body;
 use crate::graph::{Collection, ObjectId};
 use crate::model::{EdgeId, RuleName, Time};
@@ -72,11 +73,12 @@ impl Engine {
             watch_states.len(),
             dropped_pages.len(),
         ];
-        counts != [0; 7] || self.controllers.values().any(|work| work.queue.is_dirty())
+        counts != [0; 7] || self.fan_outs.is_dirty() || self.controllers.is_dirty()
     }
 
     /// Writes everything that changed since the last flush.
     pub fn flush(&mut self, sink: &mut impl Sink) {
+        self.flush_fan_outs(sink);
         let unsaved = take(&mut self.unsaved);
         for name in unsaved.rules {
             write(sink, Table::Rules, &rule_key(&name), self.rule_record(&name));
@@ -139,9 +141,10 @@ impl Engine {
         for (controller, page) in unsaved.dropped_pages {
             sink.delete(Table::Queues, &page_key(&controller, page));
         }
-        for (controller, work) in &mut self.controllers {
-            work.queue.take_pages(controller, |page, record| {
-                write(sink, Table::Queues, &page_key(controller, page), record);
+        for controller in self.controllers.take_dirty() {
+            let queue = &mut work_mut(&mut self.controllers, &controller).queue;
+            queue.take_pages(&controller, |page, record| {
+                write(sink, Table::Queues, &page_key(&controller, page), record);
             });
         }
     }
@@ -178,6 +181,10 @@ impl Engine {
             engine.watch_states.insert(span, watch);
             Ok(())
         })?;
+        read(source, Table::FanOuts, |record: FanOutRecord| {
+            engine.fan_outs.restore(record);
+            Ok(())
+        })?;
         read(source, Table::Reports, |ReportRecord { id, edge, keys }| {
             engine
                 .graph
@@ -194,7 +201,21 @@ impl Engine {
             let last_change = |it: &_| engine.collections.get(it)?.last_change();
             work.queue.restore(page, collection_of, last_change, now)
         })?;
+        engine.index_queues();
         Ok(engine)
+    }
+
+    /// Derives what is not stored of the restored queues.
+    fn index_queues(&mut self) {
+        for name in Vec::from_iter(self.controllers.keys().cloned()) {
+            let work = work_mut(&mut self.controllers, &name);
+            for id in Vec::from_iter(work.queue.objects()) {
+                self.membership.add(id, work.registration.queue);
+                if !self.graph.view(id).exists() {
+                    work.queue.mark_deleted(id, true);
+                }
+            }
+        }
     }
 
     fn restore_rules<S: Source>(&mut self, source: &S) -> Result<(), RestoreError<S::Error>> {
@@ -209,10 +230,7 @@ impl Engine {
             self.rules = Arc::new(Rules::restore(&documents).map_err(damaged)?);
         }
         for rule in self.rules.controllers() {
-            self.controllers.insert(
-                rule.name.clone(),
-                ControllerState::new(rule.clone(), fingerprints.get(&rule.name).copied()),
-            );
+            self.controllers.get_or_add(rule).backfilled = fingerprints.get(&rule.name).copied();
         }
         Ok(())
     }
@@ -232,8 +250,10 @@ impl Engine {
             }
             self.graph.add(&identity, Some(id));
             self.graph.put(id, state.zip(shape));
+            self.membership.mark_known_to_all(id);
             Ok(())
         })?;
+        self.graph.free_gaps();
         match places.keys().next() {
             Some(id) => {
                 Err(RestoreError::Damaged(format!("object {} has a state and no identity", id.0)))

@@ -1,17 +1,18 @@
 //! Events, snapshots, and forgetting a cluster.
 
+mod slices;
+
 use bytes::Bytes;
-use wakegraph_engine::{Event, Listing, Scope, Snapshot};
+use wakegraph_engine::{Engine, Forgetting, Listing, Scope, Snapshot};
 use wakegraph_protocol::IngestReply;
 
+pub(super) use self::slices::{Halt, ListItems, SLICE, Streamed};
+use self::slices::{Posted, SnapshotItems};
 use super::{Service, check_cluster};
 use crate::admission::{Admission, Share};
 use crate::metrics::Origin;
 use crate::pipeline::Lane;
 use crate::{Admitted, Error, Pending};
-
-/// The most events that the engine applies before it turns to other work.
-pub(super) const SLICE: usize = 256;
 
 impl Service {
     /// Waits until the service has room for a body of events.
@@ -37,10 +38,15 @@ impl Service {
         check_cluster(cluster)?;
         let (cluster, Admitted { bytes, share }) = (cluster.to_owned(), body);
         self.detach(|service| async move {
-            let gate = service.0.gate.read().await;
-            let preparer = gate.clone();
+            let preparer = service.preparer().await;
             let events = service.compute(move || Ok(preparer.events(&cluster, &bytes)?)).await?;
-            Ok(hold_until_durable(share, service.feed_events(events).await?))
+            let applied =
+                hold_until_durable(share, service.apply(Posted::default(), events).await?);
+            let (Posted { counts, fan_out }, pending) = applied.split();
+            if fan_out.is_some() {
+                service.await_fan_outs(fan_out).await?;
+            }
+            Ok(pending.with(counts))
         })
         .await
     }
@@ -54,11 +60,19 @@ impl Service {
         check_cluster(&scope.cluster)?;
         let Admitted { bytes, share } = body;
         self.detach(|service| async move {
-            let gate = service.0.gate.read().await;
-            let preparer = gate.clone();
+            let preparer = service.preparer().await;
             let prepare = move || Ok((complete(preparer.list(&scope, &bytes)?)?, scope));
-            let (listing, scope) = service.compute(prepare).await?;
-            Ok(hold_until_durable(share, service.feed_snapshot(scope, listing).await?))
+            let (Listing { events, version, .. }, scope) = service.compute(prepare).await?;
+            let _sweep = service.0.sweep.lock().await;
+            let items = SnapshotItems(Snapshot::new(scope));
+            let SnapshotItems(snapshot) = service.apply(items, events).await?.split().0;
+            let unlisted = (snapshot, version.clone());
+            let finished =
+                service.delete_unlisted(Origin::Http, unlisted, move |engine, it, now| {
+                    Ok(engine.finish_snapshot(it, &version, now))
+                });
+            let finished = hold_until_durable(share, finished.await?);
+            service.await_fan_outs(None).await.map(|()| finished)
         })
         .await
     }
@@ -74,10 +88,14 @@ impl Service {
         check_cluster(cluster)?;
         let (cluster, Admitted { bytes, share }) = (cluster.to_owned(), body);
         self.detach(|service| async move {
-            let (gate, _share) = (service.0.gate.read().await, share);
-            let preparer = if is_admin { gate.clone() } else { gate.blinded() };
+            let (preparer, _share) = (service.preparer().await, share);
+            let preparer = if is_admin { preparer } else { preparer.blinded() };
             let events = service.compute(move || Ok(preparer.events(&cluster, &bytes)?)).await?;
-            service.0.pipeline.call(Lane::Query, |engine, _| engine.dry_run(events)).await
+            let (gate, events) = service.enter_gate(events).await?;
+            let tried = service.0.pipeline.submit(Lane::Query, |engine, _| engine.dry_run(events));
+            let tried = tried.await?;
+            drop(gate);
+            Ok(tried.durable().await??)
         })
         .await
     }
@@ -86,64 +104,17 @@ impl Service {
     pub async fn forget_cluster(&self, cluster: String) -> Result<u64, Error> {
         check_cluster(&cluster)?;
         self.detach(|service| async move {
-            let _gate = service.0.gate.read().await;
             let _sweep = service.0.sweep.lock().await;
             service.check_unused(&cluster).await?;
-            let (pipeline, name) = (&service.0.pipeline, cluster.clone());
-            let deleted = pipeline
-                .call(Lane::Ingest, move |engine, now| Ok(engine.forget_cluster(&name, now)))
-                .await?;
+            let forgotten = service.in_steps(Forgetting::new(&cluster), Engine::forget_cluster);
+            let (_, deleted) = forgotten.await?.durable().await?;
+            service.await_fan_outs(None).await?;
             service.store_binding(&cluster, None).await?;
             tracing::info!(cluster, deleted, "forgot a cluster");
             Ok(deleted)
         })
         .await
     }
-
-    async fn feed_events(&self, events: Vec<Event>) -> Result<Pending<IngestReply>, Error> {
-        let mut total = IngestReply::default();
-        let mut last = None;
-        for (slice, _) in slices(events) {
-            let fed = self.0.pipeline.submit(Lane::Ingest, |engine, now| engine.ingest(slice, now));
-            let (counts, pending) = fed.await?.split();
-            let counts = counts.map_err(refused_when_prepared)?;
-            self.0.metrics.count_events(Origin::Http, &counts);
-            total.applied += counts.applied;
-            total.unchanged += counts.unchanged;
-            total.stale += counts.stale;
-            last = Some(pending);
-        }
-        Ok(last.expect("there is a slice").with(total))
-    }
-
-    async fn feed_snapshot(
-        &self,
-        scope: Scope,
-        Listing { events, version, .. }: Listing,
-    ) -> Result<Pending<IngestReply>, Error> {
-        let _sweep = self.0.sweep.lock().await;
-        let pipeline = &self.0.pipeline;
-        let mut snapshot = Snapshot::new(scope);
-        for (slice, _) in slices(events) {
-            let fed = pipeline.submit(Lane::Ingest, |engine, now| {
-                engine.ingest_listed(&mut snapshot, slice, now).map(|()| snapshot)
-            });
-            snapshot = fed.await?.split().0.map_err(refused_when_prepared)?;
-        }
-        let finished = pipeline.submit(Lane::Ingest, move |engine, now| {
-            engine.finish_snapshot(snapshot, &version, now)
-        });
-        let finished = finished.await?;
-        self.0.metrics.count_events(Origin::Http, finished.peek());
-        Ok(finished)
-    }
-}
-
-/// Cuts events into the engine's turns, at least one, and marks the last.
-pub(super) fn slices<T>(events: Vec<T>) -> impl Iterator<Item = (Vec<T>, bool)> {
-    let count = events.len().div_ceil(SLICE).max(1);
-    let mut events = events.into_iter();
-    (1..=count).map(move |number| (events.by_ref().take(SLICE).collect(), number == count))
 }
 
 fn complete(listing: Listing) -> Result<Listing, Error> {
@@ -155,12 +126,6 @@ fn complete(listing: Listing) -> Result<Listing, Error> {
                 .into(),
         )),
     }
-}
-
-/// Earlier slices may have been applied, so this must not look like bad input, which changes
-/// nothing.
-fn refused_when_prepared(error: wakegraph_engine::Error) -> Error {
-    Error::Internal(format!("the engine refused prepared events: {error}"))
 }
 
 /// The engine keeps bodies until they are committed, so a slow disk must keep new ones out,
