@@ -259,7 +259,7 @@ impl Fleet {
             member.stop().await;
         }
         if member.running.is_none() {
-            let cluster = Cluster::new(&self.service, &member.watched, &self.options);
+            let cluster = Cluster::new(&member.watched, &self.options);
             let context = self.options.context(&name).map(str::to_owned);
             let access = Access::Kubeconfig(origin.clone());
             let connector = Connector::new(member.watched.clone(), access, context);

@@ -157,7 +157,7 @@ impl Rules {
     }
 
     /// Whether all that is on a watch's path is in the cluster of the controller's object.
-    pub(crate) fn stays_in_cluster(&self, watch: &Watch) -> bool {
+    fn stays_in_cluster(&self, watch: &Watch) -> bool {
         let mut edges = watch.via.iter().map(|step| &step.edge);
         edges.all(|edge| edge.target_cluster == TargetCluster::Same && !self.may_name_cluster(edge))
     }

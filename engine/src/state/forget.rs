@@ -55,9 +55,7 @@ impl Engine {
             self.forget_requests(id);
             self.reap(id);
         }
-        let gone = self.collections.extract_if(|collection, _| collection.cluster == *cluster);
-        self.unsaved.collections.extend(gone.map(|(collection, _)| collection));
-        self.set_served(cluster, []);
+        self.forget_collections(cluster);
         Some(*deleted)
     }
 }

@@ -14,7 +14,6 @@ use std::sync::Arc;
 use foldhash::HashSet;
 use wakegraph_protocol::Reason;
 
-use super::after::Paths;
 use super::effort::CHANGE;
 use super::fan_outs::Wake;
 use super::{Engine, work_mut};
@@ -102,7 +101,6 @@ impl Engine {
     /// Puts `rules` in force for the events from now on.
     pub fn begin_rules(&mut self, rules: Arc<Rules>, now: Time) {
         let old = std::mem::replace(&mut self.rules, rules.clone());
-        self.rules_changed = true;
         let names = old.names().chain(rules.names());
         self.starting.changed =
             names.filter(|name| old.document(name) != rules.document(name)).collect();
@@ -184,7 +182,6 @@ impl Engine {
         if old.is_some_and(|old| old.fingerprint == rule.fingerprint) {
             return;
         }
-        work.paths = Paths::default();
         work.queue.set_pacing(rule.pacing, now);
         if rule.nudge.is_some() && old.is_none_or(|old| old.nudge.is_none()) {
             self.starting.actions.insert(name.clone());
