@@ -52,6 +52,8 @@ pub struct Options {
     pub clock: Clock,
     /// Where the engine and the committer run.
     pub executor: Executor,
+    /// How many objects one turn of the engine may wake or look at, if not the engine's default.
+    pub slice: Option<usize>,
 }
 
 /// A running wakegraph. Clones share it.
@@ -110,6 +112,9 @@ impl Service {
         records::migrate(&*store)?;
         let Meta { digest_key, boot } = Meta::boot(&*store)?;
         let mut engine = records::restore(&*store, boot, clock.now())?;
+        if let Some(objects) = options.slice {
+            engine.set_slice(objects);
+        }
         redaction::redact_store(&*store, &mut engine, digest_key)?;
         let bodies = Arc::new(Bodies::load(&*store)?);
         let rules = engine.rules().clone();

@@ -106,10 +106,32 @@ fn identity(cluster: &Cluster) -> Reply {
 }
 
 fn discovery(cluster: &Cluster, path: &[&str]) -> Reply {
-    let resources = |is_custom: bool, version: &str| {
-        let kinds = Kind::ALL.into_iter().filter(|it| it.is_custom() == is_custom);
-        Vec::from_iter(kinds.filter(|&kind| cluster.serves(kind, version)).map(|kind| {
-            let stored = Sha256::digest(format!("{GROUP}/v1/{kind:?}"));
+    let kinds = |group: &str, version: &str| {
+        let in_group = Kind::ALL.into_iter().filter(|it| it.is_custom() == (group == GROUP));
+        Vec::from_iter(in_group.filter(|&kind| cluster.serves(kind, version)))
+    };
+    let versions = |group: &str| {
+        Vec::from_iter(["v2", "v1"].into_iter().filter(|it| !kinds(group, it).is_empty()))
+    };
+    let aggregated = |group: &str| {
+        let resource = |kind: Kind| {
+            json!({
+                "resource": kind.plural(),
+                "responseKind": {"kind": format!("{kind:?}")},
+                "scope": "Namespaced",
+                "verbs": ["list", "watch"],
+            })
+        };
+        let versions = Value::from_iter(versions(group).into_iter().map(|version| {
+            let resources = Value::from_iter(kinds(group, version).into_iter().map(resource));
+            json!({"version": version, "resources": resources})
+        }));
+        let group = json!({"metadata": {"name": group}, "versions": versions});
+        json!({"kind": "APIGroupDiscoveryList", "items": [group]})
+    };
+    let legacy = |group: &str, version: &str| {
+        let resource = |kind: Kind| {
+            let stored = Sha256::digest(format!("{group}/v1/{kind:?}"));
             json!({
                 "name": kind.plural(),
                 "kind": format!("{kind:?}"),
@@ -117,23 +139,19 @@ fn discovery(cluster: &Cluster, path: &[&str]) -> Reply {
                 "verbs": ["list", "watch"],
                 "storageVersionHash": BASE64_STANDARD.encode(&stored[..8]),
             })
-        }))
-    };
-    let group = || {
-        let serves = |version: &&str| {
-            Kind::ALL.iter().any(|&it| it.is_custom() && cluster.serves(it, version))
         };
-        let versions = ["v2", "v1"].into_iter().filter(serves).map(|it| json!({"version": it}));
-        let versions = Vec::from_iter(versions);
-        json!({"name": GROUP, "preferredVersion": versions.first(), "versions": versions})
+        json!({"resources": Value::from_iter(kinds(group, version).into_iter().map(resource))})
     };
     let document = match path {
         ["readyz"] => json!("ok"),
-        ["api"] => json!({"kind": "APIVersions", "versions": ["v1"]}),
-        ["api", "v1"] => json!({"resources": resources(false, "v1")}),
-        ["apis"] => json!({"kind": "APIGroupList", "groups": [group()]}),
-        ["apis", GROUP] => group(),
-        ["apis", GROUP, version] => json!({"resources": resources(true, version)}),
+        ["api"] => aggregated(""),
+        ["apis"] => aggregated(GROUP),
+        ["api", "v1"] => legacy("", "v1"),
+        ["apis", GROUP, version] => legacy(GROUP, version),
+        ["apis", GROUP] => {
+            let versions = versions(GROUP).into_iter().map(|it| json!({"version": it}));
+            json!({"name": GROUP, "versions": Value::from_iter(versions)})
+        }
         _ => return refusal(404),
     };
     reply(200, &document)

@@ -42,9 +42,10 @@ fn no_wake_is_lost_and_nothing_is_patched_without_cause() {
             if failed.is_empty() {
                 println!("The trace of seed {seed}:\n{}", world.trace.join("\n"));
             }
-            failed.push(format!("seed {seed}: {violation}"));
+            println!("seed {seed}: {violation}");
+            failed.push(seed);
         }
     }
-    assert!(failed.is_empty(), "{} seeds failed:\n{}", failed.len(), failed.join("\n"));
+    assert!(failed.is_empty(), "{} seeds failed: {failed:?}", failed.len());
     assert!(reconciles > 0, "no worker was given a request");
 }

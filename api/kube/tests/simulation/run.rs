@@ -19,8 +19,10 @@ use crate::store::{Fuse, FusedStore};
 use crate::world::Shared;
 use crate::{api_server, workers};
 
-/// Longer than the pause between two audits, a back-off and a lease together.
-const REST: Duration = Duration::from_secs(170);
+/// Longer than the pause between two discoveries, a back-off and a lease together.
+const REST: Duration = Duration::from_secs(65);
+/// A restore may show only at the next audit.
+const REST_AFTER_RESTORE: Duration = Duration::from_secs(185);
 const DAY: Duration = Duration::from_secs(24 * 3600);
 /// How long the service may take to notice that a watch has ended.
 const NOTICE: Duration = Duration::from_secs(1);
@@ -52,6 +54,8 @@ struct Run {
     records: MemoryStore,
     fuse: Fuse,
     days_ahead: u32,
+    /// There has been a restore since the last rest.
+    is_restored: bool,
     /// The rule changes that the service has not acknowledged.
     unapplied: VecDeque<(Controller, Option<Pacing>)>,
 }
@@ -87,6 +91,8 @@ impl Run {
         options.allow_nudge = true;
         options.clock = Clock::Runtime(now + self.world.lock().now());
         options.executor = Executor::Runtime { commit_delay };
+        // So small that kills and changes fall in the middle of sliced work.
+        options.slice = fastrand::choice([Some(1), Some(1), Some(2), None]).unwrap();
         options
     }
 
@@ -112,7 +118,8 @@ impl Run {
                 Step::Rest => {
                     // A kill during the rest begins it anew.
                     self.steps.push_front(step);
-                    sleep(REST).await;
+                    sleep(if self.is_restored { REST_AFTER_RESTORE } else { REST }).await;
+                    self.is_restored = false;
                     self.steps.pop_front();
                     self.world.lock().check_at_rest();
                 }
@@ -184,7 +191,10 @@ impl Run {
             Step::Install(kind, installed) => cluster.set_installed(kind, installed),
             Step::ServeV2(is_served) => cluster.set_v2(is_served),
             Step::BackUp => cluster.back_up(),
-            Step::Restore(kind) => cluster.restore(kind.etcd()),
+            Step::Restore(kind) => {
+                cluster.restore(kind.etcd());
+                self.is_restored = true;
+            }
             Step::CountPast(kind) => cluster.count_past(kind),
             Step::Rebuild => cluster.rebuild(),
             Step::Rule(controller, pacing) => self.unapplied.push_back((controller, pacing)),

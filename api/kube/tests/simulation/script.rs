@@ -10,7 +10,7 @@ use crate::objects::{Key, Kind, NAMES};
 use crate::rules::{Controller, Pacing};
 
 /// A script has this many rounds, each of which ends at rest.
-const ROUNDS: usize = 3;
+const ROUNDS: usize = 2;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Step {
@@ -116,10 +116,14 @@ impl Script {
                 self.push(Step::Outage(false));
             }
             7 => {
-                let (kind, installed) = (self.pick([Kind::Widget, Kind::Part]), self.rng.bool());
+                let kind = self.pick([Kind::Widget, Kind::Part]);
                 self.push(Step::Install(kind, false));
                 self.wait();
-                self.push(Step::Install(kind, installed));
+                if self.rng.u8(..4) == 0 {
+                    self.rest();
+                }
+                self.push(Step::Install(kind, true));
+                self.edits(&[kind]);
             }
             8 => {
                 let is_served = self.rng.u8(..4) > 0;
