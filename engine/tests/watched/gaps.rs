@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::rig::{Rig, object};
+use crate::rig::{Rig, event, object};
 
 const EDGES: &str = "
 - {kind: EdgeType, name: uses, from: Pod, to: Secret, ref: uses}
@@ -44,4 +44,24 @@ fn a_list_wakes_whatever_could_have_reached_an_object_that_it_lacks() {
 fn no_filter_hides_a_change_from_before_the_first_list() {
     assert_eq!(woken_by_lists("{via: uses, events: [update]}")[0], "dangling present");
     assert_eq!(woken_by_lists("{via: uses, where: self.on}")[0], "dangling present");
+}
+
+/// The watch of Secrets may be behind, so the worker may have read one that the graph lacks.
+#[test]
+fn a_change_in_the_middle_of_a_path_wakes_though_the_graph_has_nothing_beyond_it() {
+    let rule = "{kind: Controller, name: c, for: Pod, watches: [{via: [through, onward]}]}";
+    let mut rig = Rig::new(&format!("{EDGES}- {rule}"));
+    rig.list("Pod", &[object("Pod", "far", 1, json!({"through": "middle"}))]);
+    rig.list("ConfigMap", &[]);
+    rig.woken("c");
+    let changes = [
+        ("ADDED", json!({"uses": "one"}), 1),
+        ("MODIFIED", json!({"uses": "one", "metadata": {"labels": {"a": "b"}}}), 0),
+        ("MODIFIED", json!({"uses": "another"}), 1),
+        ("DELETED", json!({}), 1),
+    ];
+    for (version, (change, fields, wakes)) in (11..).zip(changes) {
+        rig.watch("ConfigMap", &event(change, object("ConfigMap", "middle", version, fields)));
+        assert_eq!(rig.woken("c").len(), wakes, "{change} at {version}");
+    }
 }

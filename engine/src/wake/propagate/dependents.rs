@@ -24,6 +24,11 @@ struct Passage {
     from: Side,
     /// Left empty when `from` is.
     to: Side,
+    /// The object's own keys that the path goes on with.
+    onward: Vec<Key>,
+    /// The path may go on to something that a worker has read and that the graph does not show,
+    /// since watches of two kinds have no order between them.
+    may_lead_on: bool,
 }
 
 impl Dependents {
@@ -47,7 +52,16 @@ impl Dependents {
                 true => Side::default(),
                 false => Side::ahead(graph, route, (id, position), limits, before.map(|it| &it.to)),
             };
-            Passage { from, to }
+            let steps = || route.watch.steps_from(position).map(|index| &route.watch.via[index]);
+            let keys = object.links().iter().map(|link| graph.key(link.key));
+            let is_followed =
+                |key: &&Key| steps().any(|it| !it.backwards && it.edge.id == key.edge);
+            let mut onward = Vec::from_iter(keys.filter(is_followed).cloned());
+            onward.sort_unstable();
+            // Not for a step that repeats: every object at its end would count as its middle.
+            let next = route.watch.via.get(position);
+            let is_pointed_at = next.is_some_and(|it| it.backwards && object.passes(&it.edge.to));
+            Passage { from, to, may_lead_on: is_pointed_at || !onward.is_empty(), onward }
         };
         let mut gated = flips.gated(graph, route, limits);
         gated.objects.retain(|&it| it != id);
@@ -84,8 +98,15 @@ pub(super) fn relinked(before: &Dependents, after: &Dependents) -> Reached {
     for (position, (before, after)) in (1..).zip(before.passages.iter().zip(&after.passages)) {
         let [left, stayed, entered] = before.from.split(&after.from);
         let moved = before.to.difference(&after.to);
-        for (mut side, differing) in [(left, &before.to), (stayed, &moved), (entered, &after.to)] {
-            if !differing.is_empty() {
+        let is_turned = before.onward != after.onward || before.may_lead_on != after.may_lead_on;
+        for (mut side, differing, may_differ) in [
+            (left, &before.to, before.may_lead_on),
+            (stayed, &moved, is_turned),
+            (entered, &after.to, after.may_lead_on),
+        ] {
+            if may_differ {
+                relinked.add(side.at(position));
+            } else if !differing.is_empty() {
                 // An object is not in its own reach.
                 side.objects.retain(|&id| !differing.is_only(id));
                 relinked.add(side.at(position));
