@@ -77,6 +77,10 @@ pub(super) enum Stage {
     Behind {
         newcomers: Vec<Arc<str>>,
     },
+    /// As `NotServed`, but the kind may have come since, before these actions were applied.
+    WasNotServed {
+        newcomers: Vec<Arc<str>>,
+    },
 }
 
 impl Stage {
@@ -89,7 +93,7 @@ impl Stage {
         match self {
             Self::Listing { first } => Some(Origin::List { first: *first, newcomers: &[] }),
             Self::Behind { newcomers } => Some(Origin::List { first: false, newcomers }),
-            Self::NotServed | Self::At(_) => None,
+            Self::NotServed | Self::WasNotServed { .. } | Self::At(_) => None,
         }
     }
 }
@@ -165,7 +169,9 @@ impl Engine {
     pub fn begin_list(&mut self, scope: Scope) -> Snapshot {
         let watch = self.watch_state_mut(&scope);
         watch.unreadable.clear();
-        if watch.stage.origin().is_none() {
+        if let Stage::WasNotServed { newcomers } = &mut watch.stage {
+            watch.stage = Stage::Behind { newcomers: std::mem::take(newcomers) };
+        } else if watch.stage.origin().is_none() {
             watch.stage = Stage::Listing { first: false };
         }
         let mut snapshot = Snapshot::new(scope);
@@ -238,7 +244,8 @@ impl Engine {
     /// Starts an empty list for a kind that the cluster no longer has. One that it never had is
     /// invented, and its objects are not the watch's to delete.
     pub fn begin_emptying(&mut self, scope: &Scope) -> Option<Snapshot> {
-        let was_served = self.stage(scope).is_some_and(|stage| *stage != Stage::NotServed);
+        let is_absent = |it: &Stage| matches!(it, Stage::NotServed | Stage::WasNotServed { .. });
+        let was_served = !self.stage(scope).is_none_or(is_absent);
         was_served.then(|| self.begin_list(scope.clone()))
     }
 
@@ -287,9 +294,16 @@ impl Engine {
                 continue;
             }
             match &mut watch.stage {
-                Stage::NotServed | Stage::Listing { first: true } => continue,
-                Stage::Behind { newcomers } if newcomers.contains(action) => continue,
-                Stage::Behind { newcomers } => newcomers.push(action.clone()),
+                Stage::Listing { first: true } => continue,
+                Stage::Behind { newcomers } | Stage::WasNotServed { newcomers } => {
+                    if newcomers.contains(action) {
+                        continue;
+                    }
+                    newcomers.push(action.clone());
+                }
+                stage @ Stage::NotServed => {
+                    *stage = Stage::WasNotServed { newcomers: vec![action.clone()] };
+                }
                 stage => *stage = Stage::Behind { newcomers: vec![action.clone()] },
             }
             self.unsaved.watch_states.insert(span.clone());

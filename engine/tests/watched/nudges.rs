@@ -171,3 +171,13 @@ fn an_object_is_patched_for_its_creation_only_if_that_raced_with_its_reach() {
         assert!(!created(&mut rig, &format!("long-after-{version}"), version + 2), "{change}");
     }
 }
+
+#[test]
+fn a_new_action_gets_nothing_from_a_kind_that_may_have_been_installed_unwatched() {
+    let mut rig = connected(RULES);
+    rig.engine.mark_not_served(scope("Secret"), rig.now);
+    rig.woken("nudger");
+    apply(&mut rig, SECOND);
+    rig.list("Secret", &[secret(3)]);
+    assert_eq!((rig.woken("nudger").len(), rig.woken("second").len()), (1, 0));
+}

@@ -79,7 +79,7 @@ impl Feed {
 
     /// Says how the watch fares. A fault is logged when it starts and when it ends.
     pub fn set_state(&self, state: SourceState, error: Option<String>) {
-        self.set_in_sync(state == SourceState::Synced);
+        self.set_in_sync(matches!(state, SourceState::Synced | SourceState::NotServed));
         self.writer.service.0.sources.set_state(&self.writer.scope, self.id, state, error);
     }
 
