@@ -52,7 +52,7 @@ pub(crate) fn draw(seed: u64) -> VecDeque<Step> {
     let mut script = Script { rng: Rng::with_seed(seed), ..Script::default() };
     script.opening();
     for _ in 0..ROUNDS {
-        for _ in 0..script.rng.usize(2..8) {
+        for _ in 0..script.rng.usize(2..7) {
             script.episode();
         }
         script.rest();
@@ -99,17 +99,10 @@ impl Script {
 
     fn episode(&mut self) {
         let kind = self.pick(Kind::ALL);
-        match self.rng.u8(..22) {
+        match self.rng.u8(..24) {
             0..3 => self.weather(),
             3 => self.push(Step::CutWatches(kind)),
-            4..6 => {
-                let refusal = Weather { refusal: Some(503), ..Weather::default() };
-                self.push(Step::Weather(kind, refusal));
-                self.edits(&Kind::ALL);
-                self.edits(&[kind]);
-                self.push(Step::Compact(kind));
-                self.push(Step::Weather(kind, Weather::default()));
-            }
+            4..6 | 22 => self.gap(),
             6 => {
                 self.push(Step::Outage(true));
                 self.edits(&Kind::ALL);
@@ -136,6 +129,7 @@ impl Script {
             16 => self.reapply_rules(),
             17 => self.push(Step::FlakyWorkers(true)),
             18..20 => self.kill_soon(),
+            23 => self.set_clock_back(),
             _ => {
                 let days = self.rng.u32(..2);
                 self.push(Step::Kill);
@@ -144,7 +138,43 @@ impl Script {
                 self.push(Step::Start);
             }
         }
+        // Later edits would hide many a lost wake.
+        if self.rng.u8(..4) == 0 {
+            self.rest();
+        }
         self.edits(&Kind::ALL);
+    }
+
+    /// Objects of a kind come, are read and go, and no watch ever shows them.
+    fn gap(&mut self) {
+        let kind = self.pick([Kind::Secret, Kind::ConfigMap, Kind::Widget, Kind::Part]);
+        self.push(Step::Weather(kind, Weather { refusal: Some(503), ..Weather::default() }));
+        self.put_all(kind);
+        self.edits(&Kind::ALL);
+        let reader = self.pick([Kind::Pod, Kind::Pod, Kind::Widget]);
+        self.put_all(reader);
+        self.push(Step::Wait(Duration::from_secs(8)));
+        for name in 0..self.rng.u8(1..=NAMES) {
+            self.push(Step::Delete((kind, name)));
+        }
+        self.push(Step::Compact(kind));
+        self.push(Step::Weather(kind, Weather::default()));
+    }
+
+    /// Retries are due by a clock that is a day ahead, until a restart.
+    fn set_clock_back(&mut self) {
+        self.steps.extend([Step::Kill, Step::SetClock(1), Step::Start, Step::FlakyWorkers(true)]);
+        self.put_all(Kind::Pod);
+        self.put_all(Kind::Widget);
+        self.push(Step::Wait(Duration::from_millis(500)));
+        self.steps.extend([Step::Kill, Step::SetClock(0), Step::Start]);
+    }
+
+    fn put_all(&mut self, kind: Kind) {
+        for name in 0..NAMES {
+            let target = self.rng.u8(..NAMES);
+            self.push(Step::Put((kind, name), Some(target)));
+        }
     }
 
     fn wait(&mut self) {
@@ -188,15 +218,17 @@ impl Script {
     /// The restored kinds are at rest before. If a worker has read a version that the service
     /// never saw and the restore erases, nothing is left to show that.
     fn restore(&mut self) {
-        self.rest();
         let restored =
             self.pick([&[Kind::ConfigMap][..], &[Kind::Pod], &[Kind::ConfigMap, Kind::Pod]]);
-        if restored == [Kind::ConfigMap] {
-            // So that reconciles are under way.
-            for name in 0..NAMES {
-                let target = self.rng.u8(..NAMES);
-                self.push(Step::Put((Kind::Pod, name), Some(target)));
-            }
+        let is_alone = restored == [Kind::ConfigMap];
+        if is_alone {
+            self.rule(Controller::Reports, Some(Pacing::Prompt));
+            self.put_all(Kind::ConfigMap);
+        }
+        self.rest();
+        if is_alone {
+            // So that reconciles are under way, with new dependencies to report.
+            self.put_all(Kind::Pod);
             self.push(Step::Wait(Duration::from_millis(100)));
         }
         if self.rng.u8(..3) == 0 {
