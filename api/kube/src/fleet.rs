@@ -80,7 +80,7 @@ pub fn start_with_client(
     options: Options,
 ) -> Result<Clusters, Error> {
     let watched = service.watch_cluster(name).map_err(|error| Error(error.to_string()))?;
-    let cluster = Cluster::new(service, &watched, &Arc::new(options));
+    let cluster = Cluster::new(&watched, &Arc::new(options));
     let connector = Connector::new(watched, Access::Client(client), None);
     Ok(Clusters(Some(Task::spawn(&CancellationToken::new(), |stop| cluster.run(connector, stop)))))
 }

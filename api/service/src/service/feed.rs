@@ -139,7 +139,7 @@ impl Feed {
             let Some(empty) = begun.await?.split().0 else {
                 return pipeline.submit(Lane::Ingest, mark).await.map(drop);
             };
-            let finish = |engine: &mut Engine, empty, now| {
+            let finish = move |engine: &mut Engine, empty, now| {
                 let counts = engine.finish_snapshot(empty, &Version::Absent, now);
                 mark(engine, now);
                 Ok(counts)
