@@ -84,10 +84,6 @@ pub(super) enum Stage {
 }
 
 impl Stage {
-    pub(super) fn is_first(&self) -> bool {
-        *self == Self::Listing { first: true }
-    }
-
     /// What a list is to the graph, if one is due or under way.
     pub(super) fn origin(&self) -> Option<Origin<'_>> {
         match self {

@@ -153,18 +153,18 @@ impl Engine {
         }
     }
 
-    /// At the end of the first list of `scope`, wakes the objects that may have read something
-    /// that is not in it. That was deleted before the graph could know it, so no event tells.
+    /// At the end of a watch's list, or of the first snapshot of `scope`, wakes the objects that may
+    /// have read something that is not in it. The graph never knew that, so no event tells.
     pub(super) fn wake_early_readers(
         &mut self,
         scope: &Scope,
-        first_of_watch: bool,
+        is_list: bool,
         version: &Version,
         now: Time,
     ) {
         let (cluster, kind) = (scope.cluster.as_str().into(), Kind::from(&scope.kind));
         let listed = Arc::new(Collection { cluster, kind });
-        if !first_of_watch && self.collections.get(&*listed).is_some_and(|it| !it.unlisted) {
+        if !is_list && self.collections.get(&*listed).is_some_and(|it| !it.unlisted) {
             return;
         }
         // Usually nobody has read the kind yet, and then no report is looked at.

@@ -124,8 +124,7 @@ impl Engine {
         now: Time,
     ) -> IngestReply {
         while !self.delete_unlisted(&mut snapshot, version, now) {}
-        let first = snapshot.is_list && self.stage(&snapshot.scope).is_some_and(|it| it.is_first());
-        self.wake_early_readers(&snapshot.scope, first, version, now);
+        self.wake_early_readers(&snapshot.scope, snapshot.is_list, version, now);
         // A whole list says where its cluster stands, even if that is lower than before.
         let rewound = snapshot.scope.namespace.is_none() && version.number().is_some();
         let newest = snapshot.newest.max(version.number().unwrap_or(0));

@@ -1,6 +1,7 @@
 //! A worker reads an object that is gone again before its kind is listed.
 
 use serde_json::json;
+use wakegraph_protocol::{Dependency, DependencyReport, ObjectRef};
 
 use crate::rig::{Rig, event, object};
 
@@ -64,4 +65,20 @@ fn a_change_in_the_middle_of_a_path_wakes_though_the_graph_has_nothing_beyond_it
         rig.watch("ConfigMap", &event(change, object("ConfigMap", "middle", version, fields)));
         assert_eq!(rig.woken("c").len(), wakes, "{change} at {version}");
     }
+}
+
+#[test]
+fn every_list_wakes_whoever_reported_an_object_that_it_lacks() {
+    let mut rig = Rig::new("{kind: Controller, name: c, for: Pod}");
+    rig.list("Secret", &[object("Secret", "here", 1, json!({}))]);
+    rig.list("Pod", &["gone", "here"].map(|name| object("Pod", name, 2, json!({}))));
+    for name in ["gone", "here"] {
+        let pod = ObjectRef::new("default", "", "Pod", "default", name);
+        let mut secret = Dependency::new("Secret".into());
+        secret.name = Some(name.into());
+        rig.engine.report("c", &DependencyReport::new(pod, vec![secret]), rig.now).unwrap();
+    }
+    rig.woken("c");
+    rig.list("Secret", &[object("Secret", "here", 1, json!({}))]);
+    assert_eq!(rig.woken("c"), ["gone"]);
 }
