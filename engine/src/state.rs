@@ -4,6 +4,7 @@ mod after;
 mod audit;
 mod collections;
 mod controllers;
+pub(crate) mod cursors;
 mod delivery;
 mod effort;
 mod fan_outs;
@@ -22,6 +23,7 @@ mod redaction;
 mod reports;
 mod rule_change;
 mod snapshot;
+pub(crate) mod trial;
 
 use std::sync::Arc;
 
@@ -77,6 +79,7 @@ pub struct Engine {
     starting: Starting,
     pub(crate) failures: HashMap<RuleName, RuleFailures>,
     pub(crate) heat: Heat,
+    pub(crate) cursors: Arc<cursors::Cursors>,
     unsaved: Unsaved,
     /// Controllers deleted since the last `take_changed_queues`.
     dismissed: Vec<Arc<str>>,
@@ -141,6 +144,7 @@ impl Engine {
             starting: Starting::default(),
             failures: HashMap::default(),
             heat: Heat::default(),
+            cursors: Arc::default(),
             unsaved: Unsaved::default(),
             dismissed: Vec::new(),
             boot,

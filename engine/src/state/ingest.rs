@@ -1,9 +1,8 @@
 //! Events: which of them change the graph, and the queueing of their wakes.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use wakegraph_protocol::{IngestReply, ObjectRef, Reason};
+use wakegraph_protocol::{IngestReply, Reason};
 
 use super::Engine;
 use super::after::{By, Rerouted};
@@ -62,7 +61,7 @@ pub(super) enum Ruling {
 }
 
 impl Ruling {
-    fn of(event: &Event, stored: Option<&State>, origin: Origin) -> Self {
+    pub(super) fn of(event: &Event, stored: Option<&State>, origin: Origin) -> Self {
         let new = event.upsert.as_ref().map(|upsert| &upsert.facts.state);
         Self::between(stored, &event.version, new, origin)
     }
@@ -115,51 +114,6 @@ impl Engine {
         Ok(reply)
     }
 
-    /// Says what [`ingest`](Self::ingest) would do and whom it would wake, and changes nothing.
-    pub fn dry_run(&mut self, events: Vec<Event>) -> Result<IngestReply, Error> {
-        self.check_plans(&events)?;
-        let rules = self.rules.clone();
-        let mut reply = IngestReply::default();
-        let mut wakes = BTreeMap::<(&str, ObjectRef), Notes>::new();
-        let mut undo = Vec::new();
-        for event in events {
-            let found = self.graph.find(&event.identity);
-            let ruling = Ruling::of(&event, found.and_then(|it| it.state()), Origin::Watch);
-            ruling.count(&mut reply);
-            let old = found.and_then(|it| Some((it.state()?.clone(), it.shape())));
-            let found = found.map(|it| it.id);
-            let id = found.unwrap_or_else(|| self.graph.add(&event.identity, None));
-            undo.push((id, old, found.is_none()));
-            let Ruling::Applied { replaced } = ruling else {
-                self.record_version(id, ruling, event.version);
-                continue;
-            };
-            let facts = event.upsert.map(|it| (it.facts.state, it.facts.shape));
-            for woken in
-                propagate::apply(&mut self.graph, &rules, Change { id, facts, replaced }).woken
-            {
-                let notes = Notes::of(cause(&woken, &event.identity, &event.version));
-                for &id in &woken.objects {
-                    let key = (&*woken.controller.name, self.graph.view(id).to_ref());
-                    wakes.entry(key).or_default().merge(&notes);
-                }
-            }
-        }
-        for (id, facts, added) in undo.into_iter().rev() {
-            self.graph.put(id, facts);
-            if added {
-                self.graph.free(id);
-            }
-        }
-        let wakes = wakes.into_iter().map(|((controller, object), notes)| {
-            wakegraph_protocol::Wake::new(
-                controller.to_owned(),
-                object,
-                notes.causes.iter().map(|it| it.to_wire()).collect(),
-            )
-        });
-        reply.wakes = Some(wakes.collect());
-        Ok(reply)
     }
 
     pub(crate) fn check_plans(&self, events: &[Event]) -> Result<(), Error> {
@@ -252,7 +206,12 @@ impl Engine {
     }
 
     /// Keeps the version of an `unchanged` event. Returns whether that was news.
-    fn record_version(&mut self, id: ObjectId, ruling: Ruling, version: Version) -> bool {
+    pub(super) fn record_version(
+        &mut self,
+        id: ObjectId,
+        ruling: Ruling,
+        version: Version,
+    ) -> bool {
         let differs = self.graph.view(id).state().is_some_and(|state| state.version != version);
         let is_news = ruling == Ruling::Unchanged && version != Version::Absent && differs;
         if is_news {

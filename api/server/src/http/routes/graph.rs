@@ -52,7 +52,7 @@ pub(super) async fn objects(
         Some(_) => api.service.blind_spots(vec![filter.clone()], Vec::new()).await?,
         None => Vec::new(),
     };
-    let mut list = api.service.query(move |engine| engine.objects(&filter, &page)).await?;
+    let mut list = api.service.inquire(move |engine| engine.objects(&filter, &page)).await?;
     list.blind = blind;
     Ok(Json(list))
 }
@@ -141,7 +141,7 @@ async fn edges(
 ) -> Reply<List<Edge>> {
     (walk.depth, walk.edge_type, walk.kind) = (query.depth.unwrap_or(1), query.r#type, query.kind);
     let blind = blind_spots(&api, &object, &walk).await?;
-    let mut list = api.service.query(move |engine| engine.edges(&object, &walk, &page)).await?;
+    let mut list = api.service.inquire(move |engine| engine.edges(&object, &walk, &page)).await?;
     api.service.qualify_targets(list.items.iter_mut().map(|it| (&it.to, &mut it.target)));
     if query.fields {
         list.items = api.service.with_fields(list.items).await?;
@@ -186,8 +186,7 @@ pub(super) async fn dependent_groups(
 
 async fn groups(api: Api, object: ObjectRef, walk: Walk, page: Page) -> Reply<List<EdgeGroup>> {
     let blind = blind_spots(&api, &object, &walk).await?;
-    let mut list =
-        api.service.query(move |engine| engine.edge_groups(&object, &walk, &page)).await?;
+    let mut list = api.service.edge_groups(object, walk, page).await?;
     list.blind = blind;
     Ok(Json(list))
 }
@@ -230,7 +229,7 @@ pub(super) async fn missing(
 ) -> Reply<List<Edge>> {
     let (filter, page) = (filters.filter()?, paging.page());
     let blind = api.service.blind_spots(vec![filter.clone()], vec![Walk::dependencies()]).await?;
-    let mut list = api.service.query(move |engine| engine.missing(&filter, all, &page)).await?;
+    let mut list = api.service.inquire(move |engine| engine.missing(&filter, all, &page)).await?;
     api.service.qualify_targets(list.items.iter_mut().map(|it| (&it.to, &mut it.target)));
     list.items.retain(|it| all || it.target == TargetState::Missing);
     if fields {
