@@ -1,8 +1,9 @@
 //! A worker reads an object that is gone again before its kind is listed.
 
 use serde_json::json;
+use wakegraph_protocol::{Dependency, DependencyReport, ObjectRef};
 
-use crate::rig::{Rig, object};
+use crate::rig::{Rig, event, object};
 
 const EDGES: &str = "
 - {kind: EdgeType, name: uses, from: Pod, to: Secret, ref: uses}
@@ -44,4 +45,40 @@ fn a_list_wakes_whatever_could_have_reached_an_object_that_it_lacks() {
 fn no_filter_hides_a_change_from_before_the_first_list() {
     assert_eq!(woken_by_lists("{via: uses, events: [update]}")[0], "dangling present");
     assert_eq!(woken_by_lists("{via: uses, where: self.on}")[0], "dangling present");
+}
+
+/// The watch of Secrets may be behind, so the worker may have read one that the graph lacks.
+#[test]
+fn a_change_in_the_middle_of_a_path_wakes_though_the_graph_has_nothing_beyond_it() {
+    let rule = "{kind: Controller, name: c, for: Pod, watches: [{via: [through, onward]}]}";
+    let mut rig = Rig::new(&format!("{EDGES}- {rule}"));
+    rig.list("Pod", &[object("Pod", "far", 1, json!({"through": "middle"}))]);
+    rig.list("ConfigMap", &[]);
+    rig.woken("c");
+    let changes = [
+        ("ADDED", json!({"uses": "one"}), 1),
+        ("MODIFIED", json!({"uses": "one", "metadata": {"labels": {"a": "b"}}}), 0),
+        ("MODIFIED", json!({"uses": "another"}), 1),
+        ("DELETED", json!({}), 1),
+    ];
+    for (version, (change, fields, wakes)) in (11..).zip(changes) {
+        rig.watch("ConfigMap", &event(change, object("ConfigMap", "middle", version, fields)));
+        assert_eq!(rig.woken("c").len(), wakes, "{change} at {version}");
+    }
+}
+
+#[test]
+fn every_list_wakes_whoever_reported_an_object_that_it_lacks() {
+    let mut rig = Rig::new("{kind: Controller, name: c, for: Pod}");
+    rig.list("Secret", &[object("Secret", "here", 1, json!({}))]);
+    rig.list("Pod", &["gone", "here"].map(|name| object("Pod", name, 2, json!({}))));
+    for name in ["gone", "here"] {
+        let pod = ObjectRef::new("default", "", "Pod", "default", name);
+        let mut secret = Dependency::new("Secret".into());
+        secret.name = Some(name.into());
+        rig.engine.report("c", &DependencyReport::new(pod, vec![secret]), rig.now).unwrap();
+    }
+    rig.woken("c");
+    rig.list("Secret", &[object("Secret", "here", 1, json!({}))]);
+    assert_eq!(rig.woken("c"), ["gone"]);
 }
