@@ -100,6 +100,6 @@ pub(crate) fn split<'a>(
     input: impl Read + 'a,
 ) -> impl Iterator<Item = Result<Document>> {
     let file = file_name(path);
-    Splitter::new(input)
+    Splitter::<'a>::new(input)
         .map(move |it| it.map(|it| Document::new(&file, it)).map_err(|it| in_file(&file, it)))
 }

@@ -110,7 +110,7 @@ enum Stage {
     /// Nearest first, so that a graph that is cut short still shows both sides.
     Around(Matcher),
     /// Finding the first objects by name.
-    Choosing(Scan, Pager<5, Handle>),
+    Choosing(Scan, Box<Pager<5, Handle>>),
     /// Drawing those, each with its edges before the next.
     Drawing(std::vec::IntoIter<Handle>),
 }
@@ -174,7 +174,7 @@ impl Engine {
             }
             None => {
                 let stage =
-                    Stage::Choosing(Scan::new(&extent.filter)?, Pager::first(drawing.limit));
+                    Stage::Choosing(Scan::new(&extent.filter)?, Pager::first(drawing.limit).into());
                 (stage, Traversal::new(1, MAX_MET))
             }
         };

@@ -11,7 +11,6 @@ use self::slices::{Posted, SnapshotItems};
 use super::{Service, check_cluster};
 use crate::admission::{Admission, Share};
 use crate::metrics::Origin;
-use crate::pipeline::Lane;
 use crate::{Admitted, Error, Pending};
 
 impl Service {

@@ -30,7 +30,7 @@ async fn events_that_were_prepared_before_a_rule_change_get_its_edges() {
     drop(service.apply(Posted::default(), events).await.unwrap());
 
     let page = Page::new(usize::MAX, None);
-    let missing = service.query(move |it| it.missing(&ObjectFilter::default(), true, &page));
+    let missing = service.inquire(move |it| it.missing(&ObjectFilter::default(), true, &page));
     let missing = missing.await.unwrap().items;
     assert_eq!(missing.iter().filter(|edge| edge.edge_type == "uses").count(), COUNT);
 }
@@ -46,23 +46,34 @@ async fn only_a_change_to_the_rules_of_its_kind_outdates_an_event() {
     assert!(any_outdated(&service.preparer().await, &mut events));
 }
 
-/// Takes three events a turn.
-struct Slow(Posted);
+/// Counts the events that it is given in a turn that is already spent.
+#[derive(Default)]
+struct Counted {
+    posted: Posted,
+    overdue: usize,
+}
 
-impl Sink for Slow {
+impl Sink for Counted {
     type Event = Event;
     const ORIGIN: Origin = Origin::Http;
 
-    fn apply(&mut self, engine: &mut Engine, events: &mut Vec<Event>, now: Time) -> Applied {
-        self.0.apply(engine, &mut events.drain(..events.len().min(3)).collect(), now)
+    fn apply(&mut self, engine: &mut Engine, events: Vec<Event>, now: Time) -> Applied {
+        self.overdue += if engine.has_spent_turn() { events.len() } else { 0 };
+        self.posted.apply(engine, events, now)
     }
 }
 
 #[tokio::test]
-async fn what_the_engine_leaves_of_a_slice_is_given_to_it_again_in_order() {
+async fn costly_events_take_several_turns_and_keep_their_order() {
     let service = start().await;
-    let events = prepare(&service, (1..=COUNT).map(|version| config_map(0, version))).await;
-    let applied = service.apply(Slow(Posted::default()), events).await.unwrap();
-    let Slow(Posted(counts)) = applied.durable().await.unwrap();
-    assert_eq!((counts.applied, counts.stale), (COUNT as u64, 0));
+    let controller = "{kind: Controller, name: c, for: ConfigMap, watches: [{via: uses}]}";
+    service.apply_rules(format!("[{RULE}, {controller}]").into(), false).await.unwrap();
+    let dependents = prepare(&service, (0..200).map(|name| config_map(name, 1))).await;
+    drop(service.apply(Posted::default(), dependents).await.unwrap());
+
+    let hub = |version| config_map(0, version).replace("ConfigMap", "Secret").replace("c0", "s1");
+    let events = prepare(&service, (1..=COUNT).map(hub)).await;
+    let applied = service.apply(Counted::default(), events).await.unwrap();
+    let Counted { posted: Posted { counts, .. }, overdue } = applied.durable().await.unwrap();
+    assert_eq!((counts.applied, counts.stale, overdue), (COUNT as u64, 0, 0));
 }
