@@ -235,6 +235,12 @@ impl Script {
             self.push(Step::Kill);
         }
         for &kind in restored {
+            // A restore takes time. In none, it could fall between a watch and its renewal.
+            let kinds = || Kind::ALL.into_iter().filter(move |it| it.etcd() == kind.etcd());
+            let unavailable = Weather { refusal: Some(503), ..Weather::default() };
+            self.steps.extend(kinds().map(|it| Step::Weather(it, unavailable)));
+            self.push(Step::Wait(Duration::from_millis(20)));
+            self.steps.extend(kinds().map(|it| Step::Weather(it, Weather::default())));
             self.push(Step::Restore(kind));
             if self.rng.bool() {
                 let name = self.rng.u8(..NAMES);
