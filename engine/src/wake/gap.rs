@@ -90,17 +90,20 @@ impl Gap {
             && !elsewhere
     }
 
-    /// Whether `key` names an object on the path, so that the list has itself caused any wake: it
-    /// shows that object as new, or as replaced if its version has moved.
+    /// Whether `key` names an object at the path's end, so that the list has itself caused any wake:
+    /// it shows that object as new, or as replaced if its version has moved. One in the middle may
+    /// have pointed elsewhere for a while, and its replacement wakes nobody.
     fn has_told(&self, graph: &Graph, route: Route<'_>, step: usize, key: &Key) -> bool {
-        let (watch, is_last) = (route.watch, step + 1 == route.end());
+        let watch = route.watch;
+        if step + 1 < route.end() || watch.via[step].repeated {
+            return false;
+        }
         let mut is_on_path = false;
         if matches!(key.pick, Pick::Name(_)) {
             graph.picked(key, |target| {
-                is_on_path |= target.passes(&watch.via[step].edge.to)
-                    && (!is_last || target.passes(&watch.end));
+                is_on_path |= target.passes(&watch.via[step].edge.to) && target.passes(&watch.end);
             });
         }
-        is_on_path && (!self.first || (is_last && watch.on_enter))
+        is_on_path && (!self.first || watch.on_enter)
     }
 }
