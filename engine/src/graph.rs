@@ -18,7 +18,7 @@ use std::sync::Arc;
 
 pub(crate) use cursor::{Budget, Cursor};
 use foldhash::HashMap;
-use index::{Index, Place, Token};
+use index::{Index, Location, Token};
 pub(crate) use keys::KeyId;
 use keys::Keys;
 pub(crate) use node::{Collection, ObjectId, PooledLink, View};
@@ -67,7 +67,7 @@ impl Graph {
     /// The node of `identity`, which may be that of an absent object.
     pub(crate) fn find(&self, identity: &Identity) -> Option<View<'_>> {
         let token = Token::name(&identity.kind, &identity.name);
-        let place = Place::new(&identity.cluster, &identity.namespace);
+        let place = Location::new(&identity.cluster, &identity.namespace);
         self.index.at(token, place).map(|id| self.view(ObjectId(id))).find(|it| it.is(identity))
     }
 
@@ -103,7 +103,7 @@ impl Graph {
 
     /// Makes a node for an absent object that has none, under `id` if that was stored.
     pub(crate) fn add(&mut self, identity: &Identity, id: Option<ObjectId>) -> ObjectId {
-        let place = Place::new(&identity.cluster, &identity.namespace);
+        let place = Location::new(&identity.cluster, &identity.namespace);
         let count = |_: &_| *self.kinds.entry(identity.kind.clone()).or_default() += 1;
         let (pooled, _) = self.collections.acquire(Arc::new(Collection::of(identity)), count);
         let collection = self.collections[pooled].value.clone();
@@ -192,7 +192,7 @@ impl Graph {
         self.keys.remove(key, id);
     }
 
-    fn file(&mut self, id: ObjectId, change: fn(&mut Index, Token, Place, u32)) {
+    fn file(&mut self, id: ObjectId, change: fn(&mut Index, Token, Location, u32)) {
         let view = self.view(id);
         let (tokens, place) = (view.tokens().collect::<SmallVec<[Token; 16]>>(), view.home.place);
         tokens.into_iter().for_each(|token| change(&mut self.index, token, place, id.0));

@@ -64,6 +64,8 @@ fn hot_covers_a_bounded_number_of_changes_and_of_wakes() {
     send(&mut engine, (0..9000).map(secret), at(0));
     assert_eq!(engine.hot(None, at(0), 1).unwrap().answer(&engine).woken[0].wakes, 8192);
 
+    // No fan-out, in which these changes would merge.
+    engine.set_slice(1 << 20);
     send(&mut engine, (0..5000).map(pod), at(1));
     send(&mut engine, (0..220).map(secret), at(2));
     let hot = engine.hot(Some("busy"), at(0), 1).unwrap().answer(&engine);

@@ -55,7 +55,7 @@ pub(crate) fn parse(words: &[String]) -> Result<Vec<Selection<'_>>> {
 
 /// Where to look for objects.
 #[derive(Args)]
-pub(crate) struct Place {
+pub(crate) struct ScopeArgs {
     /// The namespace; `-` is none [default: default]
     #[arg(short, long)]
     pub(crate) namespace: Option<String>,
@@ -64,7 +64,7 @@ pub(crate) struct Place {
     pub(crate) cluster: Option<String>,
 }
 
-impl Place {
+impl ScopeArgs {
     /// The one object that some words name, whether or not it exists.
     pub(crate) async fn one(&self, client: &Client, words: &[String]) -> Result<ObjectRef> {
         let selections = parse(words)?;

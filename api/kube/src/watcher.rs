@@ -26,8 +26,9 @@ const SETTLE_AFTER_FAULT: Duration = Duration::from_secs(1);
 const RECENT: Duration = Duration::from_secs(1);
 /// Watches break and versions expire in healthy clusters too, but not so often in a row.
 const MISHAPS: u32 = 3;
-/// So that a proxy which cuts every watch does not cause a list each time.
-const BETWEEN_AUDITS: Duration = Duration::from_secs(120);
+/// The pause after an audit doubles between these, so that a proxy which cuts every watch does not
+/// cause a list each time.
+const BETWEEN_AUDITS: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(120)];
 
 /// One kind in one namespace, or in all.
 pub(crate) struct Source {
@@ -53,7 +54,8 @@ pub(crate) struct Watcher {
     source: Arc<Source>,
     options: Arc<Options>,
     resource: Resource,
-    next_audit: Instant,
+    /// When the next audit may start, and the pause that is to follow it.
+    next_audit: (Instant, Duration),
     /// That of the collection, in the API version that is being read.
     path: String,
     pager: Pager,
@@ -73,7 +75,7 @@ impl Watcher {
         Self {
             options: options.clone(),
             resource: resource.clone(),
-            next_audit: Instant::now(),
+            next_audit: (Instant::now(), BETWEEN_AUDITS[0]),
             path: String::new(),
             pager: Pager::default(),
             lineage: String::new(),
@@ -131,19 +133,22 @@ impl Watcher {
     async fn resume(&mut self, version: String) -> Result<Infallible, Fault> {
         let (session, source, path) =
             (self.session.clone(), self.source.clone(), self.path.clone());
-        let mut due = self.next_audit;
+        let ((mut due, mut pause), [shortest, longest]) = (self.next_audit, BETWEEN_AUDITS);
+        if due.elapsed() > longest {
+            pause = shortest;
+        }
         let audit = async {
             sleep_until(due).await;
             let audit = Audit { session: &session, feed: &source.feed, path: &path };
             audit.run().await.inspect_err(|_| source.distrust())?;
-            due = Instant::now() + BETWEEN_AUDITS;
+            (due, pause) = (Instant::now() + pause, longest.min(pause * 2));
             std::future::pending().await
         };
         let ended = tokio::select! {
             ended = audit => ended,
             ended = self.keep_watching(version) => ended,
         };
-        self.next_audit = due;
+        self.next_audit = (due, pause);
         ended
     }
 

@@ -173,14 +173,14 @@ impl Sources {
             .collect()
     }
 
-    pub(crate) fn status(&self, engine: &Engine) -> Status {
-        let mut status = Status::new(engine.object_count());
-        status.known_clusters = engine.known_clusters(&self.watches());
+    /// All of the status but what only the engine knows.
+    pub(crate) fn status(&self) -> Status {
+        let mut status = Status::new(0);
         for (name, cluster) in &*self.clusters.lock() {
             let mut summary = ClusterStatus::new(name.clone(), cluster.connection == Some(Ok(())));
             summary.error = cluster.connection.clone().and_then(Result::err);
             status.clusters.push(summary);
-            status.sources.extend(cluster.healths().map(|health| health.describe(engine)));
+            status.sources.extend(cluster.healths().map(Health::status));
         }
         status
     }
@@ -303,13 +303,6 @@ impl Health {
         let since = humantime::format_rfc3339_seconds(self.since).to_string();
         let mut status = SourceStatus::new(cluster, kind.group, kind.kind, self.state, since);
         (status.namespace, status.error) = (namespace, self.error.clone());
-        status
-    }
-
-    fn describe(&self, engine: &Engine) -> SourceStatus {
-        let mut status = self.status();
-        status.resource_version = engine.position(&self.scope).map(|it| it.version.clone());
-        status.unreadable = engine.unreadable(&self.scope);
         status
     }
 }

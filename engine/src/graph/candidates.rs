@@ -1,6 +1,6 @@
 //! The ids that the index has for a search, untested, so that the tests can wait for later turns.
 
-use super::index::{Place, Token};
+use super::index::{Location, Token};
 use super::{Graph, ObjectId, View, keys};
 use crate::model::{EdgeId, End, Key, Kind};
 
@@ -23,7 +23,7 @@ impl Graph {
     ) -> bool {
         let mut tokens = keys::tokens(key, false, |token| self.index.count(token)).into_iter();
         tokens.all(|token| {
-            self.index.all_overlapping(token, Place::of_key(key), |id| visit(ObjectId(id)))
+            self.index.all_overlapping(token, Location::of_key(key), |id| visit(ObjectId(id)))
         })
     }
 
@@ -34,7 +34,7 @@ impl Graph {
         cluster: Option<&str>,
         namespace: Option<&str>,
     ) -> Vec<ObjectId> {
-        let place = Place::new(cluster.unwrap_or_default(), namespace.unwrap_or_default());
+        let place = Location::new(cluster.unwrap_or_default(), namespace.unwrap_or_default());
         let mut found = Vec::new();
         self.index.overlapping(Token::kind(kind), place, |id| found.push(ObjectId(id)));
         found

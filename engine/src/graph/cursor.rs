@@ -4,7 +4,7 @@
 
 use std::cell::Cell;
 
-use super::index::Place;
+use super::index::Location;
 use super::keys::{self, Tokens};
 use super::{Graph, ObjectId, View};
 use crate::model::Key;
@@ -47,7 +47,7 @@ impl Budget {
 pub(crate) struct Cursor {
     /// The tokens still to be read, last first. They are chosen once, as the best choice may change.
     tokens: Option<Tokens>,
-    next: (Place, u32),
+    next: (Location, u32),
 }
 
 impl Graph {
@@ -77,7 +77,7 @@ impl Graph {
         let choose = || keys::tokens(key, false, |token| self.index.count(token));
         let tokens = cursor.tokens.get_or_insert_with(choose);
         while let Some(&token) = tokens.last() {
-            for entry in self.index.overlapping_from(token, Place::of_key(key), cursor.next) {
+            for entry in self.index.overlapping_from(token, Location::of_key(key), cursor.next) {
                 if !budget.take() {
                     cursor.next = entry;
                     return false;

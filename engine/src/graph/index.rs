@@ -1,6 +1,6 @@
 //! The index through which keys find objects and objects find keys.
 //!
-//! Both are filed under a [`Token`] (a name, a label, a join value or a whole kind) at a [`Place`].
+//! Both are filed under a [`Token`] (a name, a label, a join value or a whole kind) at a [`Location`].
 //! These are hashes, so the index only narrows the search: callers test each candidate.
 
 use foldhash::HashMap;
@@ -42,14 +42,14 @@ impl Token {
 /// A cluster and a namespace, hashed. A part that is `ANY` overlaps every other: a key that looks
 /// everywhere, or an object with no namespace.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) struct Place {
+pub(super) struct Location {
     cluster: u32,
     namespace: u32,
 }
 
 const ANY: u32 = 0;
 
-impl Place {
+impl Location {
     /// Empty text is any.
     pub(super) fn new(cluster: &str, namespace: &str) -> Self {
         let part = |text: &str| if text.is_empty() { ANY } else { mix(0, text) as u32 | 1 };
@@ -66,18 +66,18 @@ impl Place {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Index(HashMap<Token, Set<(Place, u32)>>);
+pub(super) struct Index(HashMap<Token, Set<(Location, u32)>>);
 
 impl Index {
     pub(super) fn reserve(&mut self, tokens: usize) {
         self.0.reserve(tokens);
     }
 
-    pub(super) fn insert(&mut self, token: Token, place: Place, id: u32) {
+    pub(super) fn insert(&mut self, token: Token, place: Location, id: u32) {
         self.0.entry(token).or_default().insert((place, id));
     }
 
-    pub(super) fn remove(&mut self, token: Token, place: Place, id: u32) {
+    pub(super) fn remove(&mut self, token: Token, place: Location, id: u32) {
         if let Some(set) = self.0.get_mut(&token) {
             set.remove((place, id));
             if set.is_empty() {
@@ -97,14 +97,14 @@ impl Index {
     }
 
     /// The entries of `token` at exactly `place`.
-    pub(super) fn at(&self, token: Token, place: Place) -> impl Iterator<Item = u32> {
+    pub(super) fn at(&self, token: Token, place: Location) -> impl Iterator<Item = u32> {
         let sets = self.0.get(&token).into_iter();
         sets.flat_map(move |set| set.range((place, 0)..=(place, u32::MAX))).map(|(_, id)| id)
     }
 
     /// The entries of `token` in the cluster of `place`.
-    pub(super) fn in_cluster(&self, token: Token, place: Place) -> impl Iterator<Item = u32> {
-        let entry = move |namespace, id| (Place { namespace, ..place }, id);
+    pub(super) fn in_cluster(&self, token: Token, place: Location) -> impl Iterator<Item = u32> {
+        let entry = move |namespace, id| (Location { namespace, ..place }, id);
         let sets = self.0.get(&token).into_iter();
         sets.flat_map(move |set| set.range(entry(0, 0)..=entry(u32::MAX, u32::MAX))).map(|it| it.1)
     }
@@ -113,10 +113,10 @@ impl Index {
     pub(super) fn overlapping_from(
         &self,
         token: Token,
-        place: Place,
-        from: (Place, u32),
-    ) -> impl Iterator<Item = (Place, u32)> {
-        let entry = |cluster, namespace, id| (Place { cluster, namespace }, id);
+        place: Location,
+        from: (Location, u32),
+    ) -> impl Iterator<Item = (Location, u32)> {
+        let entry = |cluster, namespace, id| (Location { cluster, namespace }, id);
         let end = entry(u32::MAX, u32::MAX, u32::MAX);
         self.0.get(&token).into_iter().flat_map(move |set| {
             let cluster_from = move |first: u32| match place.cluster {
@@ -139,7 +139,7 @@ impl Index {
     }
 
     /// Visits the entries of `token` whose place overlaps `place`.
-    pub(super) fn overlapping(&self, token: Token, place: Place, mut visit: impl FnMut(u32)) {
+    pub(super) fn overlapping(&self, token: Token, place: Location, mut visit: impl FnMut(u32)) {
         self.all_overlapping(token, place, |id| {
             visit(id);
             true
@@ -150,11 +150,11 @@ impl Index {
     pub(super) fn all_overlapping(
         &self,
         token: Token,
-        place: Place,
+        place: Location,
         mut visit: impl FnMut(u32) -> bool,
     ) -> bool {
         let Some(set) = self.0.get(&token) else { return true };
-        let entry = |cluster, namespace, id| (Place { cluster, namespace }, id);
+        let entry = |cluster, namespace, id| (Location { cluster, namespace }, id);
         let mut in_cluster = |cluster| {
             let mut between = |first, last| {
                 let range = entry(cluster, first, 0)..=entry(cluster, last, u32::MAX);

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use smallvec::{SmallVec, smallvec};
 
 use super::ObjectId;
-use super::index::{Index, Place, Token};
+use super::index::{Index, Location, Token};
 use super::pool::Pool;
 use super::set::Set;
 use crate::model::{EdgeId, Key, Kind, Namespaces, Pick, Requirement, Str, Test};
@@ -41,7 +41,7 @@ impl Keys {
         if is_new {
             let (key, usage) = (&self.pool[id].value, &self.pool[id].data);
             for token in &usage.tokens {
-                self.index.insert(token.of_edge(key.edge), Place::of_key(key), id);
+                self.index.insert(token.of_edge(key.edge), Location::of_key(key), id);
             }
             if matches!(key.namespaces, Namespaces::Selected(_)) {
                 self.selecting.insert((key.cluster.clone(), KeyId(id)));
@@ -54,7 +54,11 @@ impl Keys {
         self.pool.data_mut(id.0).sources.remove(source);
         let Some(entry) = self.pool.release(id.0) else { return };
         for token in entry.data.tokens {
-            self.index.remove(token.of_edge(entry.value.edge), Place::of_key(&entry.value), id.0);
+            self.index.remove(
+                token.of_edge(entry.value.edge),
+                Location::of_key(&entry.value),
+                id.0,
+            );
         }
         self.selecting.remove(&(entry.value.cluster, id));
     }
@@ -92,7 +96,7 @@ impl Keys {
         &self,
         edge: EdgeId,
         token: Token,
-        place: Place,
+        place: Location,
         mut visit: impl FnMut(KeyId),
     ) {
         self.index.overlapping(token.of_edge(edge), place, |id| visit(KeyId(id)));

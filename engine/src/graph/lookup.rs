@@ -1,6 +1,6 @@
 //! Which objects a key picks, and which keys pick an object.
 
-use super::index::{Place, Token};
+use super::index::{Location, Token};
 use super::{Graph, KeyId, ObjectId, View};
 use crate::model::{EdgeId, Identity, Key, Kind, Namespaces, Pick};
 
@@ -31,7 +31,7 @@ impl Graph {
         cluster: Option<&str>,
         namespace: Option<&str>,
     ) -> Vec<View<'_>> {
-        let place = Place::new(cluster.unwrap_or_default(), namespace.unwrap_or_default());
+        let place = Location::new(cluster.unwrap_or_default(), namespace.unwrap_or_default());
         let mut found = Vec::new();
         self.index.overlapping(Token::kind(kind), place, |id| found.push(self.view(ObjectId(id))));
         found.retain(|it| {
@@ -44,7 +44,7 @@ impl Graph {
 
     /// Whether some object of a kind exists in a cluster.
     pub(crate) fn holds(&self, kind: &Kind, cluster: &str) -> bool {
-        let found = self.index.in_cluster(Token::kind(kind), Place::new(cluster, ""));
+        let found = self.index.in_cluster(Token::kind(kind), Location::new(cluster, ""));
         found
             .map(|id| self.view(ObjectId(id)))
             .any(|it| it.kind() == kind && it.cluster() == cluster)
@@ -66,15 +66,20 @@ impl Graph {
     /// Visits each key of `edge` that names `object`, whether or not that exists.
     pub(crate) fn naming(&self, edge: EdgeId, object: &Identity, mut visit: impl FnMut(KeyId)) {
         let token = Token::name(&object.kind, &object.name);
-        self.keys.candidates(edge, token, Place::new(&object.cluster, &object.namespace), |id| {
-            let key = self.key(id);
-            if key.edge == edge
-                && matches!(&key.pick, Pick::Name(name) if *name == object.name)
-                && self.covers(key, &object.kind, &object.cluster, &object.namespace)
-            {
-                visit(id);
-            }
-        });
+        self.keys.candidates(
+            edge,
+            token,
+            Location::new(&object.cluster, &object.namespace),
+            |id| {
+                let key = self.key(id);
+                if key.edge == edge
+                    && matches!(&key.pick, Pick::Name(name) if *name == object.name)
+                    && self.covers(key, &object.kind, &object.cluster, &object.namespace)
+                {
+                    visit(id);
+                }
+            },
+        );
     }
 
     pub(crate) fn sources(&self, key: KeyId) -> impl Iterator<Item = ObjectId> {

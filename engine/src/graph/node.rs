@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use wakegraph_protocol::ObjectRef;
 
-use super::index::{Place, Token};
+use super::index::{Location, Token};
 use super::{Graph, KeyId};
 use crate::model::{End, Identity, Kind, Link, ProbeId, Selector, Shape, State, Str, Verdict};
 
@@ -33,7 +33,7 @@ pub(super) struct Home {
     /// The id of that in the graph's pool.
     pub(super) pooled: u32,
     pub(super) namespace: Str,
-    pub(super) place: Place,
+    pub(super) place: Location,
 }
 
 #[derive(Debug)]

@@ -71,7 +71,7 @@ fn read(piece: &Piece) -> Result<Vec<Node>, Remark> {
         }
     }
     rules.iter_mut().for_each(drop_shown_fields);
-    rules.iter_mut().try_for_each(|rule| document.tidy(rule, Place::Setting, 0))?;
+    rules.iter_mut().try_for_each(|rule| document.tidy(rule, Meaning::Setting, 0))?;
     Ok(rules)
 }
 
@@ -101,7 +101,7 @@ struct Document<'a> {
 
 /// What a number or a boolean means in some part of a rule.
 #[derive(Clone, Copy, PartialEq)]
-enum Place {
+enum Meaning {
     /// Its value.
     Setting,
     /// Its spelling: it is compared with, or written to, an object's text.
@@ -110,7 +110,7 @@ enum Place {
     Optional,
 }
 
-impl Place {
+impl Meaning {
     fn below(self, key: &str) -> Self {
         match (self, key) {
             (_, "optional") => Self::Optional,
@@ -135,14 +135,14 @@ impl Document<'_> {
     }
 
     /// Places each node in the body, sorts each map, and refuses a repeated key or too deep a tree.
-    fn tidy(&self, node: &mut Node, place: Place, depth: usize) -> Result<(), Remark> {
+    fn tidy(&self, node: &mut Node, place: Meaning, depth: usize) -> Result<(), Remark> {
         node.line += self.lines_before;
         if depth > MAX_DEPTH {
             return Err(too_deep(node.line));
         }
         match &mut node.form {
             Form::Scalar(scalar @ (Scalar::Bool(_) | Scalar::Number(_)))
-                if place == Place::Text =>
+                if place == Meaning::Text =>
             {
                 let spelling = self.text.get(node.source.clone()).unwrap_or_default();
                 // Only these are sure to be stored, and so read again, as they are spelt.

@@ -14,12 +14,12 @@ const IDS_PER_BLOCK: u32 = 1024;
 /// The position of an entry. Packed into 12 bytes, since each object has three.
 #[derive(Clone, Copy)]
 #[repr(Rust, packed(4))]
-pub(super) struct Place {
+pub(super) struct LogPosition {
     pub(super) offset: u64,
     size: NonZeroU32,
 }
 
-impl Place {
+impl LogPosition {
     /// `None` for a size that no entry has.
     pub(super) fn new(offset: u64, size: usize) -> Option<Self> {
         Some(Self { offset, size: NonZeroU32::new(size.try_into().ok()?)? })
@@ -34,8 +34,8 @@ impl Place {
 pub(super) struct Index {
     table: Table,
     /// Ids are dense, so they need no key each. Blocks keep a stray large id cheap.
-    by_id: foldhash::HashMap<u32, Box<[Option<Place>]>>,
-    by_key: foldhash::HashMap<Key, Place>,
+    by_id: foldhash::HashMap<u32, Box<[Option<LogPosition>]>>,
+    by_key: foldhash::HashMap<Key, LogPosition>,
     /// The sizes of all places, added up.
     live_bytes: u64,
 }
@@ -58,7 +58,7 @@ impl Index {
     }
 
     /// Moves or removes a record, and returns the size of the entry that this leaves dead.
-    pub(super) fn set(&mut self, key: &[u8], place: Option<Place>) -> u64 {
+    pub(super) fn set(&mut self, key: &[u8], place: Option<LogPosition>) -> u64 {
         let old = match (self.block_and_slot(key), place) {
             (Some((block, slot)), _) => {
                 let empty = || vec![None; IDS_PER_BLOCK as usize].into();
@@ -67,8 +67,8 @@ impl Index {
             (None, Some(place)) => self.by_key.insert(Key::from_slice(key), place),
             (None, None) => self.by_key.remove(key),
         };
-        let dead = old.map_or(0, Place::size);
-        self.live_bytes = self.live_bytes + place.map_or(0, Place::size) - dead;
+        let dead = old.map_or(0, LogPosition::size);
+        self.live_bytes = self.live_bytes + place.map_or(0, LogPosition::size) - dead;
         dead
     }
 

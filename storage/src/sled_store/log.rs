@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use super::blocks::{self, BLOCK_SIZE, FileId};
 use super::entry::Entry;
-use super::index::{Index, Place};
+use super::index::{Index, LogPosition};
 use super::pages::{Changes, PAGE_SIZE};
 use super::reader::{Bounds, Disk, Reader, bad_entry};
 use crate::{Error, Table, Visitor};
@@ -70,7 +70,7 @@ impl Log {
         let mut index = Index::new(table);
         let mut reader = Reader::new(table, disk, bounds);
         while let Some((offset, entry, size)) = reader.next()? {
-            index.set(entry.key, entry.value.and(Place::new(offset, size)));
+            index.set(entry.key, entry.value.and(LogPosition::new(offset, size)));
         }
         // New pages go at the tail, so the last one must end there.
         if reader.fetched() != tail {
@@ -143,7 +143,7 @@ impl Log {
     fn append(&mut self, entry: Entry<'_>, appended: &mut Vec<u8>) -> u64 {
         let before = appended.len();
         entry.write(appended);
-        let place = Place::new(self.tail + before as u64, appended.len() - before);
+        let place = LogPosition::new(self.tail + before as u64, appended.len() - before);
         self.index.set(entry.key, entry.value.and(place))
     }
 

@@ -9,7 +9,7 @@ use wakegraph_client::{Client, Walk};
 
 use super::ask::warn;
 use crate::output::Format;
-use crate::target::Place;
+use crate::target::ScopeArgs;
 
 #[derive(Args)]
 pub(crate) struct Edges {
@@ -17,7 +17,7 @@ pub(crate) struct Edges {
     #[arg(value_name = "KIND/NAME | KIND NAME", required = true)]
     words: Vec<String>,
     #[command(flatten)]
-    place: Place,
+    place: ScopeArgs,
     /// How many hops to follow; 0 is unlimited
     #[arg(long, value_name = "HOPS", default_value_t = 1)]
     depth: u32,

@@ -9,7 +9,7 @@ use wakegraph_client::{Client, ObjectFilter};
 
 use super::ask::missing;
 use crate::output::Format;
-use crate::target::{self, Noun, Place, Scope, Selection};
+use crate::target::{self, Noun, Scope, ScopeArgs, Selection};
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -25,7 +25,7 @@ pub(crate) struct Get {
     #[arg(value_name = "TYPE/NAME | TYPE [NAME]", required = true)]
     words: Vec<String>,
     #[command(flatten)]
-    place: Place,
+    place: ScopeArgs,
     /// List every namespace
     #[arg(short = 'A', long)]
     all_namespaces: bool,

@@ -71,8 +71,8 @@ impl Running {
         let listener = runtime.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
         let api = Api::new(format!("http://{}", listener.local_addr().unwrap()));
         runtime.spawn(wakegraph_server::serve(service.clone(), listener, CancellationToken::new()));
-        let feed =
-            service.watch_cluster("default").unwrap().feed("ConfigMap".parse().unwrap(), None);
+        let cluster = runtime.block_on(async { service.watch_cluster("default").unwrap() });
+        let feed = cluster.feed("ConfigMap".parse().unwrap(), None);
         Self { api, feed, _service: service, store, runtime }
     }
 

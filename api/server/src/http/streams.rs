@@ -31,7 +31,7 @@ struct Open {
 }
 
 /// Counts until it is dropped.
-struct Place {
+struct StreamSlot {
     open: Arc<Mutex<Open>>,
     controller: String,
 }
@@ -68,7 +68,7 @@ impl Streams {
         Self { limit: connections.div_ceil(2), open: Arc::default() }
     }
 
-    fn enter(&self, controller: String) -> Result<Place, Refusal> {
+    fn enter(&self, controller: String) -> Result<StreamSlot, Refusal> {
         let mut open = self.open.lock();
         let own = open.by_controller.get(&controller).copied().unwrap_or(0);
         for (whose, count, limit) in [
@@ -84,11 +84,11 @@ impl Streams {
         }
         open.total += 1;
         open.by_controller.insert(controller.clone(), own + 1);
-        Ok(Place { open: self.open.clone(), controller })
+        Ok(StreamSlot { open: self.open.clone(), controller })
     }
 }
 
-impl Drop for Place {
+impl Drop for StreamSlot {
     fn drop(&mut self) {
         let mut open = self.open.lock();
         open.total -= 1;

@@ -11,6 +11,7 @@ use wakegraph_protocol::{
     ClusterKind, ControllerInfo, GroupKind, ObjectRef, Outcome, ReconcileResult, Status,
 };
 
+use super::ingest::SLICE;
 use super::{Feed, Inner, Service, check_cluster};
 use crate::Error;
 use crate::pipeline::Lane;
@@ -50,8 +51,28 @@ impl Service {
 
     /// How the watched clusters and the sources of rules fare.
     pub async fn status(&self) -> Result<Status, Error> {
-        let sources = self.0.sources.clone();
-        self.query(move |engine| Ok(sources.status(engine))).await
+        let mut status = self.0.sources.status();
+        let mut sources = std::mem::take(&mut status.sources).into_iter();
+        while sources.len() > 0 {
+            let mut slice = Vec::from_iter(sources.by_ref().take(4 * SLICE));
+            let described = self.0.pipeline.submit(Lane::Query, |engine, _| {
+                for source in &mut slice {
+                    let kind = GroupKind::new(&source.group, &source.kind);
+                    let scope = Scope::new(&source.cluster, kind, source.namespace.clone());
+                    source.resource_version = engine.position(&scope).map(|it| it.version.clone());
+                    source.unreadable = engine.unreadable(&scope);
+                }
+                slice
+            });
+            status.sources.extend(described.await?.split().0);
+        }
+        let watches = self.0.sources.watches();
+        self.query(move |engine| {
+            (status.objects, status.known_clusters) =
+                (engine.object_count(), engine.known_clusters(&watches));
+            Ok(status)
+        })
+        .await
     }
 
     /// The kinds that a controller needs from a watched cluster and that are not in sync.

@@ -26,7 +26,7 @@ impl Spellings {
     /// `None` if every scalar in `tree` is right as it is.
     pub(super) fn wanted_by(tree: &mut Json) -> Option<Self> {
         let mut wanted = HashMap::default();
-        each_doubtful(tree, Place::Other, &mut |it| drop(wanted.insert(address(it), None)));
+        each_doubtful(tree, Meaning::Other, &mut |it| drop(wanted.insert(address(it), None)));
         (!wanted.is_empty()).then_some(Self(wanted))
     }
 
@@ -38,7 +38,7 @@ impl Spellings {
         from: D,
     ) -> Result<(), D::Error> {
         Seed { guide: Some(tree), syntax, spellings: &mut self }.deserialize(from)?;
-        each_doubtful(tree, Place::Other, &mut |scalar| {
+        each_doubtful(tree, Meaning::Other, &mut |scalar| {
             if let Some(Some(spelling)) = self.0.remove(&address(scalar))
                 && (is_unwritable(scalar) || scalar.scalar_text().as_deref() != Some(&spelling))
             {
@@ -50,7 +50,7 @@ impl Spellings {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Place {
+enum Meaning {
     /// A name, or one of the values below.
     Text,
     /// A map or a list of text, such as labels.
@@ -60,7 +60,7 @@ enum Place {
     Other,
 }
 
-impl Place {
+impl Meaning {
     /// `holds_data` says that the map is a ConfigMap or a Secret.
     fn below(self, key: &str, holds_data: bool) -> Self {
         let ends = |endings: &[&str]| endings.iter().any(|ending| key.ends_with(ending));
@@ -76,7 +76,7 @@ impl Place {
     }
 }
 
-fn each_doubtful(json: &mut Json, place: Place, visit: &mut impl FnMut(&mut Json)) {
+fn each_doubtful(json: &mut Json, place: Meaning, visit: &mut impl FnMut(&mut Json)) {
     let holds_data =
         matches!(json.get("kind").and_then(Json::as_str), Some("ConfigMap" | "Secret"));
     match json {
@@ -87,7 +87,7 @@ fn each_doubtful(json: &mut Json, place: Place, visit: &mut impl FnMut(&mut Json
                 each_doubtful(value, place.below(key, holds_data), visit);
             }
         }
-        _ if matches!(place, Place::Text | Place::Texts) || is_unwritable(json) => visit(json),
+        _ if matches!(place, Meaning::Text | Meaning::Texts) || is_unwritable(json) => visit(json),
         _ => {}
     }
 }

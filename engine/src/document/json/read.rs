@@ -67,7 +67,7 @@ struct Reading {
 
 impl Reading {
     fn read<'de, D: Deserializer<'de>>(&self, from: D) -> Result<Json<'de>, D::Error> {
-        Seed { reading: self, place: Place::Object, depth: 0 }.deserialize(from)
+        Seed { reading: self, place: Field::Object, depth: 0 }.deserialize(from)
     }
 
     fn count<E: Error>(&self) -> Result<(), E> {
@@ -88,13 +88,13 @@ impl Reading {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Place {
+enum Field {
     Object,
     Metadata,
     Elsewhere,
 }
 
-impl Place {
+impl Field {
     fn below(self, key: &str) -> Self {
         match (self, key) {
             (Self::Object, "object" | "items") => Self::Object,
@@ -107,7 +107,7 @@ impl Place {
 #[derive(Clone, Copy)]
 struct Seed<'r> {
     reading: &'r Reading,
-    place: Place,
+    place: Field,
     depth: u8,
 }
 
@@ -193,7 +193,7 @@ impl<'de> Visitor<'de> for Seed<'_> {
         let inner = self.descend()?;
         let mut entries = Vec::new();
         while let Some(key) = map.next_key_seed(Key)? {
-            if self.place == Place::Metadata && key == "managedFields" && self.reading.lean {
+            if self.place == Field::Metadata && key == "managedFields" && self.reading.lean {
                 map.next_value::<IgnoredAny>()?;
                 continue;
             }
@@ -201,7 +201,7 @@ impl<'de> Visitor<'de> for Seed<'_> {
             self.reading.count()?;
             entries.push((key, value));
         }
-        if self.place == Place::Object && entries.iter().any(|(key, _)| key == "metadata") {
+        if self.place == Field::Object && entries.iter().any(|(key, _)| key == "metadata") {
             self.reading.values.set(0);
         }
         Ok(Json::map(entries))

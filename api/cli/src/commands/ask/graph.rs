@@ -6,7 +6,7 @@ use wakegraph_client::{Client, Drawing, Extent};
 
 use super::warn;
 use crate::output::{self, Format};
-use crate::target::{Place, Scope};
+use crate::target::{Scope, ScopeArgs};
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -72,7 +72,7 @@ impl Graph {
         if self.words.len() > 1 || self.words.iter().any(|word| word.contains('/')) {
             // As a filter, the namespace would hide the neighbours that have none.
             let Scope { namespace, cluster, .. } = &self.scope;
-            let place = Place { namespace: namespace.clone(), cluster: cluster.clone() };
+            let place = ScopeArgs { namespace: namespace.clone(), cluster: cluster.clone() };
             extent.around = Some(place.one(client, &self.words).await?);
         } else {
             ensure!(self.depth.is_none(), "--depth needs an object, as in `graph deploy/web`");

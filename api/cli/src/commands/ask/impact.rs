@@ -13,7 +13,7 @@ use crate::commands::edges::rows;
 use crate::output::{self, Format, count, word};
 use crate::rule_files;
 use crate::table::{Table, indent};
-use crate::target::Place;
+use crate::target::ScopeArgs;
 
 #[derive(Args)]
 #[command(group = ArgGroup::new("change").required(true))]
@@ -28,7 +28,7 @@ pub(crate) struct Impact {
     #[arg(long, value_name = "KIND/NAME", num_args = 1..=2, group = "change")]
     delete: Vec<String>,
     #[command(flatten)]
-    place: Place,
+    place: ScopeArgs,
     /// The most rows in each list
     #[arg(long, value_name = "COUNT", default_value_t = 500)]
     #[arg(value_parser = value_parser!(u32).range(1..))]
@@ -60,7 +60,7 @@ impl Impact {
 
     async fn of_files(&self, client: &Client) -> Result<protocol::Impact> {
         let documents = rule_files::read(&self.files)?;
-        let (change, Place { namespace, cluster }) = (Bundle(&documents), &self.place);
+        let (change, ScopeArgs { namespace, cluster }) = (Bundle(&documents), &self.place);
         let cluster = cluster.as_deref().unwrap_or(DEFAULT_CLUSTER);
         let impact = client.impact(cluster, namespace.as_deref(), change.body(), Some(self.limit));
         let impact = impact.await.map_err(|error| match error.status() {

@@ -9,7 +9,7 @@ use super::warn;
 use crate::commands::edges::rows;
 use crate::output::Format;
 use crate::table::escape;
-use crate::target::Place;
+use crate::target::ScopeArgs;
 
 #[derive(Args)]
 pub(crate) struct Path {
@@ -20,7 +20,7 @@ pub(crate) struct Path {
     #[arg(value_name = "KIND/NAME")]
     to: String,
     #[command(flatten)]
-    place: Place,
+    place: ScopeArgs,
     /// Follow only this edge type
     #[arg(long = "type", value_name = "NAME")]
     edge_type: Option<String>,

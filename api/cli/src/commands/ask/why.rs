@@ -12,7 +12,7 @@ use super::warn;
 use crate::commands::edges::rows;
 use crate::output::{Format, causes, count, word};
 use crate::table::{Table, escape, indent};
-use crate::target::Place;
+use crate::target::ScopeArgs;
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -23,7 +23,7 @@ pub(crate) struct Why {
     #[arg(value_name = "KIND/NAME | KIND NAME", required = true)]
     words: Vec<String>,
     #[command(flatten)]
-    place: Place,
+    place: ScopeArgs,
     /// Only this controller [default: each one for the object's kind]
     #[arg(long, value_name = "NAME")]
     controller: Option<String>,

@@ -29,14 +29,14 @@ pub(super) fn files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
 }
 
 /// The documents of a file that are not empty.
-pub(super) fn read(file: &Path) -> Result<Vec<(Value, Place)>> {
+pub(super) fn read(file: &Path) -> Result<Vec<(Value, SourceLine)>> {
     let mut parsed = Vec::new();
     for document in rule_files::read(&[file.to_owned()])? {
         let values = read_values(&document.text).map_err(|error| {
             anyhow!(Bundle(std::slice::from_ref(&document)).locate(&error.into()))
         })?;
         let source = Arc::new(Source { document, lines: OnceLock::new() });
-        let top = Place { source, path: String::new() };
+        let top = SourceLine { source, path: String::new() };
         parsed.extend(values.into_iter().map(|value| (value, top.clone())));
     }
     Ok(parsed)
@@ -50,7 +50,7 @@ struct Source {
 
 /// A value in a document.
 #[derive(Clone)]
-pub(super) struct Place {
+pub(super) struct SourceLine {
     source: Arc<Source>,
     path: String,
 }
@@ -62,7 +62,7 @@ pub(super) struct Position {
     pub(super) line: u64,
 }
 
-impl Place {
+impl SourceLine {
     /// What is at a path below this, such as `spec.volumes[1].name`.
     pub(super) fn field(&self, path: &str) -> Self {
         let is_joined = self.path.is_empty() || path.is_empty() || path.starts_with('[');
@@ -111,7 +111,7 @@ impl Place {
     }
 }
 
-impl Display for Place {
+impl Display for SourceLine {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.position().fmt(f)
     }

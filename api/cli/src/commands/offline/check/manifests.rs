@@ -7,7 +7,7 @@ use serde_json::Value;
 use wakegraph_protocol::GroupKind;
 use wakegraph_protocol::kinds::{ADD_ONS, KUBERNETES, KnownKind};
 
-use super::super::source::{self, Place};
+use super::super::source::{self, SourceLine};
 use super::super::warn;
 use crate::bundle::file_name;
 
@@ -17,7 +17,7 @@ pub(super) const GENERATED: char = '*';
 /// One object as it is written. It may hold a Secret's values, so it has no `Debug`.
 pub(super) struct Manifest {
     pub(super) body: Value,
-    pub(super) place: Place,
+    pub(super) place: SourceLine,
 }
 
 impl Manifest {
@@ -78,11 +78,11 @@ pub(super) fn read(paths: &[PathBuf]) -> Result<Vec<Manifest>> {
 #[derive(Default)]
 struct Found {
     manifests: Vec<Manifest>,
-    skipped: Vec<(Place, &'static str)>,
+    skipped: Vec<(SourceLine, &'static str)>,
 }
 
 impl Found {
-    fn add(&mut self, mut value: Value, place: Place) -> Result<()> {
+    fn add(&mut self, mut value: Value, place: SourceLine) -> Result<()> {
         if let Value::Array(items) = value {
             return self.add_items(items, &place);
         }
@@ -109,7 +109,7 @@ impl Found {
         Ok(())
     }
 
-    fn add_items(&mut self, items: Vec<Value>, list: &Place) -> Result<()> {
+    fn add_items(&mut self, items: Vec<Value>, list: &SourceLine) -> Result<()> {
         let items = items.into_iter().enumerate().filter(|(_, item)| !item.is_null());
         items.into_iter().try_for_each(|(index, item)| self.add(item, list.item(index)))
     }

@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use wakegraph_protocol::{DEFAULT_CLUSTER, Dependency, GroupKind, ObjectRef};
 
-use super::super::source::{self, Place};
+use super::super::source::{self, SourceLine};
 use super::super::warn;
 use crate::bundle::{Document, file_name};
 use crate::rule_files;
@@ -23,7 +23,7 @@ pub(super) struct Scenario {
 }
 
 pub(super) struct Step {
-    pub(super) place: Place,
+    pub(super) place: SourceLine,
     pub(super) note: Option<String>,
     pub(super) cluster: String,
     pub(super) action: Option<Action>,
@@ -162,7 +162,7 @@ fn reports(node: &Node) -> Result<BTreeMap<String, Vec<Dependency>>> {
 #[derive(Clone)]
 struct Node<'a> {
     value: &'a Value,
-    place: Place,
+    place: SourceLine,
 }
 
 impl<'a> Node<'a> {
