@@ -57,7 +57,8 @@ pub(crate) struct Queue {
     throttle: Throttle,
     pages: Pages,
     deleted: Deleted,
-    /// The clusters in which a request became ready or a lease ended since `take_changed`.
+    /// The clusters in which, since `take_changed`, a request became ready, or a lease ended and so
+    /// made room for one that is.
     changed: HashSet<Str>,
 }
 
@@ -304,7 +305,9 @@ impl Queue {
                     _ => drop(self.held.remove(&lease.worker)),
                 }
                 // Its worker's window has room again.
-                self.changed.insert(entry.collection.cluster.clone());
+                if self.lanes.len() > 0 {
+                    self.changed.insert(entry.collection.cluster.clone());
+                }
                 return (entry, lease.again);
             }
         }

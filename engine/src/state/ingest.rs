@@ -323,7 +323,7 @@ impl Engine {
                     except: Some(id),
                     reroutes,
                 };
-                self.effort.this_turn += self.effort.walk();
+                self.effort.this_turn += CHANGE;
                 self.fan_out(controller, (audience, wake), &mut 0, now);
             }
             if !woken.objects.is_empty() {
