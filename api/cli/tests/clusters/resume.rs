@@ -54,7 +54,15 @@ fn a_restart_wakes_exactly_the_dependents_and_lists_only_after_a_compaction() {
         service.restart();
 
         await_mirror(&service, "default", cluster);
-        assert_eq!(Worker::when_synced(&service, "reloader").woken(), dependents);
+        let mut woken = Worker::when_synced(&service, "reloader").woken();
+        if compact {
+            // A list also wakes what names an absent Secret, and other tests leave such objects.
+            let name = |it: &Value| format!("{}/{}", text(&it["namespace"]), text(&it["name"]));
+            let dangling =
+                Vec::from_iter(service.list("/v1/missing").iter().map(|it| name(&it["from"])));
+            woken.retain(|it| it.starts_with("resume/") || !dangling.contains(it));
+        }
+        assert_eq!(woken, dependents);
 
         let audit = &cluster.audit()[seen..];
         let lists = full_lists(audit);
