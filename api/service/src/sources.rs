@@ -9,7 +9,7 @@ use std::time::{Duration, SystemTime};
 
 use parking_lot::Mutex;
 use tokio::sync::watch;
-use wakegraph_engine::{ClusterNeeds, Coverage, Engine, Scope, Served, Watches};
+use wakegraph_engine::{ClusterNeeds, Coverage, Scope, Served, Watches};
 use wakegraph_protocol::{ClusterStatus, GroupKind, SourceState, SourceStatus, Status};
 
 pub(crate) use self::blind::Blind;

@@ -61,7 +61,8 @@ fn follow(page: &str, with_cluster: bool) {
             }
             "go" => {
                 let manual = fs::read_to_string(in_repository("docs/go.md")).unwrap();
-                assert!(manual.contains(body.trim()), "docs/go.md does not have {body}");
+                let [manual, body] = [&manual, body.trim()].map(|it| it.replace('\t', ""));
+                assert!(manual.contains(&body), "docs/go.md does not have {body}");
             }
             other => panic!("{page} has a block of {other:?}, which nothing checks"),
         }
