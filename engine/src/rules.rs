@@ -2,14 +2,18 @@
 //!
 //! A body is read into nodes (`read`), each is parsed alone (`parse`), controllers are connected
 //! to the edge types that they follow (`connect`), and the whole is laid out by kind (`plan`).
+//! Beneath users' rules lie the built-in edge types, and those of packs and CRDs (`derived`).
 
-mod builtin;
 mod compiled;
 mod concerns;
 mod connect;
+mod definitions;
+mod derived;
+mod embedded;
 mod error;
 pub(crate) mod expression;
 mod filter;
+mod kinds;
 mod link;
 mod mentions;
 mod names;
@@ -23,23 +27,26 @@ mod read;
 mod reference;
 mod source;
 mod status;
+mod step;
 #[cfg(test)]
 mod tests;
 mod update;
 pub(crate) mod value;
 
-use std::collections::{BTreeMap, HashMap};
-use std::sync::{Arc, LazyLock};
+use std::collections::HashMap;
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use wakegraph_protocol::Diagnostic;
 
 pub(crate) use compiled::*;
 use concerns::Concerns;
 pub(crate) use concerns::{Concern, Part};
-use connect::{Draft, Misfit};
+use definitions::Definitions;
+pub use derived::Knowledge;
 pub use error::RuleError;
 use error::{Remark, unknown};
-use link::{Linker, Search, Targets};
+pub(crate) use kinds::NamedKinds;
+use link::{Search, Targets};
 pub(crate) use mentions::Target;
 pub(crate) use nudge::{Marks, Nudge};
 use parse::{Parsed, Rule};
@@ -47,12 +54,13 @@ use plan::Plans;
 pub use read::LineIndex;
 pub use source::RuleSource;
 pub(crate) use status::StatusReads;
+pub(crate) use step::Step;
 pub use update::{SourceOutcome, SourceUpdate, UpdatePolicy, Updated};
 
 use crate::document::object::Object;
 use crate::model::{Facts, Kind, RuleName};
 
-/// How many rules a service may hold, apart from the built-in ones.
+/// How many rules users may give a service.
 const MAX_RULES: usize = 4096;
 
 /// An immutable, checked set of rules, the built-in edge types included.
@@ -62,7 +70,8 @@ pub struct Rules {
     edge_types: Vec<Arc<EdgeType>>,
     controllers: Vec<Arc<Controller>>,
     plans: Plans,
-    concerns: std::sync::OnceLock<Concerns>,
+    concerns: OnceLock<Concerns>,
+    kinds: OnceLock<NamedKinds>,
 }
 
 /// The outcome of applying a body of rules.
@@ -89,41 +98,23 @@ impl RuleChange {
     }
 }
 
-/// Rules by name, each valid by itself.
-#[derive(Clone, Debug, Default)]
-struct Definitions {
-    linkers: BTreeMap<Arc<str>, Arc<Linker>>,
-    drafts: BTreeMap<Arc<str>, Arc<Draft>>,
-    /// Of every rule that is not built in.
-    sources: BTreeMap<RuleName, RuleSource>,
-}
-
 impl Rules {
     /// The built-in edge types, and nothing else.
     pub fn builtin() -> Arc<Rules> {
-        static BUILTIN: LazyLock<Arc<Rules>> = LazyLock::new(|| {
-            let mut definitions = Definitions::default();
-            for (file, text) in builtin::FILES {
-                let rules = parse_body(text.as_bytes());
-                for parsed in rules.unwrap_or_else(|error| panic!("built-in {file}: {error}")) {
-                    assert!(is_reserved(parsed.name.name()), "{} is not reserved", parsed.name);
-                    assert!(definitions.insert(&parsed.rule), "{} is repeated", parsed.name);
-                }
-            }
-            Arc::new(definitions.connect(&[]).expect("edge types need no other rule"))
-        });
+        static BUILTIN: LazyLock<Arc<Rules>> =
+            LazyLock::new(|| Arc::new(Definitions::builtin().connect_anyway()));
         BUILTIN.clone()
     }
 
     /// The built-in edge types and these stored documents.
     pub(crate) fn restore(stored: &[(String, RuleSource)]) -> Result<Rules, RuleError> {
-        let mut definitions = Self::builtin().definitions.clone();
+        let mut definitions = Definitions::builtin();
         for (document, source) in stored {
             for parsed in parse_body(document.as_bytes())? {
                 definitions.admit(&parsed, source)?;
             }
         }
-        definitions.connect(&[])
+        Ok(definitions.connect_anyway())
     }
 
     /// Creates or replaces the rules in `body`, all or none. Those that change become the API's.
@@ -138,27 +129,47 @@ impl Rules {
             definitions.admit(parsed, &RuleSource::Api)?;
             changed.push(parsed.name.name().to_string());
         }
-        let mut warnings: Vec<_> = body.iter().flat_map(Parsed::warnings).collect();
+        let rules = definitions.connect(&body)?;
+        let mut warnings = rules.warnings(&body);
         if body.is_empty() {
             warnings.push("the body holds no rules".to_owned().into());
         }
-        let rules = definitions.connect(&body)?;
         warnings.extend(self.overridden_in(&rules).into_iter().map(Diagnostic::from));
         let nudging = first_nudge(&body).map(|parsed| parsed.remark(""));
         Ok(RuleChange { rules, changed, warnings, nudging })
     }
 
-    /// These rules less one edge type, which must be neither built in nor in use.
+    /// What is allowed but probably not meant in `body`, which these rules include.
+    fn warnings(&self, body: &[Parsed]) -> Vec<Diagnostic> {
+        let mut warnings = Vec::from_iter(body.iter().flat_map(Parsed::warnings));
+        for parsed in body.iter().filter(|it| matches!(it.rule, Rule::Controller(_))) {
+            let dormant =
+                self.controller(parsed.name.name()).into_iter().flat_map(|it| &it.dormant);
+            warnings.extend(dormant.map(|Dormant { watch, cause, .. }| {
+                parsed.remark(format!("watch `{watch}` waits for a CRD: {cause}")).into()
+            }));
+        }
+        warnings
+    }
+
+    /// These rules less one edge type, which a user must have written and none may need.
     pub fn without_edge_type(&self, name: &str) -> Result<Rules, RuleError> {
         let mut definitions = self.definitions.clone();
         let Some(linker) = self.definitions.linkers.get(name) else {
             let names = self.edge_types.iter().map(|edge| &*edge.name);
             return Err(RuleError::NotFound(unknown("edge type", name, names)));
         };
-        if linker.edge.builtin {
-            return Err(RuleError::Conflict(format!("edge type `{name}` is built in")));
+        const WAY: &str = "to switch it off, apply an EdgeType of that name with `ref: []`";
+        let refusal = match linker.edge.author {
+            Author::Builtin => Some("is built in".to_owned()),
+            Author::Pack => Some(format!("is from a pack; {WAY}")),
+            Author::Inference => Some(format!("is inferred from a CRD; {WAY}")),
+            Author::User => None,
+        };
+        if let Some(refusal) = refusal {
+            return Err(RuleError::Conflict(format!("edge type `{name}` {refusal}")));
         }
-        let users = definitions.drafts.values().filter(|draft| draft.follows(name));
+        let users = definitions.stranded_without(name);
         let users: Vec<_> = users.map(|draft| format!("controller `{}`", draft.name)).collect();
         if !users.is_empty() {
             let users = users.join(", ");
@@ -203,9 +214,10 @@ impl Rules {
         matches!(targets, Targets::Searched(Search { namespace_selector: Some(_), .. }))
     }
 
-    /// Whether a result of `edge` may name a cluster. Kubernetes' own references never do.
+    /// Whether a result of `edge` may name a cluster. Only those of users' edge types do.
     pub(crate) fn may_name_cluster(&self, edge: &EdgeType) -> bool {
-        !edge.builtin && matches!(self.definitions.linkers[&edge.name].targets, Targets::Named(_))
+        edge.author == Author::User
+            && matches!(self.definitions.linkers[&edge.name].targets, Targets::Named(_))
     }
 
     /// A stable hash that differs between two sets of rules when the facts of this kind may.
@@ -223,91 +235,15 @@ impl Rules {
     }
 }
 
-impl Definitions {
-    /// Adds or replaces a user's rule. A copy of a built-in one changes nothing.
-    fn admit(&mut self, parsed: &Parsed, source: &RuleSource) -> Result<(), Remark> {
-        let changes = self.insert(&parsed.rule);
-        if matches!(&parsed.name, RuleName::EdgeType(name) if is_reserved(name)) {
-            return match changes {
-                true => {
-                    Err(parsed.remark("`owner` and the prefix `k8s.` are reserved for built-ins"))
-                }
-                false => Ok(()),
-            };
-        }
-        self.sources.insert(parsed.name.clone(), source.clone());
-        if self.sources.len() > MAX_RULES {
-            return Err(parsed.remark(format!("there may be at most {MAX_RULES} rules")));
-        }
-        Ok(())
-    }
-
-    fn remove(&mut self, name: &RuleName) {
-        self.sources.remove(name);
-        match name {
-            RuleName::EdgeType(name) => drop(self.linkers.remove(name)),
-            RuleName::Controller(name) => drop(self.drafts.remove(name)),
-        }
-    }
-
-    /// Adds or replaces a rule, and says whether that changed anything.
-    fn insert(&mut self, rule: &Rule) -> bool {
-        match rule {
-            Rule::EdgeType(new) => {
-                let old = self.linkers.insert(new.edge.name.clone(), new.clone());
-                old.is_none_or(|old| old.edge.document != new.edge.document)
-            }
-            Rule::Controller(new) => {
-                let old = self.drafts.insert(new.name.clone(), new.clone());
-                old.is_none_or(|old| old.document != new.document)
-            }
-        }
-    }
-
-    /// Makes a whole of the rules. `body` is those just applied, on which a misfit is blamed.
-    fn connect(self, body: &[Parsed]) -> Result<Rules, RuleError> {
-        self.try_connect().map_err(|(misfit, draft)| blame(misfit, &draft, body).into())
-    }
-
-    /// Makes a whole of the rules, or gives the first controller that does not fit.
-    fn try_connect(self) -> Result<Rules, (Misfit, Arc<Draft>)> {
-        let linkers: Vec<_> = self.linkers.values().cloned().collect();
-        let drafts: Vec<_> = self.drafts.values().cloned().collect();
-        let edge_types: Vec<_> = linkers.iter().map(|linker| linker.edge.clone()).collect();
-        let controllers = drafts.iter().map(|draft| {
-            draft.connect(&edge_types).map(Arc::new).map_err(|misfit| (misfit, draft.clone()))
-        });
-        let controllers = controllers.collect::<Result<Vec<_>, _>>()?;
-        let plans = Plans::new(&linkers, &drafts, &controllers);
-        Ok(Rules {
-            definitions: self,
-            edge_types,
-            controllers,
-            plans,
-            concerns: Default::default(),
-        })
-    }
-}
-
-/// Points at the controller's own line if it is in `body`, or else at the edge type that broke it.
-fn blame(Misfit { mistake, edges }: Misfit, draft: &Draft, body: &[Parsed]) -> Remark {
-    let controller = RuleName::Controller(draft.name.clone());
-    let involved = |parsed: &&Parsed| match &parsed.name {
-        RuleName::EdgeType(name) => edges.iter().any(|edge| **edge == **name),
-        RuleName::Controller(_) => false,
-    };
-    match (body.iter().find(|parsed| parsed.name == controller), body.iter().find(involved)) {
-        (Some(own), _) => mistake.about(&controller).in_document(own.document),
-        (_, Some(edge)) => edge.remark(format!("this would break {controller}: {}", mistake.text)),
-        (None, None) => mistake.about(&controller),
-    }
-}
-
 fn parse_body(body: &[u8]) -> Result<Vec<Parsed>, RuleError> {
+    parse_body_by(body, Author::User)
+}
+
+fn parse_body_by(body: &[u8], author: Author) -> Result<Vec<Parsed>, RuleError> {
     let mut lines = HashMap::new();
     let mut rules = Vec::new();
     for (number, document) in read::documents(body)? {
-        let parsed = parse::rule(number, &document).map_err(|it| it.in_document(number))?;
+        let parsed = parse::rule(number, &document, author).map_err(|it| it.in_document(number))?;
         if let Some(first) = lines.insert(parsed.name.clone(), parsed.line) {
             let mut mistake = Diagnostic::from(parsed.remark("it is given twice"));
             mistake.first_line = Some(first);

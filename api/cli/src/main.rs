@@ -3,6 +3,7 @@
 mod bundle;
 mod commands;
 mod kinds;
+mod knowledge;
 mod output;
 mod resend;
 mod rule_files;

@@ -50,7 +50,10 @@ impl Options {
         let mut add = |kinds: &BTreeSet<GroupKind>, want| {
             wanted.extend(kinds.iter().map(|kind| (kind.clone(), want)));
         };
+        add(&needs.held, Want::IfServed);
+        add(&needs.possible, Want::IfServed);
         if !self.minimal {
+            add(&needs.derived, Want::IfServed);
             add(&needs.builtin, Want::IfServed);
             add(&needs.edge_types, Want::Required);
         }

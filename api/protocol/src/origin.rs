@@ -13,6 +13,10 @@ use serde::{Deserialize, Serialize};
 pub enum Origin {
     /// It ships with the service.
     Builtin,
+    /// It ships with the service, for a well-known operator.
+    Pack,
+    /// It was derived from the schema of a CustomResourceDefinition.
+    Inferred,
     /// It was applied over HTTP.
     Api,
     /// It is in one of the files of `serve --rules`.

@@ -22,7 +22,7 @@ use futures_util::TryFutureExt;
 use tokio::sync::{Mutex, RwLock, Semaphore};
 use tokio_util::task::TaskTracker;
 use tracing::Instrument;
-use wakegraph_engine::{Engine, Preparer, Rules};
+use wakegraph_engine::{Engine, Knowledge, Preparer, Rules};
 use wakegraph_storage::{Bodies, Store};
 
 pub use self::audit::Auditor;
@@ -48,6 +48,8 @@ const INGEST_BUDGET: u32 = 32 << 20;
 pub struct Options {
     /// Controllers may have a `nudge`, which writes to clusters.
     pub allow_nudge: bool,
+    /// Where edge types come from, besides users.
+    pub knowledge: Knowledge,
     /// What timers, leases and debounces are measured by.
     pub clock: Clock,
     /// Where the engine and the committer run.
@@ -116,6 +118,7 @@ impl Service {
         if let Some(objects) = options.slice {
             engine.set_slice(objects);
         }
+        engine.resume_with(Arc::new(engine.rules().knowing(options.knowledge)));
         redaction::redact_store(&*store, &mut engine, digest_key)?;
         let bodies = Arc::new(Bodies::load(&*store)?);
         let rules = engine.rules().clone();

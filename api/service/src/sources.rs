@@ -121,6 +121,16 @@ impl Sources {
         self.clusters.lock().get(name).map(|it| it.every_kind().clone()).unwrap_or_default()
     }
 
+    /// Narrows the kinds that are needed only if served to those that are, and the kinds that are
+    /// held to those that seem to have gone.
+    pub(crate) fn keep_served(&self, name: &str, needs: &mut ClusterNeeds) {
+        let served = self.clusters.lock().get(name).and_then(|it| it.served.clone());
+        let has = |kind: &GroupKind| served.as_ref().is_some_and(|it| !it.lacks(kind));
+        needs.possible.retain(has);
+        needs.derived = Arc::new(needs.derived.iter().filter(|it| has(it)).cloned().collect());
+        needs.held.retain(|kind| served.is_some() && !has(kind));
+    }
+
     pub(crate) fn add_watch(&self, scope: &Scope, id: u64) -> Arc<Turn> {
         let (state, since) = (SourceState::Syncing, SystemTime::now());
         let health = Health { scope: scope.clone(), state, error: None, since, logged: None };
@@ -272,7 +282,10 @@ impl Cluster {
             SourceState::NotServed => 1,
             _ => 2,
         });
-        worst.unwrap_or(SourceState::Syncing)
+        let is_absent = || self.served.as_ref().is_some_and(|it| it.lacks(kind));
+        worst.unwrap_or_else(|| {
+            if is_absent() { SourceState::NotServed } else { SourceState::Syncing }
+        })
     }
 
     /// Whether the log has this failure already: an outage is one line, not one for each kind.

@@ -63,6 +63,13 @@ impl Graph {
         }
     }
 
+    /// False only if no key of `edge` names `object`, which need not exist.
+    pub(crate) fn may_name(&self, edge: EdgeId, object: View<'_>) -> bool {
+        let (token, mut found) = (Token::name(object.kind(), object.name()), false);
+        self.keys.candidates(edge, token, object.home.place, |_| found = true);
+        found
+    }
+
     /// Visits each key of `edge` that names `object`, whether or not that exists.
     pub(crate) fn naming(&self, edge: EdgeId, object: &Identity, mut visit: impl FnMut(KeyId)) {
         let token = Token::name(&object.kind, &object.name);

@@ -85,6 +85,13 @@ impl Kind {
         Self(known.map_or_else(other, Shared::Known))
     }
 
+    /// `CustomResourceDefinition`
+    pub(crate) fn crd() -> &'static Self {
+        static CRD: LazyLock<Kind> =
+            LazyLock::new(|| Kind::new("apiextensions.k8s.io", "CustomResourceDefinition"));
+        &CRD
+    }
+
     pub(crate) fn group(&self) -> &str {
         &self.0.group
     }
@@ -110,6 +117,11 @@ impl Kind {
             global.any(|known| known.kind == self.name() && known.group == self.group())
         };
         self.namespaced().map_or_else(add_on, |namespaced| !namespaced)
+    }
+
+    /// Events are many, and nothing depends on them, so only a rule that names them needs them.
+    pub(crate) fn is_event(&self) -> bool {
+        self.name() == "Event" && self.namespaced().is_some()
     }
 
     /// Whether this is the core kind `name`.

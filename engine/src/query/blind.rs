@@ -17,6 +17,7 @@ use super::inquiry::Inquiry;
 use crate::graph::Budget;
 use crate::model::{Identity, Kind, Str};
 use crate::prepare::event::Scope;
+use crate::rules::NamedKinds;
 use crate::state::Engine;
 
 /// By cluster and kind.
@@ -26,30 +27,19 @@ type Reasons = BTreeMap<(Str, GroupKind), BlindReason>;
 struct Judge<'a> {
     engine: &'a Engine,
     supplies: Supplies<'a>,
-    /// The kinds that edge types name, less Events.
-    named: BTreeSet<GroupKind>,
-    /// The kinds that edge types start from.
-    described: BTreeSet<GroupKind>,
+    named: &'a NamedKinds,
     /// By cluster, the kinds from which something has come.
     received: HashMap<&'a str, Vec<&'a Kind>>,
 }
 
 impl<'a> Judge<'a> {
     fn new(engine: &'a Engine, watches: &'a Watches) -> Self {
-        let edges = engine.rules.edge_types();
-        let sources = || edges.iter().flat_map(|it| &it.from.kinds);
-        let named = sources().chain(edges.iter().flat_map(|it| &it.to.kinds));
         let mut received = HashMap::<_, Vec<_>>::default();
         for it in engine.collections.keys() {
             received.entry(&*it.cluster).or_default().push(&it.kind);
         }
-        Self {
-            engine,
-            supplies: Supplies::new(engine, watches),
-            named: named.filter(|it| !is_event(it)).map(Kind::to_group_kind).collect(),
-            described: sources().map(Kind::to_group_kind).collect(),
-            received,
-        }
+        let supplies = Supplies::new(engine, watches);
+        Self { engine, supplies, named: engine.rules.kinds(), received }
     }
 
     /// Adds the reasons for one of an area's clusters.
@@ -66,7 +56,9 @@ impl<'a> Judge<'a> {
             None => self.kinds(cluster),
         };
         budget.spend(2 * kinds.len());
-        for kind in kinds {
+        for kind in
+            kinds.into_iter().filter(|it| *role == Role::Subject || self.may_have(cluster, it))
+        {
             let reason = match (role, supply) {
                 (Role::Source, _) => (self.hides_references(cluster, supply, &kind))
                     .then_some(BlindReason::UnknownReferences),
@@ -85,23 +77,39 @@ impl<'a> Judge<'a> {
         }
     }
 
-    /// What "any kind" means. It leaves out those of Kubernetes' own that no edge type names and
-    /// nobody watches, such as Leases: they refer to nothing but an owner.
+    /// Packs name hundreds of kinds, which count only in a cluster that has shown them.
+    fn may_have(&self, cluster: &str, kind: &GroupKind) -> bool {
+        let is_served = || match self.supplies.of(cluster) {
+            Supply::Watched(it) => it.served.as_ref().is_some_and(|it| !it.lacks(kind)),
+            _ => false,
+        };
+        !self.named.derived.contains(kind)
+            || self.named.written.contains(kind)
+            || is_served()
+            || self.received.get(cluster).is_some_and(|it| it.contains(&&Kind::from(kind)))
+    }
+
+    /// What "any kind" means. It leaves out those that no edge type names and nobody watches, if
+    /// they are Kubernetes' own or have a schema: like Leases, they refer to nothing but an owner.
     fn kinds(&self, cluster: &str) -> BTreeSet<GroupKind> {
         let received = self.received.get(cluster).into_iter().flatten();
         let stored = received.filter(|kind| self.engine.graph.holds(kind, cluster));
-        let mut kinds = self.named.clone();
+        let mut kinds = self.named.written.clone();
         kinds.extend(stored.map(|kind| kind.to_group_kind()));
         if let Supply::Watched(coverage) = self.supplies.of(cluster) {
             let served = coverage.served.iter().flat_map(|it| &it.kinds);
-            kinds.extend(served.filter(|it| is_custom(it)).chain(coverage.watches.keys()).cloned());
+            let may_refer = |it: &&GroupKind| {
+                self.named.derived.contains(it)
+                    || (is_custom(it) && !self.named.described.contains(it))
+            };
+            kinds.extend(served.filter(may_refer).chain(coverage.watches.keys()).cloned());
         }
         kinds
     }
 
     /// Whether objects of `kind` may refer to others without an edge to show for it.
     fn hides_references(&self, cluster: &str, supply: Supply, kind: &GroupKind) -> bool {
-        if is_custom(kind) && !self.described.contains(kind) {
+        if is_custom(kind) && !self.named.described.contains(kind) {
             return self.engine.graph.holds(&Kind::from(kind), cluster)
                 || matches!(supply, Supply::Watched(it) if it.gap(kind, None).is_some());
         }
@@ -111,10 +119,6 @@ impl<'a> Judge<'a> {
             !self.engine.unreadable(&scope).is_empty()
         })
     }
-}
-
-fn is_event(kind: &Kind) -> bool {
-    kind.name() == "Event" && kind.namespaced().is_some()
 }
 
 /// Whether it is outside Kubernetes' own groups, whose references the built-in edge types cover.

@@ -31,7 +31,8 @@ impl Served {
         }
     }
 
-    fn lacks(&self, kind: &GroupKind) -> bool {
+    /// Whether the cluster surely does not serve `kind`.
+    pub fn lacks(&self, kind: &GroupKind) -> bool {
         !self.kinds.contains(kind) && !self.unsure_groups.contains(&kind.group)
     }
 }

@@ -1,6 +1,7 @@
 //! Finding the edges into and out of one object.
 
 use std::cell::RefCell;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 use wakegraph_protocol::{Edge, TargetState};
@@ -14,7 +15,7 @@ use crate::state::Engine;
 /// An edge type, or a controller's reported dependencies.
 struct Type<'e> {
     id: EdgeId,
-    name: String,
+    name: Arc<str>,
     /// `None` for reported dependencies.
     to: Option<&'e End>,
 }
@@ -48,11 +49,11 @@ impl<'e> Finder<'e> {
     pub(super) fn new(engine: &'e Engine, only: Option<&str>) -> Result<Self, Error> {
         let mut finder = Self::all(engine);
         if let Some(only) = only {
-            let names = || finder.types.values().map(|it| it.name.as_str());
+            let names = || finder.types.values().map(|it| &*it.name);
             if !names().any(|name| name == only) {
                 return Err(Error::Invalid(Error::unknown("edge type", only, names()).to_string()));
             }
-            finder.types.retain(|_, it| it.name == only);
+            finder.types.retain(|_, it| *it.name == *only);
         }
         Ok(finder)
     }
@@ -63,8 +64,8 @@ impl<'e> Finder<'e> {
         Self::of(engine, declared.chain(reported))
     }
 
-    pub(super) fn of_type(engine: &'e Engine, edge: &'e EdgeType) -> Self {
-        Self::of(engine, [Type::declared(edge)])
+    pub(super) fn of_types(engine: &'e Engine, edges: &'e [Arc<EdgeType>]) -> Self {
+        Self::of(engine, edges.iter().map(|edge| Type::declared(edge)))
     }
 
     pub(super) fn of_reports(engine: &'e Engine, controller: &Controller) -> Self {
@@ -241,11 +242,12 @@ impl<'e> Finder<'e> {
 
 impl<'e> Type<'e> {
     fn declared(edge: &'e EdgeType) -> Self {
-        Self { id: edge.id, name: edge.name.to_string(), to: Some(&edge.to) }
+        Self { id: edge.id, name: edge.name.clone(), to: Some(&edge.to) }
     }
 
     fn reported(controller: &Controller) -> Self {
-        Self { id: controller.reported, name: format!("reported:{}", controller.name), to: None }
+        let name = format!("reported:{}", controller.name).into();
+        Self { id: controller.reported, name, to: None }
     }
 }
 

@@ -15,7 +15,7 @@ use super::page::{Page, Pager};
 use super::surroundings::Surroundings;
 use crate::graph::Budget;
 use crate::model::{Error, RuleName};
-use crate::rules::{Controller, EdgeType, Rules};
+use crate::rules::{Controller, Dormant, EdgeType, Rules};
 use crate::state::Engine;
 
 struct Lint {
@@ -52,6 +52,7 @@ impl Listing<5> for Lint {
         for (controller, tally) in self.rules.controllers().iter().zip(&self.survey.tallies) {
             let mut own = missing_watches(controller, tally);
             own.extend(idle(controller, tally));
+            own.extend(dormant(controller));
             own.extend(self.no_subscriber(controller, tally));
             own.iter_mut().for_each(|it| it.controller = Some(controller.name.to_string()));
             findings.extend(own);
@@ -153,6 +154,16 @@ fn idle(controller: &Controller, tally: &Tally) -> Vec<Finding> {
         finding
     });
     findings.collect()
+}
+
+fn dormant(controller: &Controller) -> impl Iterator<Item = Finding> {
+    controller.dormant.iter().map(|Dormant { watch, cause, .. }| {
+        let name = &controller.name;
+        let message = format!("watch `{watch}` of controller `{name}` is not in force: {cause}");
+        let mut finding = Finding::new(FindingType::MatchesNothing, message);
+        finding.watch = Some(watch.to_string());
+        finding
+    })
 }
 
 fn matches_nothing(edge: &EdgeType, usage: Usage) -> Option<Finding> {

@@ -5,7 +5,7 @@ use wakegraph_protocol::{ControllerInfo, EdgeTypeInfo, List};
 
 use super::page::{Page, Pager};
 use crate::model::{Error, RuleName};
-use crate::rules::EdgeType;
+use crate::rules::{Author, EdgeType};
 use crate::state::{ControllerState, Engine};
 
 impl Engine {
@@ -41,8 +41,8 @@ impl Engine {
     }
 
     fn describe_edge_type(&self, rule: &EdgeType) -> EdgeTypeInfo {
-        let mut info =
-            EdgeTypeInfo::new(rule.name.to_string(), fields(&rule.document), rule.builtin);
+        let is_builtin = rule.author == Author::Builtin;
+        let mut info = EdgeTypeInfo::new(rule.name.to_string(), fields(&rule.document), is_builtin);
         let name = RuleName::EdgeType(rule.name.clone());
         info.origin = self.rules.origin(&name);
         info.failures = self.failures.get(&name).cloned();

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::Nudge;
-use crate::model::{EdgeId, End, Pacing, ProbeId, Str};
+use super::{Nudge, Step};
+use crate::model::{EdgeId, End, Kind, Pacing, ProbeId, Str};
 
 #[derive(Debug)]
 pub(crate) struct EdgeType {
@@ -11,11 +11,31 @@ pub(crate) struct EdgeType {
     pub(crate) name: Arc<str>,
     /// Its document, as canonical JSON.
     pub(crate) document: String,
-    pub(crate) builtin: bool,
+    pub(crate) author: Author,
+    /// Its sources create their targets.
+    pub(crate) makes: bool,
+    /// It was inferred, and may be wrong.
+    pub(crate) is_unsure: bool,
     /// An object that fails this has no links of this type, so walks need not test it.
     pub(crate) from: End,
     pub(crate) to: End,
     pub(crate) target_cluster: TargetCluster,
+}
+
+impl EdgeType {
+    /// The end from which a step along it leaves, and the one at which that arrives.
+    pub(crate) fn ends(&self, backwards: bool) -> (&End, &End) {
+        if backwards { (&self.to, &self.from) } else { (&self.from, &self.to) }
+    }
+}
+
+/// Who wrote an edge type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Author {
+    Builtin,
+    Pack,
+    Inference,
+    User,
 }
 
 /// Where an edge type's targets are, unless a reference names a cluster.
@@ -39,7 +59,9 @@ pub(crate) struct Controller {
     pub(crate) objects: End,
     /// Its `self`; `None` for `false`.
     pub(crate) own_updates: Option<Filter>,
+    /// Those that are in force.
     pub(crate) watches: Vec<Watch>,
+    pub(crate) dormant: Vec<Dormant>,
     pub(crate) backfill: bool,
     pub(crate) pacing: Pacing,
     pub(crate) nudge: Option<Nudge>,
@@ -57,6 +79,17 @@ impl Controller {
     }
 }
 
+/// A watch that reaches nothing for now, because the edge type that it needs comes with a CRD.
+#[derive(Debug)]
+pub(crate) struct Dormant {
+    /// Among the watches of the controller's document.
+    pub(super) position: usize,
+    pub(crate) watch: Arc<str>,
+    /// The kind whose references are unknown meanwhile.
+    pub(crate) kind: Kind,
+    pub(crate) cause: String,
+}
+
 /// Which changes of content are updates.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Filter {
@@ -68,6 +101,8 @@ pub(crate) enum Filter {
 #[derive(Debug)]
 pub(crate) struct Watch {
     pub(crate) name: Arc<str>,
+    /// Among the watches of the controller's document.
+    pub(super) position: usize,
     /// Never empty.
     pub(crate) via: Vec<Step>,
     /// Its `kind`, `labels` and `where`. Without `kind`, the kinds are the last step's.
@@ -83,24 +118,5 @@ impl Watch {
     pub(crate) fn steps_from(&self, position: usize) -> impl Iterator<Item = usize> {
         let again = position.checked_sub(1).filter(|&last| self.via[last].repeated);
         again.into_iter().chain((position < self.via.len()).then_some(position))
-    }
-}
-
-#[derive(Debug)]
-pub(crate) struct Step {
-    pub(crate) edge: Arc<EdgeType>,
-    pub(crate) backwards: bool,
-    pub(crate) repeated: bool,
-}
-
-impl Step {
-    /// The end of the edge type from which this step leaves.
-    pub(crate) fn departure(&self) -> &End {
-        if self.backwards { &self.edge.to } else { &self.edge.from }
-    }
-
-    /// The end of the edge type at which this step arrives.
-    pub(crate) fn arrival(&self) -> &End {
-        if self.backwards { &self.edge.from } else { &self.edge.to }
     }
 }

@@ -25,6 +25,9 @@ pub(crate) struct Concerns {
     /// Watches such as `^owner`, which concern an object of any kind, but only through a link of
     /// this edge type to this kind.
     by_link: Vec<(EdgeId, HashMap<Kind, ByCluster>)>,
+    /// Steps such as `owner`, which concern an object of any kind, but only one that a key of this
+    /// edge type names.
+    by_name: HashMap<EdgeId, ByCluster>,
     any_kind: ByCluster,
     /// Each controller by the edge of its reports.
     reporters: HashMap<EdgeId, usize>,
@@ -40,7 +43,8 @@ struct ByCluster {
 
 impl ByCluster {
     fn add(&mut self, cluster: Option<&Str>, concern: Concern) {
-        cluster.map_or(&mut self.any, |it| self.one.entry(it.clone()).or_default()).push(concern);
+        let all = cluster.map_or(&mut self.any, |it| self.one.entry(it.clone()).or_default());
+        all.extend((all.last() != Some(&concern)).then_some(concern));
     }
 
     fn get(&self, cluster: &str) -> impl Iterator<Item = Concern> {
@@ -73,12 +77,15 @@ impl Concerns {
         cluster: Option<&Str>,
         concern: Concern,
     ) {
-        for (index, step) in watch.via.iter().enumerate() {
-            if rules.selects_namespaces(&step.edge) {
+        let steps = watch.via.iter().enumerate();
+        let legs = steps.flat_map(|(index, step)| step.edges().iter().map(move |it| (index, it)));
+        for (index, edge) in legs {
+            let step = &watch.via[index];
+            if rules.selects_namespaces(edge) {
                 self.by_kind.entry(Kind::new("", "Namespace")).or_default().add(cluster, concern);
             }
             let onward = watch.via.get(index + 1).map_or(&watch.end, |next| next.departure());
-            let kinds = match step.arrival().kinds.as_slice() {
+            let kinds = match edge.ends(step.backwards).1.kinds.as_slice() {
                 [] if !step.repeated => &onward.kinds,
                 kinds => kinds,
             };
@@ -86,12 +93,11 @@ impl Concerns {
                 for kind in kinds {
                     self.by_kind.entry(kind.clone()).or_default().add(cluster, concern);
                 }
-            } else if index == 0 && step.backwards && !step.repeated {
+            } else if !step.backwards {
+                self.by_name.entry(edge.id).or_default().add(cluster, concern);
+            } else if index == 0 && !step.repeated {
                 for kind in &controller.objects.kinds {
-                    self.linked(step.edge.id)
-                        .entry(kind.clone())
-                        .or_default()
-                        .add(cluster, concern);
+                    self.linked(edge.id).entry(kind.clone()).or_default().add(cluster, concern);
                 }
             } else {
                 self.any_kind.add(cluster, concern);
@@ -107,16 +113,19 @@ impl Concerns {
         &mut self.by_link[at].1
     }
 
-    /// What an object concerns, in order. `links` are those that it has or had, and `reported`
-    /// the edges of the reports that name its kind.
+    /// What an object concerns, in order. `links` are those that it has or had, `reported` the
+    /// edges of the reports that name its kind, and `is_named` says whether an edge type names it.
     pub(crate) fn of<'a>(
         &self,
         (cluster, kind): (&str, &Kind),
         links: impl Iterator<Item = (EdgeId, &'a Kind)>,
         reported: impl Iterator<Item = EdgeId>,
+        is_named: impl Fn(EdgeId) -> bool,
     ) -> SmallVec<[Concern; 8]> {
         let mut found: SmallVec<[Concern; 8]> = self.any_kind.get(cluster).collect();
         found.extend(self.by_kind.get(kind).into_iter().flat_map(|it| it.get(cluster)));
+        let named = self.by_name.iter().filter(|(edge, _)| is_named(**edge));
+        found.extend(named.flat_map(|(_, it)| it.get(cluster)));
         if !self.by_link.is_empty() {
             for (edge, target) in links {
                 let watches = self.by_link.iter().find(|it| it.0 == edge);
@@ -138,7 +147,7 @@ impl Concerns {
     ) -> impl Iterator<Item = (usize, usize)> + use<> {
         let links =
             self.by_link.iter().flat_map(|(edge, kinds)| kinds.keys().map(|it| (*edge, it)));
-        let concerns = self.of((cluster, kind), links, std::iter::empty()).into_iter();
+        let concerns = self.of((cluster, kind), links, std::iter::empty(), |_| true).into_iter();
         concerns.filter_map(|(controller, part)| match part {
             Part::Watch(watch) => Some((controller, watch)),
             Part::Objects | Part::Reports => None,
@@ -158,7 +167,7 @@ impl Rules {
 
     /// Whether all that is on a watch's path is in the cluster of the controller's object.
     fn stays_in_cluster(&self, watch: &Watch) -> bool {
-        let mut edges = watch.via.iter().map(|step| &step.edge);
+        let mut edges = watch.via.iter().flat_map(|step| step.edges());
         edges.all(|edge| edge.target_cluster == TargetCluster::Same && !self.may_name_cluster(edge))
     }
 }

@@ -4,8 +4,9 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::error::{Remark, unknown};
+use super::filter::chain;
 use super::probe::{Condition, Sieve};
-use super::{Controller, EdgeType, Filter, Nudge, Step, Watch, find};
+use super::{Controller, Dormant, EdgeType, Filter, Nudge, Step, Watch, find};
 use crate::model::{EdgeId, End, Kind, Pacing, Str, mix};
 
 /// A controller whose steps are still names. It is connected anew whenever the rules change.
@@ -45,54 +46,87 @@ pub(super) struct StepDraft {
     pub(super) line: u64,
 }
 
-/// Why a controller does not fit the edge types.
+/// Why a watch does not fit the edge types.
 pub(super) struct Misfit {
     pub(super) mistake: Remark,
-    /// The names of the edge types that disagree.
+    /// The names of the edge types that disagree. The last is the one at which the path fails.
     pub(super) edges: Vec<Str>,
+    /// The watch's position in its controller.
+    pub(super) watch: usize,
+    /// The kind whose CRD would give an edge type of that last name.
+    pub(super) source: Option<Kind>,
 }
 
 impl Draft {
-    /// `edges` is sorted by name.
-    pub(super) fn connect(&self, edges: &[Arc<EdgeType>]) -> Result<Controller, Misfit> {
-        let watches = self.watches.iter().map(|watch| watch.connect(&self.objects, edges));
-        let watches = watches.collect::<Result<Vec<_>, _>>()?;
-        let followed = watches.iter().flat_map(|watch| &watch.via).map(|step| &step.edge.document);
-        Ok(Controller {
+    /// The controller, less the watches that do not fit. `edges` is sorted by name.
+    pub(super) fn connect(&self, edges: &[Arc<EdgeType>]) -> (Controller, Vec<Misfit>) {
+        let (mut watches, mut misfits) = (Vec::new(), Vec::new());
+        for (position, watch) in self.watches.iter().enumerate() {
+            match watch.connect(position, self, edges) {
+                Ok(watch) => watches.push(watch),
+                Err(misfit) => misfits.push(misfit),
+            }
+        }
+        let dormant = misfits.iter().map(|it| Dormant {
+            position: it.watch,
+            watch: self.watches[it.watch].name.clone(),
+            kind: it.source.as_ref().unwrap_or(&self.objects.kinds[0]).clone(),
+            cause: it.mistake.text.clone(),
+        });
+        let steps = watches.iter().flat_map(|watch| &watch.via);
+        let controller = Controller {
             name: self.name.clone(),
             document: self.document.clone(),
-            fingerprint: followed.fold(mix(0, &self.document), |hash, edge| mix(hash, edge)),
+            fingerprint: steps.fold(mix(0, &self.document), fingerprint),
             reported: EdgeId(mix(0, &format!("reported:{}", self.name))),
             objects: self.objects.clone(),
             own_updates: self.wakes_itself.then(|| filter(self.sieve.as_ref())),
             watches,
+            dormant: dormant.collect(),
             backfill: self.backfill,
             pacing: self.pacing,
             nudge: self.nudge.clone(),
-        })
+        };
+        (controller, misfits)
     }
 
+    /// Whether a step names this edge type.
     pub(super) fn follows(&self, edge: &str) -> bool {
         self.watches.iter().flat_map(|watch| &watch.via).any(|step| step.edge == edge)
     }
 }
 
+fn fingerprint(hash: u64, step: &Step) -> u64 {
+    match step.edges() {
+        [edge] if !step.is_wildcard() => mix(hash, &edge.document),
+        _ => chain(hash, step.fingerprint()),
+    }
+}
+
 impl WatchDraft {
-    fn connect(&self, start: &End, edges: &[Arc<EdgeType>]) -> Result<Watch, Misfit> {
-        let mut via = Vec::<Step>::new();
-        for draft in &self.via {
-            let step = draft.connect(via.last().map_or(start, Step::arrival), edges);
-            via.push(step.map_err(|mistake| {
-                let before = via.last().map(|step| Str::from(&*step.edge.name));
-                Misfit { mistake, edges: before.into_iter().chain([draft.edge.clone()]).collect() }
-            })?);
+    fn connect(
+        &self,
+        position: usize,
+        controller: &Draft,
+        edges: &[Arc<EdgeType>],
+    ) -> Result<Watch, Misfit> {
+        let (start, mut via) = (&controller.objects, Vec::<Step>::new());
+        let misfit = |mistake, steps: &[StepDraft], source| {
+            let edges = steps.iter().map(|step| step.edge.clone()).collect();
+            Misfit { mistake, edges, watch: position, source }
+        };
+        for (index, draft) in self.via.iter().enumerate() {
+            let here = via.last().map_or(start, Step::arrival);
+            let steps = &self.via[index.saturating_sub(1)..=index];
+            let step = draft.connect(here, controller.nudge.is_some(), edges);
+            via.push(step.map_err(|mistake| misfit(mistake, steps, draft.source(here)))?);
         }
         let arrival = via.last().map_or(start, Step::arrival);
         if let Some(kind) = self.end.kinds.iter().find(|kind| !arrival.takes(kind)) {
             let (name, kinds) = (&self.name, list(&arrival.kinds));
             let text = format!("watch `{name}` cannot reach {kind}: it arrives at {kinds}");
-            let edges = self.via.last().map(|step| step.edge.clone()).into_iter().collect();
-            return Err(Misfit { mistake: Remark::new(self.kind_line, text), edges });
+            let last = &self.via[self.via.len() - 1..];
+            return Err(misfit(Remark::new(self.kind_line, text), last, None));
         }
         let mut end = self.end.clone();
         if end.kinds.is_empty() {
@@ -100,6 +134,7 @@ impl WatchDraft {
         }
         Ok(Watch {
             name: self.name.clone(),
+            position,
             via,
             end,
             filter: filter(self.sieve.as_ref()),
@@ -112,12 +147,16 @@ impl WatchDraft {
 
 impl StepDraft {
     /// Makes the step, which must be able to leave from an object at `here`.
-    fn connect(&self, here: &End, edges: &[Arc<EdgeType>]) -> Result<Step, Remark> {
+    fn connect(&self, here: &End, acts: bool, edges: &[Arc<EdgeType>]) -> Result<Step, Remark> {
+        if self.edge == "*" {
+            let taken = edges.iter().filter(|edge| self.wildcard_takes(edge, here, acts));
+            return Ok(Step::wildcard(taken.cloned().collect(), self.backwards, self.repeated));
+        }
         let Some(edge) = find(edges, &self.edge, |edge| &edge.name) else {
             let names = edges.iter().map(|edge| &*edge.name);
             return Err(Remark::new(self.line, unknown("edge type", &self.edge, names)));
         };
-        let step = Step { edge: edge.clone(), backwards: self.backwards, repeated: self.repeated };
+        let step = Step::along(edge.clone(), self.backwards, self.repeated);
         let departure = step.departure();
         if overlap(here, departure) {
             return Ok(step);
@@ -129,6 +168,29 @@ impl StepDraft {
             text += &format!("; did you mean `{turned}`?");
         }
         Err(Remark::new(self.line, text))
+    }
+
+    fn wildcard_takes(&self, edge: &EdgeType, here: &End, acts: bool) -> bool {
+        // An action would write on a guess, or wake itself through what its operator then makes.
+        if acts && (edge.makes || edge.is_unsure) {
+            return false;
+        }
+        // A reconcile that records an Event would wake itself for ever.
+        if edge.from.kinds.iter().any(Kind::is_event) {
+            return !self.backwards && here.kinds.iter().any(|kind| edge.from.takes(kind));
+        }
+        self.repeated || overlap(here, edge.ends(self.backwards).0)
+    }
+
+    /// The kind from which an inferred edge type of this step's name would start.
+    fn source(&self, here: &End) -> Option<Kind> {
+        let (ends, group) = self.edge.split_once('.').filter(|it| it.1.contains('.'))?;
+        let (name, _) = ends.split_once('-')?;
+        if self.backwards || here.kinds.is_empty() {
+            return Some(Kind::new(group, name));
+        }
+        let is_it = |it: &&Kind| it.group() == group && it.name().eq_ignore_ascii_case(name);
+        here.kinds.iter().find(is_it).cloned()
     }
 }
 

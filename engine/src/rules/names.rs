@@ -2,7 +2,7 @@
 
 use wakegraph_protocol::Origin;
 
-use super::{RuleSource, Rules};
+use super::{Author, RuleSource, Rules};
 use crate::model::RuleName;
 
 impl Rules {
@@ -16,14 +16,19 @@ impl Rules {
         self.definitions.sources.values()
     }
 
-    /// `None` for a rule that is built in or absent.
+    /// `None` for a rule that no user wrote.
     pub(crate) fn source(&self, name: &RuleName) -> Option<&RuleSource> {
         self.definitions.sources.get(name)
     }
 
     /// Of a rule that exists.
     pub(crate) fn origin(&self, name: &RuleName) -> Origin {
-        self.source(name).map_or(Origin::Builtin, RuleSource::origin)
+        match (self.source(name), self.edge_type(name.name()).map(|edge| edge.author)) {
+            (Some(source), _) => source.origin(),
+            (None, Some(Author::Pack)) => Origin::Pack,
+            (None, Some(Author::Inference)) => Origin::Inferred,
+            (None, _) => Origin::Builtin,
+        }
     }
 
     /// A warning for each rule of a declarative source that `next` takes from it or deletes.

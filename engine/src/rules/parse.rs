@@ -11,6 +11,7 @@ use wakegraph_protocol::Diagnostic;
 
 use wakegraph_protocol::{GroupKind, kinds};
 
+use super::Author;
 use super::connect::Draft;
 use super::error::Remark;
 use super::link::Linker;
@@ -59,9 +60,9 @@ impl Rule {
     }
 }
 
-pub(super) fn rule(number: u64, document: &Node) -> Result<Parsed, Remark> {
+pub(super) fn rule(number: u64, document: &Node, author: Author) -> Result<Parsed, Remark> {
     let (name, line) = heading(document)?;
-    let mut parser = Parser { rule: name.clone(), warnings: Vec::new() };
+    let mut parser = Parser { rule: name.clone(), author, warnings: Vec::new() };
     let rule = match name {
         RuleName::EdgeType(_) => parser.edge_type(document).map(|it| Rule::EdgeType(it.into())),
         RuleName::Controller(_) => {
@@ -98,7 +99,7 @@ fn heading(document: &Node) -> Result<(RuleName, u64), Remark> {
     match node.text("a name")? {
         name if is_name(name) => Ok((make(name.into()), node.line)),
         name => Err(node.remark(format!(
-            "`{name}` is not a rule name: use up to 63 lower-case letters, digits, dots and \
+            "`{name}` is not a rule name: use up to 253 lower-case letters, digits, dots and \
              dashes, and start with a letter or digit"
         ))),
     }
@@ -106,7 +107,7 @@ fn heading(document: &Node) -> Result<(RuleName, u64), Remark> {
 
 fn is_name(text: &str) -> bool {
     let plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
-    text.len() <= 63
+    text.len() <= 253
         && text.starts_with(plain)
         && text.chars().all(|c| plain(c) || c == '.' || c == '-')
 }
@@ -114,6 +115,7 @@ fn is_name(text: &str) -> bool {
 /// Reads the parts of one rule.
 struct Parser {
     rule: RuleName,
+    author: Author,
     warnings: Vec<Remark>,
 }
 
@@ -151,7 +153,9 @@ impl Parser {
         for item in node.items() {
             let kind = item.text("a kind")?.parse::<GroupKind>();
             let kind = kind.map_err(|error| item.remark(error.to_string()))?;
-            if let Some(meant) = near_miss(&kind) {
+            if self.author == Author::User
+                && let Some(meant) = near_miss(&kind)
+            {
                 let text = format!("`{kind}` is not a known kind; did you mean `{meant}`?");
                 self.warnings.push(item.remark(text));
             }

@@ -87,7 +87,8 @@ impl Plans {
         for (draft, controller) in drafts.iter().zip(controllers) {
             plans.probe(&draft.objects, &draft.condition, |plan| &mut plan.conditions);
             plans.probe(&draft.objects, &draft.sieve, |plan| &mut plan.sieves);
-            for (draft, watch) in draft.watches.iter().zip(&controller.watches) {
+            for watch in &controller.watches {
+                let draft = &draft.watches[watch.position];
                 plans.probe(&watch.end, &draft.condition, |plan| &mut plan.conditions);
                 plans.probe(&watch.end, &draft.sieve, |plan| &mut plan.sieves);
             }

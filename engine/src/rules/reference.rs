@@ -49,11 +49,17 @@ impl Reference {
 
     /// The namespace that a result gives, which may be empty, and its name.
     fn place(&self, found: Found) -> Option<(Str, Str)> {
-        let Some(text) = found.text() else {
-            let name = found.text_at("name")?;
-            return Some((found.text_at("namespace").unwrap_or_default().into(), name.into()));
+        let (text, split) = match found.text() {
+            Some(text) => (text, self.split),
+            None => {
+                let format = || found.text_at("format").is_some_and(|it| it == "namespace/name");
+                let name = found.text_at("name")?;
+                let split = name.contains('/') && format();
+                (name, split)
+            }
         };
-        let (namespace, name) = text.split_once('/').filter(|_| self.split).unwrap_or(("", &text));
+        let given = found.text_at("namespace").unwrap_or_default();
+        let (namespace, name) = text.split_once('/').filter(|_| split).unwrap_or((&given, &text));
         (!name.is_empty()).then(|| (namespace.into(), name.into()))
     }
 

@@ -9,9 +9,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use wakegraph_protocol::Diagnostic;
 
+use super::definitions::{Definitions, blame};
 use super::error::Remark;
 use super::parse::Parsed;
-use super::{Definitions, RuleSource, Rules, blame, first_nudge, parse_body};
+use super::{RuleSource, Rules, first_nudge, parse_body};
 use crate::model::RuleName;
 
 /// All that one source now holds.
@@ -93,8 +94,7 @@ impl Rules {
 
         let Merged { rules, mut kept } = merged;
         for source in chosen {
-            let warnings = batch.bodies[source].iter().flat_map(Parsed::warnings).collect();
-            let applied = SourceOutcome::Applied(warnings);
+            let applied = SourceOutcome::Applied(rules.warnings(&batch.bodies[source]));
             outcomes.insert(source, kept.remove(source).map_or(applied, SourceOutcome::Failed));
         }
         let changed = rules.names().filter(|name| rules.document(name) != self.document(name));
@@ -178,7 +178,7 @@ impl<'a> Batch<'a> {
             let mut suspects = [RuleName::Controller(draft.name.clone())].into_iter().chain(edges);
             let source = suspects.find_map(|name| self.changer(&name, named.get(&name), chosen));
             let source = source.or(chosen.last().copied()).expect("some source is chosen");
-            let mistake = blame(misfit, &draft, &self.bodies[source]);
+            let mistake = blame(&misfit, &draft, &self.bodies[source]);
             (source, SourceOutcome::Failed(mistake.into()))
         })?;
         Ok(Merged { rules, kept })
@@ -216,7 +216,7 @@ impl<'a> Batch<'a> {
             return Some(format!("because {} names it and has a mistake", update.source));
         }
         let RuleName::EdgeType(edge) = name else { return None };
-        let follower = definitions.drafts.values().find(|draft| draft.follows(edge))?;
+        let follower = definitions.stranded_without(edge).next()?;
         Some(format!("because controller `{}` follows it", follower.name))
     }
 }

@@ -16,6 +16,7 @@ pub(crate) struct Value(pub(crate) Vec<Term>);
 pub(crate) enum Term {
     Path(Path),
     /// `{path, as}`: for each result of the path, a map of these entries, which are sorted by key.
+    /// Of those with one key, the first that gives anything counts.
     Mapped(Path, Vec<(Str, Entry)>),
     /// With its `if`, without a result of which it is not evaluated.
     Expression(Expression, Option<Path>),
@@ -78,7 +79,7 @@ impl Term {
 impl Entry {
     fn first<'a>(&'a self, item: &'a Json<'a>) -> Option<&'a Json<'a>> {
         let mut first = None;
-        let mut keep = |it| first = first.or(Some(it));
+        let mut keep = |it: &'a Json<'a>| first = first.or(Some(it));
         match self {
             Self::Path(path) => path.each(item, &mut keep),
             Self::Literal(literal) => flatten(literal, &mut keep),
@@ -92,7 +93,12 @@ impl<'a> Found<'a> {
     pub(crate) fn get(self, key: &str) -> Option<&'a Json<'a>> {
         match self {
             Self::Plain(json) => json.get(key),
-            Self::Mapped(item, map) => map.iter().find(|(name, _)| name == key)?.1.first(item),
+            Self::Mapped(item, map) => {
+                let alternatives = map.iter().filter(|(name, _)| name == key);
+                // Go writes an unset field without `omitempty` as empty text.
+                let found = alternatives.filter_map(|(_, entry)| entry.first(item));
+                found.reduce(|first, next| if first.as_str() == Some("") { next } else { first })
+            }
         }
     }
 
@@ -112,10 +118,9 @@ impl<'a> Found<'a> {
     pub(crate) fn to_json(self) -> Cow<'a, Json<'a>> {
         match self {
             Self::Plain(json) => Cow::Borrowed(json),
-            Self::Mapped(item, map) => {
-                let entries = map.iter().filter_map(|(key, entry)| {
-                    Some((Cow::Borrowed(key.as_str()), entry.first(item)?.clone()))
-                });
+            Self::Mapped(_, map) => {
+                let keys = map.chunk_by(|a, b| a.0 == b.0).map(|equal| equal[0].0.as_str());
+                let entries = keys.filter_map(|key| Some((key.into(), self.get(key)?.clone())));
                 Cow::Owned(Json::Map(entries.collect()))
             }
         }

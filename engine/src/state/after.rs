@@ -16,7 +16,7 @@ use crate::model::{Kind, Str, Time};
 use crate::prepare::event::Scope;
 use crate::queue::{Notes, Priority};
 use crate::rules::{Controller, Rules};
-use crate::wake::needs::{Stop, Trail, is_event};
+use crate::wake::needs::{Stop, Trail};
 
 /// The integer versions that have come from a collection; zero for none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -86,7 +86,7 @@ impl Path {
 
     fn note(&self, known: &Collections, notes: &mut Notes) {
         let mut note = |it: &Arc<Collection>| note_last_change(known, it, notes);
-        let matters = |it: &&Arc<Collection>| !is_event(&it.kind);
+        let matters = |it: &&Arc<Collection>| !it.kind.is_event();
         for set in &self.collections {
             match set {
                 CollectionSet::One(collection) => note(collection),

@@ -12,7 +12,7 @@ use wakegraph_protocol::{GroupKind, SourceState};
 use super::Engine;
 use crate::graph::{Collection, Graph, ReferenceGroup};
 use crate::model::{EdgeId, Error, Kind, Str};
-use crate::rules::{Controller, Rules};
+use crate::rules::{Author, Controller, EdgeType, Rules};
 use crate::wake::needs::{
     self, Blindness, ChangedClusters, ClusterNeeds, Need, Needs, Stop, Trail, edges_read,
 };
@@ -44,13 +44,16 @@ enum Mention {
     NamedHere,
     NamedEverywhere,
     Inferred,
+    /// A `*` may lead to it.
+    Possible,
 }
 
 impl ControllerNeeds {
     fn new(rules: &Rules, graph: &Graph, rule: &Controller, cluster: &str) -> Self {
         let trail = Trail::of_controller(rules, graph, rule, Some(cluster));
         let mention = |stop: &Stop<'_>| match stop.cluster {
-            _ if !trail.named.contains(stop) => Mention::Inferred,
+            _ if trail.inferred.contains(stop) && !trail.named.contains(stop) => Mention::Inferred,
+            _ if !trail.named.contains(stop) => Mention::Possible,
             Some(_) => Mention::NamedHere,
             None => Mention::NamedEverywhere,
         };
@@ -137,9 +140,13 @@ impl NeedsCache {
                 _ => self.changed.add(None),
             }
         }
+        if old.kinds().derived != new.kinds().derived {
+            self.changed.add(None);
+        }
         for (rules, other) in [(&old, new), (new, &old)] {
-            for edge in rules.edge_types() {
-                if other.edge_type(&edge.name).is_none_or(|it| it.document != edge.document) {
+            for edge in rules.edge_types().iter().filter(|edge| edge.author == Author::User) {
+                let is_same = |it: &Arc<EdgeType>| (it.id, it.author) == (edge.id, edge.author);
+                if !other.edge_type(&edge.name).is_some_and(is_same) {
                     needs::ends(rules, edge).for_each(|(cluster, _)| self.changed.add(cluster));
                 }
             }
@@ -177,7 +184,7 @@ impl Engine {
     pub fn needs_in(&mut self, cluster: &str) -> ClusterNeeds {
         self.update_needs(cluster);
         let controllers = || self.needs.known.values().map(|known| &known[cluster]);
-        let edges = self.rules.edge_types().iter().filter(|edge| !edge.builtin);
+        let edges = self.rules.edge_types().iter().filter(|edge| edge.author == Author::User);
         let ends = edges.flat_map(|edge| needs::ends(&self.rules, edge));
         let ends = ends.filter(|(there, _)| there.is_none_or(|it| it == cluster));
         let owners =
@@ -185,8 +192,16 @@ impl Engine {
         let owners = owners.iter().flat_map(|group| self.graph.references_of(group));
         let mut builtin = distinct(needs::builtin_kinds());
         builtin.extend(distinct(owners.map(|it| &it.kind)));
+        let (possible, sure): (Vec<_>, Vec<_>) = controllers()
+            .flat_map(|it| &it.kinds)
+            .partition(|it| matches!(it.1, Mention::Possible));
+        let received = self.collections.in_cluster(cluster).map(|it| &it.kind);
+        let held = received.filter(|it| it.namespaced().is_none() && self.graph.holds(it, cluster));
         ClusterNeeds {
-            controllers: distinct(controllers().flat_map(|it| &it.kinds).map(|(kind, _)| kind)),
+            controllers: distinct(sure.into_iter().map(|(kind, _)| kind)),
+            possible: distinct(possible.into_iter().map(|(kind, _)| kind)),
+            derived: self.rules.kinds().derived.clone(),
+            held: distinct(held),
             needs_every_kind: controllers().any(|it| it.every_kind),
             edge_types: distinct(ends.map(|(_, kind)| kind)),
             builtin,
@@ -210,9 +225,8 @@ impl Engine {
         let mut is_blind = |(kind, mention): &&(Kind, Mention)| {
             let state = *states.entry(kind.clone()).or_insert_with(|| state(&kind.to_group_kind()));
             let has_come = match (state, mention) {
-                (SourceState::Synced, _) | (SourceState::NotServed, Mention::Inferred) => {
-                    return false;
-                }
+                (SourceState::Synced, _)
+                | (SourceState::NotServed, Mention::Inferred | Mention::Possible) => return false,
                 (SourceState::NotServed, Mention::NamedHere) => {
                     let here = Collection { cluster: cluster.into(), kind: kind.clone() };
                     self.collections.contains_key(&here)
@@ -251,7 +265,7 @@ impl Engine {
 
     /// All that `rule`, which is one of `rules`, needs, as far as it has ever been watched.
     pub(super) fn needs_of(&self, rules: &Rules, rule: &Controller) -> BTreeSet<Need> {
-        let watched = self.ever_watched().filter(|it| !needs::is_event(&it.kind));
+        let watched = self.ever_watched().filter(|it| !it.kind.is_event());
         let mut seen = HashSet::default();
         let kinds = watched.map(|it| &it.kind).filter(|&kind| seen.insert(kind));
         needs::of_controller(rules, &self.graph, rule, kinds.map(|kind| Need::new(None, kind)))

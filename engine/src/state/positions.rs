@@ -218,9 +218,9 @@ impl Engine {
                 kind: kind.clone(),
                 namespace: scope.namespace.as_deref().map(Str::from),
                 first,
-                is_local: watch.via.iter().all(|step| {
-                    step.edge.target_cluster == TargetCluster::Same
-                        && !self.graph.crosses_clusters(step.edge.id)
+                is_local: watch.via.iter().flat_map(|step| step.edges()).all(|edge| {
+                    edge.target_cluster == TargetCluster::Same
+                        && !self.graph.crosses_clusters(edge.id)
                 }),
             };
             if let Some(audience) =

@@ -86,7 +86,7 @@ impl Engine {
                 let keys = object.links().iter().map(|link| self.graph.key(link.key));
                 let follows = |key: &&Key| {
                     let mut steps = watch.steps_from(position).map(|index| &watch.via[index]);
-                    steps.any(|step| !step.backwards && step.edge.id == key.edge)
+                    steps.any(|step| !step.backwards && step.follows(key.edge))
                 };
                 (object.id != new.id && changed(object)) || keys.filter(follows).any(lost_target)
             })

@@ -30,7 +30,8 @@ pub(super) struct Starting {
     changed: BTreeSet<RuleName>,
     /// The actions that are new. Facts that are half derived must not make them write.
     actions: HashSet<Arc<str>>,
-    /// The controllers whose fan-outs may have lost their way in the change.
+    /// The controllers that may have missed a wake: a fan-out lost its way in the change, or a CRD
+    /// gave them edges some moments after their objects could use them.
     interrupted: HashSet<Arc<str>>,
 }
 
@@ -96,6 +97,15 @@ impl Engine {
         done.into_iter().for_each(|object| self.refresh(object));
         self.finish_rules(now);
         Ok(())
+    }
+
+    /// Gives a restored engine back the edge types of its packs and CRDs, which are not stored.
+    /// `rules` must have the same controllers. This is no change, so nothing is woken or withheld.
+    pub fn resume_with(&mut self, rules: Arc<Rules>) {
+        for rule in rules.controllers() {
+            work_mut(&mut self.controllers, &rule.name).rule = rule.clone();
+        }
+        self.rules = rules;
     }
 
     /// Puts `rules` in force for the events from now on.
@@ -186,7 +196,7 @@ impl Engine {
         if rule.nudge.is_some() && old.is_none_or(|old| old.nudge.is_none()) {
             self.starting.actions.insert(name.clone());
         }
-        if self.restart_fan_outs(name) {
+        if self.restart_fan_outs(name) || self.starting.changed.is_empty() {
             self.starting.interrupted.insert(name.clone());
         }
         // Its workers would take a request for its former kind to be about the new one.

@@ -12,7 +12,7 @@ use foldhash::fast::FixedState;
 use serde::{Deserialize, Serialize};
 
 use super::gap::Gap;
-use super::reach::{Objects, Route, keys_across};
+use super::reach::{Objects, Route, is_at_target_end, keys_across};
 use crate::graph::{Graph, ObjectId, View};
 use crate::model::{Key, Str};
 use crate::rules::Controller;
@@ -129,7 +129,7 @@ impl FanOut {
                 }
                 (Some(object), Some(route)) => {
                     let step = &route.watch.via[position - 1];
-                    keys_across(graph, object, &step.edge, !step.backwards, |key| {
+                    keys_across(graph, object, step, !step.backwards, |key| {
                         let key = graph.key(key);
                         if self.crossed.insert(FixedState::default().hash_one((key, position))) {
                             self.keys.push((position, key.clone()));
@@ -168,7 +168,7 @@ impl Test {
     ) -> bool {
         match (self, route, audience) {
             (Self::Picked(step, key), Some(route), _) => {
-                graph.picks(key, object) && object.passes(&route.watch.via[*step].edge.to)
+                graph.picks(key, object) && is_at_target_end(&route.watch.via[*step], key, object)
             }
             (Self::Exposed(step), Some(route), Audience::Exposed { gap, .. }) => {
                 gap.is_next_to(graph, route, *step, object)

@@ -7,7 +7,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::fan_out::Audience;
-use super::reach::{Objects, Route};
+use super::reach::{Objects, Route, is_at_target_end, may_be_target};
 use crate::graph::{Graph, View};
 use crate::model::{Key, Kind, Namespaces, Pick, Str};
 
@@ -70,13 +70,11 @@ impl Gap {
     ) -> bool {
         let step = &route.watch.via[index];
         if step.backwards {
-            return object.passes(&step.edge.to);
+            return may_be_target(step, object);
         }
         let mut keys = object.links().iter().map(|link| graph.key(link.key));
         keys.any(|key| {
-            key.edge == step.edge.id
-                && self.overlaps(key)
-                && !self.has_told(graph, route, index, key)
+            step.follows(key.edge) && self.overlaps(key) && !self.has_told(graph, route, index, key)
         })
     }
 
@@ -101,7 +99,8 @@ impl Gap {
         let mut is_on_path = false;
         if matches!(key.pick, Pick::Name(_)) {
             graph.picked(key, |target| {
-                is_on_path |= target.passes(&watch.via[step].edge.to) && target.passes(&watch.end);
+                is_on_path |=
+                    is_at_target_end(&watch.via[step], key, target) && target.passes(&watch.end);
             });
         }
         is_on_path && (!self.first || watch.on_enter)

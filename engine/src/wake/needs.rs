@@ -10,7 +10,7 @@ use wakegraph_protocol::GroupKind;
 pub(crate) use self::trail::{Stop, Trail, edges_read};
 use crate::graph::{Collection, Graph, ReferenceGroup};
 use crate::model::{EdgeId, Kind};
-use crate::rules::{Controller, EdgeType, Rules, TargetCluster};
+use crate::rules::{Author, Controller, EdgeType, Rules, TargetCluster};
 
 static NAMESPACE: LazyLock<Kind> = LazyLock::new(|| Kind::new("", "Namespace"));
 
@@ -18,7 +18,7 @@ static NAMESPACE: LazyLock<Kind> = LazyLock::new(|| Kind::new("", "Namespace"));
 static BUILTIN_KINDS: LazyLock<BTreeSet<Kind>> = LazyLock::new(|| {
     let rules = Rules::builtin();
     let ends = rules.edge_types().iter().flat_map(|edge| [&edge.from, &edge.to]);
-    ends.flat_map(|end| &end.kinds).filter(|kind| !is_event(kind)).cloned().collect()
+    ends.flat_map(|end| &end.kinds).filter(|kind| !kind.is_event()).cloned().collect()
 });
 
 /// A kind to watch.
@@ -57,6 +57,9 @@ pub struct Needs {
     /// Both ends of the built-in edge types, and the kinds of owners. Events are left out: they
     /// are many, and nothing depends on them.
     pub builtin: BTreeSet<Need>,
+    /// Both ends of the edge types of packs and inference, and the kinds whose schemas tell too
+    /// little. They are needed wherever they are served.
+    pub derived: Arc<BTreeSet<GroupKind>>,
     /// The controllers whose objects are patched.
     pub nudges: Vec<NudgeRule>,
 }
@@ -79,12 +82,18 @@ pub struct NudgeRule {
 pub struct ClusterNeeds {
     /// What any controller needs.
     pub controllers: BTreeSet<GroupKind>,
+    /// What some controller's `*` may lead to, if the cluster serves it.
+    pub possible: BTreeSet<GroupKind>,
     /// Some controller also needs [every kind](Self::every_kind).
     pub needs_every_kind: bool,
     /// As in [`Needs`].
     pub edge_types: BTreeSet<GroupKind>,
     /// As in [`Needs`].
     pub builtin: BTreeSet<GroupKind>,
+    /// As in [`Needs`].
+    pub derived: Arc<BTreeSet<GroupKind>>,
+    /// The custom kinds of which the graph has objects. These must go if their kind does.
+    pub held: BTreeSet<GroupKind>,
     /// The controllers whose objects in this cluster are patched.
     pub nudges: Vec<NudgeRule>,
 }
@@ -150,7 +159,7 @@ pub(crate) fn needs(rules: &Rules, graph: &Graph) -> Needs {
     let owners = owner_edge(rules).map(ReferenceGroup::All);
     let owners = owners.iter().flat_map(|group| graph.references_of(group));
     let builtin = builtin_kinds().map(|kind| Need::new(None, kind));
-    let edges = rules.edge_types().iter().filter(|edge| !edge.builtin);
+    let edges = rules.edge_types().iter().filter(|edge| edge.author == Author::User);
     let ends = edges.flat_map(|edge| ends(rules, edge));
     Needs {
         controllers: controllers.collect(),
@@ -159,6 +168,7 @@ pub(crate) fn needs(rules: &Rules, graph: &Graph) -> Needs {
             .map(|it| Need::new(it.cluster.as_deref(), &it.kind))
             .chain(builtin)
             .collect(),
+        derived: rules.kinds().derived.clone(),
         nudges: nudges(rules).collect(),
     }
 }
@@ -189,11 +199,6 @@ pub(crate) fn nudges(rules: &Rules) -> impl Iterator<Item = NudgeRule> {
         let target = Need::new(rule.objects.cluster.as_deref(), rule.objects.kinds.first()?);
         Some(NudgeRule { controller: rule.name.to_string(), target, rate })
     })
-}
-
-/// Events are many, and nothing depends on them, so only a rule that names them needs them.
-pub(crate) fn is_event(kind: &Kind) -> bool {
-    kind.name() == "Event"
 }
 
 pub(crate) fn builtin_kinds() -> impl Iterator<Item = &'static Kind> {

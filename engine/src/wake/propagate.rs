@@ -140,7 +140,8 @@ fn concerns(
     let next = next.into_iter().flat_map(|shape| &shape.links).map(|link| &link.key);
     let keys = object.links().iter().map(|link| graph.key(link.key)).chain(next);
     let links = keys.map(|key| (key.edge, &key.kind));
-    rules.concerns().of((object.cluster(), object.kind()), links, graph.reporting(object))
+    let is_named = |edge| graph.may_name(edge, object);
+    rules.concerns().of((object.cluster(), object.kind()), links, graph.reporting(object), is_named)
 }
 
 /// What one part of a controller sees of the changed object before the change.

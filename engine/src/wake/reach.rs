@@ -6,7 +6,8 @@
 use foldhash::{HashMap, HashSet};
 
 use crate::graph::{Graph, KeyId, ObjectId, View};
-use crate::rules::{Controller, EdgeType, Watch};
+use crate::model::Key;
+use crate::rules::{Controller, Step, Watch};
 
 /// Object ids, sorted and distinct.
 pub(crate) type Objects = Vec<ObjectId>;
@@ -68,7 +69,7 @@ impl Route<'_> {
         while let Some((object, position)) = walk.pending.pop() {
             for index in self.watch.steps_from(position) {
                 let step = &self.watch.via[index];
-                walk.cross(object, index, &step.edge, step.backwards, &[index + 1])?;
+                walk.cross(object, index, step, step.backwards, &[index + 1])?;
             }
         }
         Some(walk)
@@ -88,27 +89,38 @@ impl Route<'_> {
             let Some(index) = position.checked_sub(1) else { continue };
             let step = &self.watch.via[index];
             let arrivals = &[index, position][..1 + usize::from(step.repeated)];
-            walk.cross(object, index, &step.edge, !step.backwards, arrivals)?;
+            walk.cross(object, index, step, !step.backwards, arrivals)?;
         }
         Some(walk.arrivals(0, |object| object.passes(&self.controller.objects)))
     }
 }
 
-/// Visits the keys of `edge` that lead on from `object`: those that pick it if `to_sources`, and
+/// Visits the keys of `step` that lead on from `object`: those that pick it if `to_sources`, and
 /// else its own.
 pub(crate) fn keys_across(
     graph: &Graph,
     object: View<'_>,
-    edge: &EdgeType,
+    step: &Step,
     to_sources: bool,
-    visit: impl FnMut(KeyId),
+    mut visit: impl FnMut(KeyId),
 ) {
-    if !to_sources {
+    if to_sources {
+        let edges = step.edges_into(object.kind()).filter(|edge| object.passes(&edge.to));
+        edges.for_each(|edge| graph.picking(edge.id, object, &mut visit));
+    } else {
         let keys = object.links().iter().map(|link| link.key);
-        keys.filter(|&key| graph.key(key).edge == edge.id).for_each(visit);
-    } else if object.passes(&edge.to) {
-        graph.picking(edge.id, object, visit);
+        keys.filter(|&key| step.follows(graph.key(key).edge)).for_each(visit);
     }
+}
+
+/// Whether `object` is at the `to` end of the edge type of `key`, which `step` follows.
+pub(crate) fn is_at_target_end(step: &Step, key: &Key, object: View<'_>) -> bool {
+    step.edge(key.edge).is_some_and(|edge| object.passes(&edge.to))
+}
+
+/// Whether `object` is at the `to` end of any of a step's edge types.
+pub(crate) fn may_be_target(step: &Step, object: View<'_>) -> bool {
+    step.edges_into(object.kind()).any(|edge| object.passes(&edge.to))
 }
 
 /// A search that visits each object once at each position and each key once at each step, so
@@ -135,13 +147,13 @@ impl<'g> Walk<'g> {
         }
     }
 
-    /// Takes step number `step` from `from`, against `edge` if `to_sources`, and puts what it
+    /// Takes the step at `index` from `from`, against its edges if `to_sources`, and puts what it
     /// finds at each of `positions`. `None` if there was no room for that.
     fn cross(
         &mut self,
         from: ObjectId,
-        step: usize,
-        edge: &EdgeType,
+        index: usize,
+        step: &Step,
         to_sources: bool,
         positions: &[usize],
     ) -> Option<()> {
@@ -152,11 +164,12 @@ impl<'g> Walk<'g> {
             pending.extend(places.filter(|&place| object != from && seen.insert(place)));
         };
         let mut fits = true;
-        keys_across(graph, graph.view(from), edge, to_sources, |key| {
+        keys_across(graph, graph.view(from), step, to_sources, |key| {
             let is_target = |id: ObjectId| {
-                graph.picks(graph.key(key), graph.view(id)) && graph.view(id).passes(&edge.to)
+                let (key, object) = (graph.key(key), graph.view(id));
+                graph.picks(key, object) && is_at_target_end(step, key, object)
             };
-            match crossed.get(&(key, step)) {
+            match crossed.get(&(key, index)) {
                 _ if !fits => return,
                 // The first to cross found everyone but itself.
                 Some(&first) if to_sources && graph.has_source(key, first) => arrive(first),
@@ -177,7 +190,7 @@ impl<'g> Walk<'g> {
                     });
                 }
             }
-            crossed.entry((key, step)).or_insert(from);
+            crossed.entry((key, index)).or_insert(from);
         });
         fits.then_some(())
     }

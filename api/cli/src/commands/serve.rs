@@ -18,6 +18,7 @@ use wakegraph_service::Options;
 
 use self::follower::RulePaths;
 use self::replica::{Duties, Replica};
+use crate::knowledge::KnowledgeFlags;
 use crate::running::{bind, stop_on_signal};
 use crate::store::StoreFlags;
 use crate::watching::Watching;
@@ -33,6 +34,8 @@ pub(crate) struct Serve {
     /// Rule files to apply, and to follow as they change (repeatable)
     #[arg(long, value_name = "FILE|DIR", env = "WAKEGRAPH_RULES", value_delimiter = ',')]
     rules: Vec<PathBuf>,
+    #[command(flatten)]
+    knowledge: KnowledgeFlags,
     /// How logs are written to standard error; RUST_LOG sets their level
     #[arg(long, value_name = "FORMAT", default_value = "text", env = "WAKEGRAPH_LOG_FORMAT")]
     log_format: LogFormat,
@@ -76,6 +79,7 @@ impl Serve {
         start_logging(self.log_format);
         let mut options = Options::default();
         options.allow_nudge = self.watching.allow_nudge;
+        options.knowledge = self.knowledge.into();
         let duties = Duties {
             rules: Arc::new(RulePaths::new(self.rules)),
             location: self.store.location()?,

@@ -148,6 +148,7 @@ impl Watched {
         if needs.needs_every_kind {
             needs.controllers.append(&mut service.sources.every_kind(self.name()));
         }
+        service.sources.keep_served(self.name(), &mut needs);
         needs.nudges.retain(|_| service.options.allow_nudge);
         Ok(needs)
     }

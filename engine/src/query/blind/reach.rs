@@ -5,12 +5,11 @@ use std::collections::BTreeSet;
 
 use foldhash::HashMap;
 
-use super::is_event;
 use crate::model::{EdgeId, End, Kind, Str};
 use crate::query::edges::Walk;
 use crate::query::inquiry::{Bodies, Inquiry};
 use crate::query::objects::ObjectFilter;
-use crate::rules::{EdgeType, Rules, TargetCluster};
+use crate::rules::{Author, EdgeType, Rules, TargetCluster};
 use crate::state::Engine;
 
 /// Some objects. A part that is `None` is any.
@@ -81,10 +80,11 @@ impl<'a> Hops<'a> {
         let only = walk.edge_type.as_deref().and_then(|name| rules.edge_type(name));
         let edges = only.map_or(rules.edge_types(), std::slice::from_ref);
         // Events are many and nothing depends on them, so they count only when asked for.
-        let edges = edges.iter().filter(|it| only.is_some() || !it.from.kinds.iter().any(is_event));
+        let edges =
+            edges.iter().filter(|it| only.is_some() || !it.from.kinds.iter().any(Kind::is_event));
         let edges: Vec<_> = edges.map(|it| &**it).collect();
         let counts = |it: &&Reference| {
-            !walk.inwards && only.map_or(!is_event(&it.source.1), |edge| edge.id == it.edge)
+            !walk.inwards && only.map_or(!it.source.1.is_event(), |edge| edge.id == it.edge)
         };
         let mut references = HashMap::<_, Vec<_>>::default();
         for it in all.iter().filter(counts) {
@@ -164,7 +164,9 @@ impl<'a> Hops<'a> {
             _ => false,
         };
         // `owner` has no `from`, and an owner is in its dependent's namespace or in none.
-        edge.builtin && edge.from.kinds.iter().all(is_local) && !self.rules.selects_namespaces(edge)
+        edge.author == Author::Builtin
+            && edge.from.kinds.iter().all(is_local)
+            && !self.rules.selects_namespaces(edge)
     }
 }
 

@@ -8,7 +8,7 @@ use wakegraph_protocol::ObjectRef;
 
 use crate::graph::{Budget, Cursor, Graph, KeyId, ObjectId, View};
 use crate::model::{EdgeId, Key, Kind, Pick, Str};
-use crate::rules::{Controller, EdgeType, Rules, Watch};
+use crate::rules::{Author, Controller, EdgeType, Rules, Watch};
 use crate::state::Engine;
 use crate::wake::reach::{Objects, Route};
 
@@ -20,7 +20,7 @@ pub(super) struct Survey {
     names: HashMap<EdgeId, Arc<str>>,
     /// One for each controller.
     pub(super) tallies: Vec<Tally>,
-    /// The edge types that are not built in.
+    /// The edge types that users wrote.
     pub(super) edge_types: BTreeMap<EdgeId, (Arc<EdgeType>, Usage)>,
     /// The edge types that some watch follows.
     pub(super) followed: HashSet<EdgeId>,
@@ -74,7 +74,7 @@ impl Survey {
             reaches: vec![false; it.watches.len()],
             ..Tally::default()
         };
-        let own = rules.edge_types().iter().filter(|edge| !edge.builtin);
+        let own = rules.edge_types().iter().filter(|edge| edge.author == Author::User);
         let steps = rules.controllers().iter().flat_map(|it| &it.watches).flat_map(|it| &it.via);
         Self {
             rules: rules.clone(),
@@ -83,7 +83,7 @@ impl Survey {
             names: rules.edge_types().iter().map(|edge| (edge.id, edge.name.clone())).collect(),
             tallies: rules.controllers().iter().map(tally).collect(),
             edge_types: own.map(|edge| (edge.id, (edge.clone(), Usage::None))).collect(),
-            followed: steps.map(|step| step.edge.id).collect(),
+            followed: steps.flat_map(|step| step.edges()).map(|edge| edge.id).collect(),
             barren: HashSet::default(),
         }
     }
@@ -204,7 +204,7 @@ impl Coverage<'_> {
         let starts_with = |watch: &Watch| {
             let first = &watch.via[0];
             let goes_on = watch.via.len() > 1 || first.repeated;
-            first.edge.id == key.edge && !first.backwards && (goes_on || watch.end.takes(&key.kind))
+            first.follows(key.edge) && !first.backwards && (goes_on || watch.end.takes(&key.kind))
         };
         let is_reported = |&reported: &KeyId| {
             let it = graph.key(reported);
@@ -228,7 +228,7 @@ impl Coverage<'_> {
             controller.watches.iter().enumerate().filter(|it| it.1.end.takes(&key.kind));
         candidates.any(|(position, watch)| {
             let last = &watch.via[watch.via.len() - 1];
-            let is_alike = last.edge.id == key.edge && !last.backwards;
+            let is_alike = last.follows(key.edge) && !last.backwards;
             // A target that is absent, or that a `where` keeps out for now, is in no reach.
             if targets.is_empty() || !targets.iter().all(|&id| graph.view(id).passes(&watch.end)) {
                 return is_alike;

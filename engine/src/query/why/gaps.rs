@@ -44,11 +44,12 @@ pub(super) fn find(
     trace: &mut Trace,
 ) {
     for (index, step) in watching.watch().via.iter().enumerate() {
-        let edge = &*step.edge;
         let departures = near.at(index).chain(near.at(index + 1).filter(|_| step.repeated));
         let arrivals: Vec<_> = far.at(index + 1).take(MAX_PAIRS).collect();
         let pairs = departures.flat_map(|here| arrivals.iter().map(move |&there| (here, there)));
-        for (here, there) in pairs.take(MAX_PAIRS).filter(|(here, there)| here.id != there.id) {
+        let pairs = pairs.take(MAX_PAIRS).filter(|(here, there)| here.id != there.id);
+        let legs = pairs.flat_map(|it| step.edges_leaving(it.0.kind()).map(move |edge| (it, edge)));
+        for ((here, there), edge) in legs {
             let (source, target) = if step.backwards { (there, here) } else { (here, there) };
             if !edge.from.takes(source.kind()) || !edge.to.takes(target.kind()) {
                 continue;

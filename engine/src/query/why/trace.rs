@@ -13,7 +13,7 @@ use crate::query::inquiry::Bodies;
 use crate::query::path::Search;
 use crate::rules::{Controller, Rules, Step};
 use crate::state::Engine;
-use crate::wake::reach::Route;
+use crate::wake::reach::{Route, is_at_target_end};
 
 /// What one controller's rules make of the change.
 pub(super) struct Trace {
@@ -119,7 +119,8 @@ impl<'e> Tracer<'e> {
         if !is_namespace && !via.iter().any(|step| step.arrival().takes(&changed.kind)) {
             return;
         }
-        let finders: Vec<_> = via.iter().map(|it| Finder::of_type(self.engine, &it.edge)).collect();
+        let finders: Vec<_> =
+            via.iter().map(|it| Finder::of_types(self.engine, it.edges())).collect();
         let walk = Walk::forwards(via, &finders, self.object, self.target);
         self.truncated |= walk.truncated;
 
@@ -168,15 +169,14 @@ impl<'e> Tracer<'e> {
         let selects = |source: View| {
             let mut keys = source.links().iter().map(|link| graph.key(link.key));
             keys.any(|key| {
-                key.edge == step.edge.id && matches!(key.namespaces, Namespaces::Selected(_))
+                step.follows(key.edge) && matches!(key.namespaces, Namespaces::Selected(_))
             })
         };
         let is_inside = |target: View| {
             self.changed.name == target.namespace()
-                && target.passes(&step.edge.to)
                 && graph
                     .selecting_namespaces(target.cluster())
-                    .any(|key| graph.key(key).edge == step.edge.id)
+                    .any(|key| is_at_target_end(step, graph.key(key), target))
         };
         walk.visits.iter().any(|&(it, _)| if step.backwards { is_inside(it) } else { selects(it) })
     }

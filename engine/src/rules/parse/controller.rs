@@ -130,9 +130,10 @@ fn step(node: &Node) -> Result<StepDraft, Remark> {
     let (backwards, rest) = text.strip_prefix('^').map_or((false, text), |rest| (true, rest));
     let (repeated, edge) = rest.strip_suffix('+').map_or((false, rest), |edge| (true, edge));
     // A name in the wrong case goes on, to be refused with the name that was meant.
-    if !is_name(&edge.to_lowercase()) {
+    if edge != "*" && !is_name(&edge.to_lowercase()) {
         return Err(node.remark(format!(
-            "`{text}` is not a step: write NAME, ^NAME, NAME+ or ^NAME+, and several as a list"
+            "`{text}` is not a step: write NAME, ^NAME, NAME+ or ^NAME+, where NAME may be `*`, \
+             and several as a list"
         )));
     }
     Ok(StepDraft { edge: edge.into(), backwards, repeated, line: node.line })

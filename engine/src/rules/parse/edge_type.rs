@@ -10,7 +10,7 @@ use crate::rules::node::Node;
 use crate::rules::path::flatten;
 use crate::rules::reference::Reference;
 use crate::rules::value::Term;
-use crate::rules::{EdgeType, TargetCluster, is_reserved};
+use crate::rules::{Author, EdgeType, TargetCluster};
 
 pub(super) const FIELDS: &[&str] = &[
     "kind",
@@ -24,6 +24,7 @@ pub(super) const FIELDS: &[&str] = &[
     "format",
     "namespace",
     "optional",
+    "makes",
     "namespaces",
     "namespaceSelector",
 ];
@@ -41,16 +42,21 @@ impl Parser {
         };
         let targets = self.targets(node, &to)?;
         let document = node.canonical();
+        let optional = node.read("optional", Node::flag)?.unwrap_or(false);
+        let makes = node.read("makes", Node::flag)?.unwrap_or(false);
         let edge = Arc::new(EdgeType {
             id: EdgeId(mix(0, &document)),
             name: self.rule.name().clone(),
             document,
-            builtin: is_reserved(self.rule.name()),
+            author: self.author,
+            makes,
+            is_unsure: optional && self.author == Author::Inference,
             from,
             to,
             target_cluster,
         });
-        let optional = node.read("optional", Node::flag)?.unwrap_or(false);
+        // A maker does not need what it has yet to make.
+        let optional = optional || makes;
         Ok(Linker { edge, from_condition, to_condition, targets, optional })
     }
 

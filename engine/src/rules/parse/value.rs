@@ -8,7 +8,7 @@ use crate::rules::path::{Path, Segment};
 use crate::rules::value::{Entry, Term, Value};
 
 /// How many paths and expressions one value or `ignore` may list.
-const MAX_TERMS: usize = 1024;
+const MAX_TERMS: usize = 4096;
 
 const FORMS: &str = "a path, {cel: EXPRESSION} or {value: LITERAL}";
 
@@ -98,7 +98,14 @@ fn entries(node: &Node) -> Result<Vec<(Str, Entry)>, Remark> {
         return Err(node.is_not("a map from keys to paths or {value: LITERAL}"));
     }
     let present = node.entries().iter().filter(|(_, value)| !value.is_null());
-    present.map(|(key, value)| Ok((key.into(), entry(value)?))).collect()
+    let mut entries = Vec::new();
+    for (key, alternatives) in present {
+        for alternative in alternatives.items() {
+            entries.push((key.into(), entry(alternative)?));
+        }
+    }
+    entries.shrink_to_fit();
+    Ok(entries)
 }
 
 fn entry(node: &Node) -> Result<Entry, Remark> {

@@ -60,7 +60,11 @@ fn stored_documents_read_back_as_the_same_rules() {
         "#,
     )
     .rules;
-    let edges = first.edge_types().iter().filter(|it| !it.builtin).map(|it| &*it.document);
+    let edges = first
+        .edge_types()
+        .iter()
+        .filter(|it| it.author == crate::rules::Author::User)
+        .map(|it| &*it.document);
     let stored: Vec<_> = edges.chain(first.controllers().iter().map(|it| &*it.document)).collect();
     let second = rules(&stored.join("\n"));
 
@@ -82,7 +86,10 @@ fn replacing_an_edge_type_reconnects_the_controllers_that_follow_it() {
     assert_eq!(old.reported, new.reported);
     assert_eq!(new.watches[0].end.kinds, [kind("ConfigMap")]);
     let in_force = |id| after.rules.edge_types().iter().any(|edge| edge.id == id);
-    assert!(!in_force(old.watches[0].via[0].edge.id) && in_force(new.watches[0].via[0].edge.id));
+    assert!(
+        !in_force(old.watches[0].via[0].edges()[0].id)
+            && in_force(new.watches[0].via[0].edges()[0].id)
+    );
 
     let unrelated = apply(&before, &EDGE.replace("uses", "other")).rules;
     assert_eq!(old.fingerprint, unrelated.controller("apps").unwrap().fingerprint);

@@ -67,7 +67,8 @@ enum Then {
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Path {
-    edge: EdgeId,
+    /// The first step's edge types, as [`Paths::steps`] has them.
+    edges: u64,
     inwards: bool,
     repeated: bool,
     rest: Option<usize>,
@@ -77,13 +78,15 @@ struct Path {
 struct Paths {
     all: Vec<Path>,
     ids: HashMap<Path, usize>,
+    /// By a hash of its edge types, where one such step is: its controller, watch and index.
+    steps: HashMap<u64, [usize; 3]>,
 }
 
 impl Paths {
     /// The path that takes `step`, or its reverse, and then `rest`.
     fn prepend(&mut self, step: &Step, reversed: bool, rest: Option<usize>) -> usize {
-        let (edge, inwards) = (step.edge.id, step.backwards != reversed);
-        let path = Path { edge, inwards, repeated: step.repeated, rest };
+        let (edges, inwards) = (step.fingerprint(), step.backwards != reversed);
+        let path = Path { edges, inwards, repeated: step.repeated, rest };
         *self.ids.entry(path).or_insert_with(|| {
             self.all.push(path);
             self.all.len() - 1
@@ -93,7 +96,13 @@ impl Paths {
     /// The paths from an object of `kind`, at any position of any watch, to either end.
     fn starting_at(&mut self, rules: &Rules, kind: &Kind) -> Arc<[usize]> {
         let mut starts = BTreeSet::new();
-        for watch in rules.controllers().iter().flat_map(|it| &it.watches) {
+        let controllers = rules.controllers().iter().enumerate();
+        let watches =
+            controllers.flat_map(|(at, it)| (0..it.watches.len()).map(move |it| (at, it)));
+        for (controller, number) in watches {
+            let watch = &rules.controllers()[controller].watches[number];
+            let steps = watch.via.iter().enumerate();
+            self.steps.extend(steps.map(|(at, it)| (it.fingerprint(), [controller, number, at])));
             let (mut onward, mut back) = (None, None);
             for step in watch.via.iter().rev() {
                 onward = Some(self.prepend(step, false, onward));
@@ -251,13 +260,17 @@ impl Neighbourhood {
     }
 
     fn follow(&mut self, graph: &Graph, object: View<'_>, path: usize, budget: &Budget) {
-        let Path { edge, inwards, .. } = self.paths.all[path];
+        let Path { edges, inwards, .. } = self.paths.all[path];
+        let (rules, [controller, watch, index]) = (self.rules.clone(), self.paths.steps[&edges]);
+        let step = &rules.controllers()[controller].watches[watch].via[index];
         budget.spend(1);
         let mut cross = |key: &Key| self.cross(key, inwards, Then::Continue(path), budget);
         if inwards {
-            graph.picking(edge, object, |key| cross(graph.key(key)));
+            for edge in step.edges_into(object.kind()) {
+                graph.picking(edge.id, object, |key| cross(graph.key(key)));
+            }
         } else {
-            object.keys().filter(|(key, _)| key.edge == edge).for_each(|(key, _)| cross(key));
+            object.keys().filter(|(key, _)| step.follows(key.edge)).for_each(|(key, _)| cross(key));
         }
     }
 

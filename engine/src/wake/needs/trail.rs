@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use super::{NAMESPACE, target_cluster};
 use crate::graph::{Graph, Reference, ReferenceGroup};
 use crate::model::{EdgeId, End, Kind};
-use crate::rules::{Controller, Rules, Step, TargetCluster, Watch};
+use crate::rules::{Controller, EdgeType, Rules, Step, TargetCluster, Watch};
 
 /// Stands for the clusters other than a trail's focus. No cluster has this name.
 const ELSEWHERE: &str = "*";
@@ -53,13 +53,16 @@ pub(crate) struct Trail<'a> {
     pub(crate) named: Stops<'a>,
     /// Those that objects point at, or that may point back.
     pub(crate) inferred: Stops<'a>,
+    /// Those that only an edge type of a `*` names. A cluster need not have them.
+    pub(crate) possible: Stops<'a>,
     /// The references that were consulted.
     pub(crate) read: Vec<ReferenceGroup>,
 }
 
 impl<'a> Trail<'a> {
     fn new(rules: &'a Rules, graph: &'a Graph, focus: Option<&'a str>) -> Self {
-        Self { rules, graph, focus, named: Stops::new(), inferred: Stops::new(), read: Vec::new() }
+        let (named, inferred, possible, read) = Default::default();
+        Self { rules, graph, focus, named, inferred, possible, read }
     }
 
     /// All that a controller needs: in the cluster `focus`, or everywhere.
@@ -78,6 +81,9 @@ impl<'a> Trail<'a> {
         let reported = trail.references_from(rule.reported, None);
         trail.named.extend(reported.iter().map(|it| Stop::at(it.cluster.as_deref(), &it.kind)));
         trail.infer_known_sources(rule);
+        if rules.depends_on_schemas(rule) {
+            trail.possible.insert(Stop::at(cluster, Kind::crd()));
+        }
         trail.inferred.retain(|stop| !trail.named.contains(&Stop { cluster: None, ..*stop }));
         trail
     }
@@ -96,7 +102,8 @@ impl<'a> Trail<'a> {
     }
 
     pub(crate) fn stops(&self) -> impl Iterator<Item = &Stop<'a>> {
-        self.named.union(&self.inferred)
+        let is_new = |it: &&Stop<'a>| !self.named.contains(it) && !self.inferred.contains(it);
+        self.named.union(&self.inferred).chain(self.possible.iter().filter(is_new))
     }
 
     fn follow_watch(&mut self, watch: &'a Watch, cluster: Option<&'a str>, from: &'a End) {
@@ -107,40 +114,46 @@ impl<'a> Trail<'a> {
     /// Takes `step` from `here`. Only what is at the end `onward` goes on from there.
     fn follow(&mut self, step: &'a Step, mut here: Stops<'a>, onward: &'a End) -> Stops<'a> {
         let mut reached = Stops::new();
-        while !here.is_empty() {
-            let departs = |stop: &Stop<'_>| stop.kind.is_none_or(|it| step.departure().takes(it));
-            let hops = here.into_iter().filter(departs).flat_map(|it| self.hop(step, it, onward));
-            here = hops.filter(|&stop| reached.insert(stop) && step.repeated).collect();
+        while let Some(stop) = here.pop_first() {
+            let edges = match stop.kind {
+                Some(kind) => Vec::from_iter(step.edges_leaving(kind)),
+                None => step.edges().iter().map(|edge| &**edge).collect(),
+            };
+            for edge in edges {
+                let hops = self.hop(Leg { step, edge, onward }, stop).into_iter();
+                here.extend(hops.filter(|&stop| reached.insert(stop) && step.repeated));
+            }
         }
         reached
     }
 
-    fn hop(&mut self, step: &'a Step, from: Stop<'a>, onward: &'a End) -> Stops<'a> {
+    fn hop(&mut self, leg: Leg<'a>, from: Stop<'a>) -> Stops<'a> {
+        let Leg { step, edge, onward } = leg;
         let there = match step.backwards {
-            true => self.source_cluster(step, from.cluster),
-            false => target_cluster(&step.edge, from.cluster),
+            true => self.source_cluster(edge, from.cluster),
+            false => target_cluster(edge, from.cluster),
         };
-        if self.rules.selects_namespaces(&step.edge) {
+        if self.rules.selects_namespaces(edge) {
             let targets = if step.backwards { from.cluster } else { there };
             self.named.insert(Stop::at(targets, &NAMESPACE));
         }
 
         let is_wanted =
             |kind: &Kind| onward.takes(kind) || (step.repeated && step.departure().takes(kind));
-        let is_open = step.arrival().kinds.is_empty();
-        let named = if is_open { &onward.kinds } else { &step.arrival().kinds };
+        let is_open = leg.arrival().kinds.is_empty();
+        let named = if is_open { &onward.kinds } else { &leg.arrival().kinds };
         let named = named.iter().filter(|it| is_wanted(it)).map(|it| Stop::at(there, it));
         let mut inferred = Stops::new();
         if step.backwards {
-            if wants_any_kind(step, onward) {
+            if leg.wants_any_kind() {
                 inferred.insert(Stop { cluster: there, kind: None });
             } else if is_open && step.repeated {
                 inferred.extend(step.departure().kinds.iter().map(|it| Stop::at(there, it)));
             }
-        } else if reaches_unnamed_kinds(step, onward)
-            || (there.is_some() && self.rules.may_name_cluster(&step.edge))
+        } else if leg.reaches_unnamed_kinds()
+            || (there.is_some() && self.rules.may_name_cluster(edge))
         {
-            let found = self.references_from(step.edge.id, from.cluster).into_iter();
+            let found = self.references_from(edge.id, from.cluster).into_iter();
             let found =
                 found.filter(|it| from.has_source_of(it, self.focus) && is_wanted(&it.kind));
             inferred.extend(found.map(|it| Stop::at(it.cluster.as_deref(), &it.kind)));
@@ -148,7 +161,10 @@ impl<'a> Trail<'a> {
                 inferred.insert(Stop { cluster: Some(ELSEWHERE), kind: None });
             }
         }
-        self.named.extend(named.clone());
+        match step.is_wildcard() && !is_open {
+            true => self.possible.extend(named.clone()),
+            false => self.named.extend(named.clone()),
+        }
         self.inferred.extend(&inferred);
         inferred.extend(named);
         inferred
@@ -158,10 +174,8 @@ impl<'a> Trail<'a> {
     /// cluster's discovery fails to list them.
     fn infer_known_sources(&mut self, rule: &'a Controller) {
         let open = Vec::from_iter(self.inferred.iter().filter(|it| it.kind.is_none()).copied());
-        let all = rule.watches.iter().flat_map(steps);
-        for (step, _) in all.filter(|(step, onward)| step.backwards && wants_any_kind(step, onward))
-        {
-            for Reference { source, .. } in self.references_from(step.edge.id, None) {
+        for leg in legs(rule).filter(|leg| leg.step.backwards && leg.wants_any_kind()) {
+            for Reference { source, .. } in self.references_from(leg.edge.id, None) {
                 if open.iter().any(|stop| stop.covers(&source.cluster)) {
                     self.inferred.insert(Stop::at(Some(&source.cluster), &source.kind));
                 }
@@ -189,9 +203,8 @@ impl<'a> Trail<'a> {
         found
     }
 
-    /// Where the sources of `step`'s edges into `cluster` may be.
-    fn source_cluster(&self, step: &'a Step, cluster: Option<&'a str>) -> Option<&'a str> {
-        let edge = &step.edge;
+    /// Where the sources of `edge`'s edges into `cluster` may be.
+    fn source_cluster(&self, edge: &'a EdgeType, cluster: Option<&'a str>) -> Option<&'a str> {
         let stays =
             edge.target_cluster == TargetCluster::Same && !self.rules.may_name_cluster(edge);
         edge.from.cluster.as_deref().or(cluster.filter(|_| stays))
@@ -203,12 +216,11 @@ pub(crate) fn edges_read<'a>(
     rules: &'a Rules,
     rule: &'a Controller,
 ) -> impl Iterator<Item = EdgeId> + 'a {
-    let reads = |&(step, onward): &(&Step, &End)| match step.backwards {
-        true => wants_any_kind(step, onward),
-        false => reaches_unnamed_kinds(step, onward) || rules.may_name_cluster(&step.edge),
+    let reads = |leg: &Leg<'_>| match leg.step.backwards {
+        true => leg.wants_any_kind(),
+        false => leg.reaches_unnamed_kinds() || rules.may_name_cluster(leg.edge),
     };
-    let steps = rule.watches.iter().flat_map(steps).filter(reads);
-    steps.map(|(step, _)| step.edge.id).chain([rule.reported])
+    legs(rule).filter(reads).map(|leg| leg.edge.id).chain([rule.reported])
 }
 
 /// Each step of a watch, with the end at which its path goes on.
@@ -217,11 +229,30 @@ fn steps(watch: &Watch) -> impl Iterator<Item = (&Step, &End)> {
     watch.via.iter().zip(onward)
 }
 
-fn reaches_unnamed_kinds(step: &Step, onward: &End) -> bool {
-    step.arrival().kinds.is_empty() && (onward.kinds.is_empty() || step.repeated)
+fn legs(rule: &Controller) -> impl Iterator<Item = Leg<'_>> {
+    let steps = rule.watches.iter().flat_map(steps);
+    steps.flat_map(|(step, onward)| step.edges().iter().map(move |edge| Leg { step, edge, onward }))
 }
 
-fn wants_any_kind(step: &Step, onward: &End) -> bool {
-    let repeats_from_any = step.repeated && step.departure().kinds.is_empty();
-    step.arrival().kinds.is_empty() && (onward.kinds.is_empty() || repeats_from_any)
+/// A step along one of its edge types, with the end at which its path goes on.
+#[derive(Clone, Copy)]
+struct Leg<'a> {
+    step: &'a Step,
+    edge: &'a EdgeType,
+    onward: &'a End,
+}
+
+impl<'a> Leg<'a> {
+    fn arrival(self) -> &'a End {
+        self.edge.ends(self.step.backwards).1
+    }
+
+    fn reaches_unnamed_kinds(self) -> bool {
+        self.arrival().kinds.is_empty() && (self.onward.kinds.is_empty() || self.step.repeated)
+    }
+
+    fn wants_any_kind(self) -> bool {
+        let repeats_from_any = self.step.repeated && self.step.departure().kinds.is_empty();
+        self.arrival().kinds.is_empty() && (self.onward.kinds.is_empty() || repeats_from_any)
+    }
 }

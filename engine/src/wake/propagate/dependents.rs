@@ -4,7 +4,7 @@ use super::side::Side;
 use super::{Limits, Reached};
 use crate::graph::{Graph, ObjectId, View};
 use crate::model::{Key, Namespaces, Selector, Shape, Str, Verdict};
-use crate::wake::reach::{Objects, Route};
+use crate::wake::reach::{Objects, Route, is_at_target_end, may_be_target};
 
 /// The changed object as others see it.
 pub(super) struct Dependents {
@@ -54,13 +54,12 @@ impl Dependents {
             };
             let steps = || route.watch.steps_from(position).map(|index| &route.watch.via[index]);
             let keys = object.links().iter().map(|link| graph.key(link.key));
-            let is_followed =
-                |key: &&Key| steps().any(|it| !it.backwards && it.edge.id == key.edge);
+            let is_followed = |key: &&Key| steps().any(|it| !it.backwards && it.follows(key.edge));
             let mut onward = Vec::from_iter(keys.filter(is_followed).cloned());
             onward.sort_unstable();
             // Not for a step that repeats: every object at its end would count as its middle.
             let next = route.watch.via.get(position);
-            let is_pointed_at = next.is_some_and(|it| it.backwards && object.passes(&it.edge.to));
+            let is_pointed_at = next.is_some_and(|it| it.backwards && may_be_target(it, object));
             Passage { from, to, may_lead_on: is_pointed_at || !onward.is_empty(), onward }
         };
         let mut gated = flips.gated(graph, route, limits);
@@ -136,7 +135,7 @@ impl OwnReach {
         let first = route.watch.via.first().filter(|step| !step.backwards);
         let keys = graph.view(id).links().iter().map(|link| graph.key(link.key));
         let dangles =
-            |key: &&Key| first.is_some_and(|step| step.edge.id == key.edge) && graph.dangles(key);
+            |key: &&Key| first.is_some_and(|step| step.follows(key.edge)) && graph.dangles(key);
         Self {
             reach: Side::ahead(graph, route, (id, 0), limits, before.map(|it| &it.reach)),
             dangling: keys.filter(dangles).cloned().collect(),
@@ -185,7 +184,7 @@ impl Flips {
         let mut gated = Reached::default();
         for (index, step) in route.watch.via.iter().enumerate() {
             let mut crowd = Vec::new();
-            for keys in self.0.iter().filter(|(key, _)| key.edge == step.edge.id) {
+            for keys in self.0.iter().filter(|(key, _)| step.follows(key.edge)) {
                 let has_room = gated.objects.len() < limits.objects;
                 match has_room.then(|| over(graph, route, index, keys, limits)).flatten() {
                     Some(objects) => gated.objects.extend(objects),
@@ -211,7 +210,7 @@ fn over(
     let mut targets = graph.candidates(narrowed, most).filter(|_| sources.len() <= most)?;
     targets.retain(|&id| {
         let it = graph.view(id);
-        graph.picks(narrowed, it) && !it.namespace().is_empty() && it.passes(&step.edge.to)
+        graph.picks(narrowed, it) && !it.namespace().is_empty() && is_at_target_end(step, key, it)
     });
     let (near, far) = if step.backwards { (&targets, &sources) } else { (&sources, &targets) };
     let mut gated = Objects::new();

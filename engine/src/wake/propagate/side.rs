@@ -104,7 +104,7 @@ impl Side {
 
 fn add_keys(graph: &Graph, id: ObjectId, step: &Step, to_sources: bool, keys: &mut Vec<Key>) {
     let add = |key| keys.push(graph.key(key).clone());
-    keys_across(graph, graph.view(id), &step.edge, to_sources, add);
+    keys_across(graph, graph.view(id), step, to_sources, add);
 }
 
 fn split<T: Ord + Clone>(mut before: &[T], mut after: &[T]) -> [Vec<T>; 3] {

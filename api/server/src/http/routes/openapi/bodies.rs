@@ -94,7 +94,7 @@ pub(crate) struct ObjectList {
 pub(crate) struct Rule {
     #[schema(inline)]
     kind: RuleKind,
-    #[schema(pattern = "^[a-z0-9][a-z0-9.-]{0,62}$")]
+    #[schema(pattern = "^[a-z0-9][a-z0-9.-]{0,252}$")]
     name: String,
 }
 

@@ -1,0 +1,44 @@
+//! The kinds that a set of rules names. There may be thousands, so they are listed once.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use wakegraph_protocol::GroupKind;
+
+use super::{Author, Rules};
+use crate::model::Kind;
+
+#[derive(Debug, Default)]
+pub(crate) struct NamedKinds {
+    /// At either end of a built-in or a user's edge type, less Events.
+    pub(crate) written: BTreeSet<GroupKind>,
+    /// At either end of a derived edge type, or with a schema that tells too little. A cluster is
+    /// not expected to have them.
+    pub(crate) derived: Arc<BTreeSet<GroupKind>>,
+    /// Those of which an edge type or a schema says what they refer to.
+    pub(crate) described: BTreeSet<GroupKind>,
+}
+
+impl Rules {
+    pub(crate) fn kinds(&self) -> &NamedKinds {
+        self.kinds.get_or_init(|| {
+            let [mut written, mut derived, mut described] =
+                [(); 3].map(|()| BTreeSet::<&Kind>::new());
+            for edge in self.edge_types() {
+                let is_derived = matches!(edge.author, Author::Pack | Author::Inference);
+                let ends = edge.from.kinds.iter().chain(&edge.to.kinds);
+                let named = if is_derived { &mut derived } else { &mut written };
+                named.extend(ends.filter(|kind| !kind.is_event()));
+                described
+                    .extend(edge.from.kinds.iter().filter(|_| edge.author != Author::Inference));
+            }
+            let list =
+                |kinds: BTreeSet<&Kind>| kinds.into_iter().map(Kind::to_group_kind).collect();
+            NamedKinds {
+                written: list(written),
+                derived: Arc::new(list(derived)),
+                described: list(described),
+            }
+        })
+    }
+}
