@@ -53,7 +53,7 @@ impl Rules {
     pub(crate) fn depends_on_schemas(&self, controller: &Controller) -> bool {
         let starts_builtin = controller.objects.kinds.iter().all(|it| it.namespaced().is_some());
         let depends = |(index, step): (usize, &Step)| match step.is_wildcard() {
-            true => !(index == 0 && starts_builtin && !step.backwards && !step.repeated),
+            true => index > 0 || !starts_builtin || step.backwards || step.repeated,
             false => step.edges()[0].author == Author::Inference,
         };
         let mut steps = controller.watches.iter().flat_map(|watch| watch.via.iter().enumerate());

@@ -68,5 +68,5 @@ impl fmt::Display for Scope {
 
 fn is_rule_name(name: &str) -> bool {
     let allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || matches!(c, '.' | '-');
-    (1..=63).contains(&name.len()) && name.chars().all(allowed)
+    (1..=253).contains(&name.len()) && name.chars().all(allowed)
 }
