@@ -30,8 +30,8 @@ pub use query::{
 pub use queue::history::Waits;
 pub use rules::LineIndex;
 pub use rules::{
-    Knowledge, RuleChange, RuleError, RuleSource, Rules, SourceOutcome, SourceUpdate, UpdatePolicy,
-    Updated,
+    Evidence, Inferred, Knowledge, RuleChange, RuleError, RuleSource, Rules, Schemas,
+    SourceOutcome, SourceUpdate, UpdatePolicy, Updated,
 };
 pub use state::QueueChange;
 pub use state::record::{RestoreError, Rewriter, Sink, Source, Table, migrate};

@@ -97,7 +97,11 @@ impl Preparer {
     pub fn rederive(&self, outdated: &Outdated, body: &[u8]) -> Result<Rederived, InputError> {
         let Outdated { id, identity, version, content } = outdated.clone();
         let object = Object::from_body(identity.clone(), read_body(body)?, version, content);
-        let facts = self.rules.derive(object).complete(&identity)?;
+        let mut facts = self.rules.derive(object);
+        // Nobody can refuse a CRD's edge types. They keep the edges that fit, and show a failure.
+        if facts.failures.last().is_some_and(|it| self.rules.source(&it.rule).is_some()) {
+            facts = facts.complete(&identity)?;
+        }
         Ok(Rederived { id, identity, facts })
     }
 }

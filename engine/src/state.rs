@@ -4,6 +4,7 @@ mod after;
 mod audit;
 mod collections;
 mod controllers;
+mod crds;
 pub(crate) mod cursors;
 mod delivery;
 mod effort;
@@ -73,6 +74,7 @@ pub struct Engine {
     /// How far each watch has come.
     watch_states: HashMap<Span, WatchState>,
     needs: NeedsCache,
+    changed_crds: foldhash::HashSet<crate::model::Identity>,
     recent: RecentChanges,
     fan_outs: FanOuts,
     effort: Effort,
@@ -138,6 +140,7 @@ impl Engine {
             collections: Collections::default(),
             watch_states: HashMap::default(),
             needs: NeedsCache::default(),
+            changed_crds: Default::default(),
             recent: RecentChanges::default(),
             fan_outs: FanOuts::default(),
             effort: Effort::default(),

@@ -31,8 +31,8 @@ pub(crate) struct Bundle<'a>(pub(crate) &'a [Document]);
 
 impl<'a> Bundle<'a> {
     /// Its rules over the built-in ones, with no service. A mistake names its file and line.
-    pub(crate) fn compile(&self) -> anyhow::Result<RuleChange> {
-        let change = Rules::builtin().apply(&self.body());
+    pub(crate) fn compile(&self, base: &Rules) -> anyhow::Result<RuleChange> {
+        let change = base.apply(&self.body());
         change.map_err(|error| anyhow::anyhow!(self.locate(&error.into())))
     }
 

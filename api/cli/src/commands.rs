@@ -9,7 +9,6 @@ mod edges;
 mod get;
 mod ingest;
 mod offline;
-mod rbac;
 mod serve;
 mod status;
 mod subscribe;

@@ -26,6 +26,8 @@ pub(crate) struct Survey {
     catalog: watch::Sender<Arc<Catalog>>,
     /// Where each wanted kind was last served.
     last_seen: BTreeMap<GroupKind, Resource>,
+    /// A watcher asked for the last discovery.
+    is_prompted: bool,
 }
 
 impl Survey {
@@ -34,7 +36,7 @@ impl Survey {
         wanted: watch::Receiver<Wanted>,
         catalog: watch::Sender<Arc<Catalog>>,
     ) -> Self {
-        Self { session, wanted, catalog, last_seen: BTreeMap::new() }
+        Self { session, wanted, catalog, last_seen: BTreeMap::new(), is_prompted: false }
     }
 
     /// Runs until it is dropped.
@@ -59,10 +61,11 @@ impl Survey {
     }
 
     async fn until_due(&mut self, last: Instant) {
-        loop {
+        // Discovery learns of a CRD a moment after its watchers do, so it is asked twice.
+        while !std::mem::take(&mut self.is_prompted) {
             select! {
                 () = sleep_until(last + self.interval()) => return,
-                () = self.session.rediscover.notified() => return,
+                () = self.session.rediscover.notified() => return self.is_prompted = true,
                 Ok(()) = self.wanted.changed() => {}
             }
         }

@@ -260,6 +260,9 @@ impl Watcher {
             if let Ok(next) = next {
                 let Some(batch) = next? else { break };
                 let progress = lines.during(self.source.feed.events(batch, &self.lineage)).await?;
+                if self.source.feed.is_of_crds() {
+                    self.session.rediscover.notify_one();
+                }
                 if let Some(failure) = progress.failure {
                     return Err(Fault::in_stream(failure.code, &failure.message));
                 }

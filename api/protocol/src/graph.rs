@@ -21,6 +21,10 @@ pub struct Edge {
     pub target: TargetState,
     /// The dependent works without it.
     pub optional: bool,
+    /// `from` creates `to`.
+    #[new(default)]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub makes: bool,
     /// The fields of `from` that make the reference, such as `spec.volumes[1].secret.secretName`.
     #[new(default)]
     #[serde(default, skip_serializing_if = "Vec::is_empty")]

@@ -22,7 +22,7 @@ use futures_util::TryFutureExt;
 use tokio::sync::{Mutex, RwLock, Semaphore};
 use tokio_util::task::TaskTracker;
 use tracing::Instrument;
-use wakegraph_engine::{Engine, Knowledge, Preparer, Rules};
+use wakegraph_engine::{Engine, Knowledge, Preparer, Rules, Schemas};
 use wakegraph_storage::{Bodies, Store};
 
 pub use self::audit::Auditor;
@@ -87,6 +87,8 @@ struct Inner {
     /// The writes that take more than one call to the engine.
     writes: TaskTracker,
     rule_errors: rules::SourceErrors,
+    /// Only for whoever holds `rules` exclusively.
+    schemas: parking_lot::Mutex<Schemas>,
     sources: Arc<Sources>,
     roster: Arc<Roster>,
     metrics: Arc<Metrics>,
@@ -118,7 +120,7 @@ impl Service {
         if let Some(objects) = options.slice {
             engine.set_slice(objects);
         }
-        engine.resume_with(Arc::new(engine.rules().knowing(options.knowledge)));
+        let schemas = rules::crds::resume(&*store, &mut engine, options.knowledge)?;
         redaction::redact_store(&*store, &mut engine, digest_key)?;
         let bodies = Arc::new(Bodies::load(&*store)?);
         let rules = engine.rules().clone();
@@ -144,6 +146,7 @@ impl Service {
             digest_key,
             writes: TaskTracker::new(),
             rule_errors: rules::SourceErrors::default(),
+            schemas: schemas.into(),
             sources: Arc::default(),
             roster: Arc::default(),
             metrics,

@@ -29,6 +29,11 @@ impl Event {
         self.identity.to_ref()
     }
 
+    /// Whether that is a CustomResourceDefinition.
+    pub fn is_of_crd(&self) -> bool {
+        self.identity.kind == *crate::model::Kind::crd()
+    }
+
     /// The whole of the body that would be stored. A deletion has none.
     pub fn body(&self) -> Option<Vec<u8>> {
         self.upsert.as_ref().map(|upsert| upsert.body.to_vec())

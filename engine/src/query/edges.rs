@@ -42,14 +42,27 @@ impl Walk {
         Self { inwards: true, ..Self::dependencies() }
     }
 
+    /// A tree of dependencies goes on from an object to whatever makes it.
+    pub(super) fn goes_to_makers(&self) -> bool {
+        !self.inwards && self.depth != 1
+    }
+
     /// The same direction, for `depth` hops and along `edge_type` or any.
     pub fn along(self, edge_type: Option<String>, depth: u32) -> Self {
         Self { edge_type, depth, ..self }
     }
 }
 
-/// Pages edges by source, target and type. A row is the target's state and whether it is optional.
-pub(super) type EdgePager = Pager<11, (TargetState, bool)>;
+/// Pages edges by source, target and type.
+pub(super) type EdgePager = Pager<11, EdgeRow>;
+
+/// The rest of an edge.
+#[derive(Clone, Copy)]
+pub(super) struct EdgeRow {
+    state: TargetState,
+    optional: bool,
+    makes: bool,
+}
 
 impl EdgePager {
     pub(super) fn offer_edge(&mut self, found: &Found<'_>) {
@@ -57,8 +70,9 @@ impl EdgePager {
         key[..5].copy_from_slice(&page::name_of(found.from));
         key[5..10].copy_from_slice(&found.to);
         // Several keys may lead to one target, which is optional only if it is to each.
-        if let Some((_, optional)) = self.offer(key, (found.state, found.optional)) {
-            *optional &= found.optional;
+        let Found { state, optional, makes, .. } = *found;
+        if let Some(row) = self.offer(key, EdgeRow { state, optional, makes }) {
+            row.optional &= optional;
         }
     }
 
@@ -67,9 +81,11 @@ impl EdgePager {
     }
 }
 
-fn render(key: [&str; 11], &(state, optional): &(TargetState, bool)) -> Edge {
+fn render(key: [&str; 11], row: &EdgeRow) -> Edge {
     let end = |at: usize| page::to_ref(std::array::from_fn(|part| key[at + part]));
-    Edge::new(end(0), end(5), key[10].to_owned(), state, optional)
+    let mut edge = Edge::new(end(0), end(5), key[10].to_owned(), row.state, row.optional);
+    edge.makes = row.makes;
+    edge
 }
 
 /// The edges that a [`Walk`] meets from one object.
@@ -82,6 +98,7 @@ impl Edges {
     fn new(engine: &Engine, object: &ObjectRef, walk: Walk) -> Result<Self, Error> {
         let finder = Finder::new(engine, walk.edge_type.as_deref())?;
         let mut traversal = Traversal::new(walk.depth, MAX_EDGES);
+        traversal.goes_to_makers = walk.goes_to_makers();
         traversal.start_at(&finder, &Identity::from(object), walk.inwards);
         Ok(Self { walk, traversal })
     }
@@ -100,7 +117,7 @@ impl Edges {
 }
 
 impl Listing<11> for Edges {
-    type Row = (TargetState, bool);
+    type Row = EdgeRow;
     type Item = Edge;
 
     fn step(&mut self, engine: &Engine, budget: &Budget, pager: &mut EdgePager) -> bool {
@@ -171,7 +188,7 @@ struct Missing {
 }
 
 impl Listing<11> for Missing {
-    type Row = (TargetState, bool);
+    type Row = EdgeRow;
     type Item = Edge;
 
     fn step(&mut self, engine: &Engine, budget: &Budget, pager: &mut EdgePager) -> bool {

@@ -18,6 +18,7 @@ struct Type<'e> {
     name: Arc<str>,
     /// `None` for reported dependencies.
     to: Option<&'e End>,
+    makes: bool,
 }
 
 /// An edge, before it is known to be on the page.
@@ -31,6 +32,7 @@ pub(super) struct Found<'e> {
     pub(super) edge_type: &'e str,
     pub(super) state: TargetState,
     pub(super) optional: bool,
+    pub(super) makes: bool,
 }
 
 /// Finds the edges of some types.
@@ -146,9 +148,18 @@ impl<'e> Finder<'e> {
             }
             Err(absent) => {
                 let (to, state) = (page::name_of_identity(absent), self.absence(key));
-                let (edge, edge_type) = (key.edge, &*edge_type.name);
+                let (edge, makes, edge_type) = (key.edge, edge_type.makes, &*edge_type.name);
                 graph.resume_sources(key, cursor, budget, |from, optional| {
-                    visit(Found { from, to, target: None, edge, edge_type, state, optional });
+                    visit(Found {
+                        from,
+                        to,
+                        target: None,
+                        edge,
+                        edge_type,
+                        state,
+                        optional,
+                        makes,
+                    });
                 })
             }
         }
@@ -184,6 +195,7 @@ impl<'e> Finder<'e> {
             edge: key.edge,
             edge_type: &self.types[&key.edge].name,
             state: self.absence(key),
+            makes: self.types[&key.edge].makes,
             optional,
         })
     }
@@ -223,6 +235,11 @@ impl<'e> Finder<'e> {
         self.engine.graph.get(id).filter(|it| it.exists())
     }
 
+    /// Whether the sources of `key` create its targets.
+    pub(super) fn makes(&self, key: &Key) -> bool {
+        self.types.get(&key.edge).is_some_and(|it| it.makes)
+    }
+
     /// Whether `object` could be the source of an edge.
     pub(super) fn has_links(&self, object: View<'e>) -> bool {
         self.links(object).next().is_some()
@@ -242,19 +259,20 @@ impl<'e> Finder<'e> {
 
 impl<'e> Type<'e> {
     fn declared(edge: &'e EdgeType) -> Self {
-        Self { id: edge.id, name: edge.name.clone(), to: Some(&edge.to) }
+        Self { id: edge.id, name: edge.name.clone(), to: Some(&edge.to), makes: edge.makes }
     }
 
     fn reported(controller: &Controller) -> Self {
         let name = format!("reported:{}", controller.name).into();
-        Self { id: controller.reported, name, to: None }
+        Self { id: controller.reported, name, to: None, makes: false }
     }
 }
 
 impl<'e> Found<'e> {
     fn present(from: View<'e>, to: View<'e>, edge_type: &'e Type<'e>, optional: bool) -> Self {
-        let (edge, edge_type, state) = (edge_type.id, &edge_type.name, TargetState::Present);
-        Self { from, to: page::name_of(to), target: Some(to), edge, edge_type, state, optional }
+        let (edge, makes, edge_type) = (edge_type.id, edge_type.makes, &edge_type.name);
+        let (target, to, state) = (Some(to), page::name_of(to), TargetState::Present);
+        Self { from, to, target, edge, edge_type, state, optional, makes }
     }
 
     /// The source if `inwards`, or else the target; by name, and itself if it exists.
@@ -282,6 +300,8 @@ impl<'e> Found<'e> {
 
     pub(super) fn to_wire(self) -> Edge {
         let (from, to) = (self.from.to_ref(), page::to_ref(self.to));
-        Edge::new(from, to, self.edge_type.to_owned(), self.state, self.optional)
+        let mut edge = Edge::new(from, to, self.edge_type.to_owned(), self.state, self.optional);
+        edge.makes = self.makes;
+        edge
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use super::finder::{Finder, Found};
+use super::page::{self, Name};
 use crate::graph::{Budget, Cursor, ObjectId, View};
 use crate::model::{Identity, Key, mix, name_hash};
 
@@ -10,6 +11,8 @@ use crate::model::{Identity, Key, mix, name_hash};
 pub(super) struct Hop {
     object: Identity,
     pub(super) inwards: bool,
+    /// Only those from its makers.
+    to_makers: bool,
     /// Whether it existed at the first step, and its keys still to be crossed, last first.
     keys: Option<(bool, Vec<(Key, bool)>)>,
     cursor: Cursor,
@@ -17,7 +20,11 @@ pub(super) struct Hop {
 
 impl Hop {
     pub(super) fn new(object: Identity, inwards: bool) -> Self {
-        Self { object, inwards, keys: None, cursor: Cursor::default() }
+        Self { object, inwards, to_makers: false, keys: None, cursor: Cursor::default() }
+    }
+
+    fn to_makers(object: Identity) -> Self {
+        Self { to_makers: true, ..Self::new(object, true) }
     }
 
     /// Visits more of the edges, and says whether that was all.
@@ -30,6 +37,7 @@ impl Hop {
         let object = finder.existing(&self.object).ok_or(&self.object);
         let (existed, keys) = self.keys.get_or_insert_with(|| {
             let keys = finder.keys(object, self.inwards, budget).into_iter().rev();
+            let keys = keys.filter(|(key, _)| !self.to_makers || finder.makes(key));
             (object.is_ok(), keys.map(|(key, optional)| (key.clone(), optional)).collect())
         });
         while let Some((key, optional)) = keys.last().filter(|_| *existed == object.is_ok()) {
@@ -67,27 +75,53 @@ pub(super) struct Traversal {
     met: usize,
     /// The hops under way, last first, each with its number.
     hops: Vec<(Hop, u32)>,
-    pending: VecDeque<(Handle, bool, u32)>,
+    pending: VecDeque<(Next, bool, u32)>,
     /// For each id, whether its object has been queued outwards and inwards.
     seen: Vec<[bool; 2]>,
+    /// The absent targets that have been queued.
+    absent: foldhash::HashSet<Identity>,
+    /// Outwards, it also goes from an object, which may be absent, to whatever makes that.
+    pub(super) goes_to_makers: bool,
     pub(super) truncated: bool,
+}
+
+enum Next {
+    Object(Handle),
+    Absent(Box<Identity>),
 }
 
 impl Traversal {
     pub(super) fn new(depth: u32, max_edges: usize) -> Self {
-        let (hops, pending, seen) = Default::default();
-        Self { depth, max_edges, met: 0, hops, pending, seen, truncated: false }
+        let (hops, pending, seen, absent, goes_to_makers) = Default::default();
+        Self {
+            depth,
+            max_edges,
+            met: 0,
+            hops,
+            pending,
+            seen,
+            absent,
+            goes_to_makers,
+            truncated: false,
+        }
     }
 
     /// Starts from an object that need not exist, before all other starts.
     pub(super) fn start_at(&mut self, finder: &Finder<'_>, object: &Identity, inwards: bool) {
         finder.existing(object).map(|it| self.is_new(it.id, inwards));
-        self.hops.push((Hop::new(object.clone(), inwards), 1));
+        self.begin_hops(object.clone(), inwards, 1);
+    }
+
+    fn begin_hops(&mut self, object: Identity, inwards: bool, number: u32) {
+        if self.goes_to_makers {
+            self.hops.push((Hop::to_makers(object.clone()), number));
+        }
+        self.hops.push((Hop::new(object, inwards), number));
     }
 
     /// Starts from an object outwards, after all other starts.
     pub(super) fn push(&mut self, object: Handle) {
-        self.pending.push_back((object, false, 1));
+        self.pending.push_back((Next::Object(object), false, 1));
     }
 
     /// Visits more edges, and says whether that was all. `visit` also gets whether the edge was
@@ -105,19 +139,19 @@ impl Traversal {
                     self.truncated = true;
                     return true;
                 }
-                let hop = |it: View| (Hop::new(it.identity(), inwards), number);
-                self.hops.extend(object.get(finder).map(hop));
+                let object = match object {
+                    Next::Object(handle) => handle.get(finder).map(|it| it.identity()),
+                    Next::Absent(identity) => Some(*identity),
+                };
+                object.into_iter().for_each(|it| self.begin_hops(it, inwards, number));
                 continue;
             };
-            let inwards = hop.inwards;
+            let (inwards, onwards) = (hop.inwards, hop.inwards && !hop.to_makers);
             let is_done = hop.resume(finder, budget, |found| {
                 self.met += 1;
-                if visit(&found, inwards)
-                    && number != self.depth
-                    && let (_, Some(next)) = found.far_end(inwards)
-                    && self.is_new(next.id, inwards)
-                {
-                    self.pending.push_back((Handle::of(next), inwards, number + 1));
+                if visit(&found, inwards) && number != self.depth {
+                    let next = self.next(found.far_end(inwards), onwards);
+                    self.pending.extend(next.map(|next| (next, onwards, number + 1)));
                 }
             });
             if !is_done {
@@ -125,6 +159,22 @@ impl Traversal {
             }
         }
         false
+    }
+
+    /// The far end of an edge, if the walk has yet to go on from it.
+    fn next(
+        &mut self,
+        (name, object): (Name<'_>, Option<View<'_>>),
+        inwards: bool,
+    ) -> Option<Next> {
+        match object {
+            Some(it) => self.is_new(it.id, inwards).then(|| Next::Object(Handle::of(it))),
+            None if self.goes_to_makers => {
+                let absent = Identity::from(&page::to_ref(name));
+                self.absent.insert(absent.clone()).then(|| Next::Absent(absent.into()))
+            }
+            None => None,
+        }
     }
 
     fn is_new(&mut self, ObjectId(id): ObjectId, inwards: bool) -> bool {

@@ -82,8 +82,6 @@ impl Controller {
 /// A watch that reaches nothing for now, because the edge type that it needs comes with a CRD.
 #[derive(Debug)]
 pub(crate) struct Dormant {
-    /// Among the watches of the controller's document.
-    pub(super) position: usize,
     pub(crate) watch: Arc<str>,
     /// The kind whose references are unknown meanwhile.
     pub(crate) kind: Kind,

@@ -68,7 +68,6 @@ impl Draft {
             }
         }
         let dormant = misfits.iter().map(|it| Dormant {
-            position: it.watch,
             watch: self.watches[it.watch].name.clone(),
             kind: it.source.as_ref().unwrap_or(&self.objects.kinds[0]).clone(),
             cause: it.mistake.text.clone(),

@@ -32,6 +32,10 @@ impl Rules {
                 described
                     .extend(edge.from.kinds.iter().filter(|_| edge.author != Author::Inference));
             }
+            for (kind, inference) in &self.definitions.derived.kinds {
+                // To watch an opaque kind shows whether it has any objects to worry about.
+                if inference.is_complete { &mut described } else { &mut derived }.insert(kind);
+            }
             let list =
                 |kinds: BTreeSet<&Kind>| kinds.into_iter().map(Kind::to_group_kind).collect();
             NamedKinds {

@@ -18,13 +18,13 @@ const MAX_DEPTH: usize = 32;
 /// The longest document, in bytes. It may list many rules.
 const MAX_DOCUMENT: usize = 4 << 20;
 /// The largest rule in its stored form, in bytes. That is a document too, so it must be smaller.
-const MAX_RULE: usize = 256 << 10;
+const MAX_RULE: usize = 1 << 20;
 /// How many nodes the aliases of one document may stand for.
 const MAX_ALIASED_NODES: usize = 250_000;
 
 /// What the service adds to a rule that it shows, always with `origin`.
 const SHOWN: &[&str] =
-    &["origin", "builtin", "failures", "queue", "readySince", "subscribers", "blind"];
+    &["origin", "builtin", "evidence", "failures", "queue", "readySince", "subscribers", "blind"];
 
 /// Each rule of the body, with the number of its document.
 pub(super) fn documents(body: &[u8]) -> Result<Vec<(u64, Node)>, RuleError> {

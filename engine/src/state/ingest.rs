@@ -227,6 +227,7 @@ impl Engine {
         now: Time,
     ) {
         let Event { identity, version, upsert } = event;
+        self.note_if_crd(&identity);
         let (facts, body) = upsert.map(|Upsert { facts, body, .. }| (facts, body)).unzip();
         let facts = facts.map(|Facts { state, shape, failures }| {
             self.count_failures(id, failures);

@@ -251,6 +251,7 @@ impl Engine {
             self.graph.add(&identity, Some(id));
             self.graph.put(id, state.zip(shape));
             self.membership.mark_known_to_all(id);
+            self.note_if_crd(&identity);
             Ok(())
         })?;
         self.graph.free_gaps();

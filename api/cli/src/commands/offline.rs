@@ -1,6 +1,10 @@
 //! The subcommands that need no service and no cluster.
 
 mod check;
+mod crds;
+mod infer;
+mod manifests;
+mod rbac;
 mod source;
 mod test;
 
@@ -11,7 +15,7 @@ use clap::{CommandFactory, Subcommand, ValueEnum};
 use clap_complete::Shell;
 use serde::Serialize;
 
-use super::{Arguments, rbac};
+use super::Arguments;
 use crate::output;
 use crate::table::escape;
 
@@ -21,6 +25,8 @@ const RULES_SCHEMA: &str = include_str!("../../rules.schema.json");
 pub(crate) enum Offline {
     /// Find dangling references in rendered manifests; needs no service
     Check(check::Check),
+    /// Print the edge types that CRDs' schemas give, with the evidence; needs no service
+    Infer(infer::Infer),
     /// Play scenarios, to test who rules wake; needs no service
     Test(test::Test),
     /// Print the least ClusterRole that rules need; needs no service
@@ -40,6 +46,7 @@ impl Offline {
         match self {
             Self::Check(check) => return Ok(exit_code(check.run().await)),
             Self::Test(test) => return Ok(exit_code(test.run().await)),
+            Self::Infer(infer) => infer.run(),
             Self::Rbac(rbac) => rbac.run(),
             Self::Schema => output::text(RULES_SCHEMA),
             Self::Completions { shell } => completions(shell),

@@ -16,6 +16,7 @@ use wakegraph_protocol::SourceState;
 
 pub(super) use self::limits::ListLimits;
 use super::ingest::{Halt, ListItems, SLICE, Streamed, hold_until_durable};
+use super::rules::crds::is_crd;
 use super::{Service, Watched};
 use crate::metrics::Origin;
 use crate::pipeline::Lane;
@@ -98,6 +99,11 @@ impl Feed {
     /// What it watches.
     pub fn scope(&self) -> &Scope {
         &self.writer.scope
+    }
+
+    /// Whether its events change which kinds the cluster serves.
+    pub fn is_of_crds(&self) -> bool {
+        self.writer.is_of_crds()
     }
 
     /// Where the watch may resume; `None` if it must list.
@@ -256,6 +262,10 @@ impl Writer {
         prepared.and(applied)
     }
 
+    fn is_of_crds(&self) -> bool {
+        is_crd(&self.scope.kind)
+    }
+
     /// Runs a write to its end, after any earlier one of the same scope.
     async fn write<T, F>(&self, write: impl FnOnce(Self) -> F) -> Result<T, Error>
     where
@@ -263,11 +273,14 @@ impl Writer {
         F: Future<Output = Result<T, Error>> + Send + 'static,
     {
         let turn = self.turn.clone().lock_owned().await;
-        let in_turn = |_| {
-            let write = write(self.clone());
+        let in_turn = |service: Service| {
+            let (write, has_crds) = (write(self.clone()), self.is_of_crds());
             async move {
-                let _turn = turn;
-                write.await
+                let (_turn, outcome) = (turn, write.await);
+                if has_crds {
+                    service.follow_crds().await?;
+                }
+                outcome
             }
         };
         self.service.detach(in_turn).await

@@ -3,11 +3,12 @@
 mod slices;
 
 use bytes::Bytes;
-use wakegraph_engine::{Engine, Forgetting, Listing, Scope, Snapshot};
+use wakegraph_engine::{Engine, Event, Forgetting, Listing, Scope, Snapshot};
 use wakegraph_protocol::IngestReply;
 
 pub(super) use self::slices::{Halt, ListItems, SLICE, Streamed};
 use self::slices::{Posted, SnapshotItems};
+use super::rules::crds::is_crd;
 use super::{Service, check_cluster};
 use crate::admission::{Admission, Share};
 use crate::metrics::Origin;
@@ -39,8 +40,12 @@ impl Service {
         self.detach(|service| async move {
             let preparer = service.preparer().await;
             let events = service.compute(move || Ok(preparer.events(&cluster, &bytes)?)).await?;
+            let has_crds = events.iter().any(Event::is_of_crd);
             let applied =
                 hold_until_durable(share, service.apply(Posted::default(), events).await?);
+            if has_crds {
+                service.follow_crds().await?;
+            }
             let (Posted { counts, fan_out }, pending) = applied.split();
             if fan_out.is_some() {
                 service.await_fan_outs(fan_out).await?;
@@ -62,7 +67,7 @@ impl Service {
             let preparer = service.preparer().await;
             let prepare = move || Ok((complete(preparer.list(&scope, &bytes)?)?, scope));
             let (Listing { events, version, .. }, scope) = service.compute(prepare).await?;
-            let _sweep = service.0.sweep.lock().await;
+            let (sweep, has_crds) = (service.0.sweep.lock().await, is_crd(&scope.kind));
             let items = SnapshotItems(Snapshot::new(scope));
             let SnapshotItems(snapshot) = service.apply(items, events).await?.split().0;
             let unlisted = (snapshot, version.clone());
@@ -71,6 +76,10 @@ impl Service {
                     Ok(engine.finish_snapshot(it, &version, now))
                 });
             let finished = hold_until_durable(share, finished.await?);
+            drop(sweep);
+            if has_crds {
+                service.follow_crds().await?;
+            }
             service.await_fan_outs(None).await.map(|()| finished)
         })
         .await
@@ -101,12 +110,14 @@ impl Service {
     pub async fn forget_cluster(&self, cluster: String) -> Result<u64, Error> {
         check_cluster(&cluster)?;
         self.detach(|service| async move {
-            let _sweep = service.0.sweep.lock().await;
+            let sweep = service.0.sweep.lock().await;
             service.check_unused(&cluster).await?;
             let forgotten = service.in_steps(Forgetting::new(&cluster), Engine::forget_cluster);
             let (_, deleted) = forgotten.await?.durable().await?;
             service.await_fan_outs(None).await?;
             service.store_binding(&cluster, None).await?;
+            drop(sweep);
+            service.follow_crds().await?;
             tracing::info!(cluster, deleted, "forgot a cluster");
             Ok(deleted)
         })

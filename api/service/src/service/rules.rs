@@ -4,6 +4,7 @@
 //! events keep flowing, and handed to the engine in slices once the rules are in force. Ingest
 //! pauses only for the swap, unless a controller without a backfill changes.
 
+pub(super) mod crds;
 mod install;
 mod sources;
 

@@ -94,6 +94,14 @@ impl Sources {
         self.blind.lock().get(controller)
     }
 
+    /// Says which kinds' CRDs the controllers wait for, whether or not any cluster is watched.
+    pub(crate) fn set_awaited(&self, awaited: impl Iterator<Item = (Arc<str>, Vec<ClusterKind>)>) {
+        let gaps = |kinds: Vec<_>| Gaps { own: kinds.into(), common: Arc::default() };
+        let awaited = awaited.map(|(controller, kinds)| (controller, gaps(kinds)));
+        // No cluster has this name.
+        self.blind.lock().replace("*", awaited.collect());
+    }
+
     pub(crate) fn follow_blind(&self, controller: &str) -> watch::Receiver<Blind> {
         self.blind.lock().subscribe(controller)
     }

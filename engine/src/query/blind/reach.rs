@@ -120,6 +120,11 @@ impl<'a> Hops<'a> {
         let (own_cluster, inwards) = (area.cluster.as_deref(), self.walk.inwards);
         for &edge in &self.edges {
             let (near, far) = if inwards { (&edge.to, &edge.from) } else { (&edge.from, &edge.to) };
+            if edge.makes && self.walk.goes_to_makers() && area.meets(far) {
+                next.extend(
+                    near.kinds.iter().map(|it| Area::new(own_cluster, Some(it.clone()), None)),
+                );
+            }
             if !area.meets(near) {
                 continue;
             }

@@ -18,7 +18,11 @@ pub(crate) fn list(edges: &[Edge]) -> Table {
             [] => word(edge.target),
             keys => format!("lacks {}", some_of(keys, FIELDS_SHOWN)),
         };
-        let target = target + if edge.optional { ",optional" } else { "" };
+        let target = match (edge.makes, edge.optional) {
+            (true, _) => target + ",made",
+            (_, true) => target + ",optional",
+            _ => target,
+        };
         [edge.from.to_string(), edge.to.to_string(), edge.edge_type.clone(), target, fields(edge)]
     });
     Table::new(["FROM", "TO", "TYPE", "TARGET", "FIELD"], rows)
@@ -45,7 +49,11 @@ pub(super) fn start(object: &ObjectRef, edge: Option<&Edge>) -> [String; 3] {
 
 /// The row of an object that is reached by `edge`.
 pub(super) fn step(lead: &str, object: &ObjectRef, edge: &Edge, mark: Option<&str>) -> [String; 3] {
-    let marks = [edge.optional.then_some("optional"), mark].into_iter().flatten();
+    let role = match edge.makes {
+        true => Some(if *object == edge.from { "maker" } else { "made" }),
+        false => edge.optional.then_some("optional"),
+    };
+    let marks = [role, mark].into_iter().flatten();
     let marks = absence(object, edge).into_iter().chain(marks.map(str::to_owned));
     [format!("{lead}{}", marked(object, marks)), edge.edge_type.clone(), fields(edge)]
 }

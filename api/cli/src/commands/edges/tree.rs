@@ -33,6 +33,9 @@ pub(super) fn table(root: &ObjectRef, edges: &[Edge], way: Way) -> Table {
             Way::Dependents => (root, &edge.from),
         };
         branches.entry(near).or_default().push(Branch { edge, far, opens: false });
+        if edge.makes && way == Way::Dependencies {
+            branches.entry(far).or_default().push(Branch { edge, far: near, opens: false });
+        }
     }
 
     // If the graph changed between two pages, some edges may not lead back to the root.
@@ -52,9 +55,12 @@ fn open_nearest<'e>(
     branches: &mut Branches<'e>,
     seen: &mut HashSet<&'e ObjectRef>,
 ) {
-    let mut pending = VecDeque::from([top]);
+    let (mut pending, mut drawn) = (VecDeque::from([top]), HashSet::new());
     while let Some(object) = pending.pop_front() {
-        for branch in branches.get_mut(object).into_iter().flatten() {
+        let Some(own) = branches.get_mut(object) else { continue };
+        // An edge from a maker is listed under both its ends, and stays under the nearer.
+        own.retain(|branch| drawn.insert(std::ptr::from_ref(branch.edge)));
+        for branch in own {
             branch.opens = seen.insert(branch.far);
             pending.extend(branch.opens.then_some(branch.far));
         }

@@ -2,7 +2,6 @@
 
 mod graph;
 mod hints;
-mod manifests;
 mod pattern;
 mod provided;
 mod scopes;
@@ -22,8 +21,9 @@ use self::pattern::Pattern;
 use self::provided::Provided;
 use self::scopes::Scopes;
 use super::source::Position;
-use super::{Format, Verdict, warn};
+use super::{Format, Verdict, manifests, warn};
 use crate::bundle::Document;
+use crate::knowledge::KnowledgeFlags;
 use crate::output::{self, count};
 use crate::rule_files;
 use crate::watching::label;
@@ -45,6 +45,8 @@ pub(crate) struct Check {
     /// Edge types besides the built-in ones (repeatable)
     #[arg(long, value_name = "FILE|DIR")]
     rules: Vec<PathBuf>,
+    #[command(flatten)]
+    knowledge: KnowledgeFlags,
     /// The namespace of the objects that give none
     #[arg(short, long, default_value = "default", value_parser = label)]
     namespace: String,
@@ -82,7 +84,7 @@ struct Finding {
 
 impl Check {
     pub(super) async fn run(self) -> Result<Verdict> {
-        let graph = Graph::new(&self.rules()?).await?;
+        let graph = Graph::new(&self.rules()?, self.knowledge.into()).await?;
         let mut manifests = manifests::read(&[&self.paths[..], &self.filename].concat())?;
         let scopes = Scopes::of(&manifests);
         let guessed = scopes.settle(&mut manifests, &self.namespace);
@@ -92,7 +94,8 @@ impl Check {
                 edge.to.namespace.clear();
             }
         }
-        let provided = Provided::with(&manifests, &objects);
+        let made = dangling.extract_if(.., |it| it.edge.makes).map(|it| it.edge.to);
+        let provided = Provided::with(&manifests, &objects, made);
         dangling.retain(|it| !provided.has(&it.edge.to));
         self.leave_out_foreign(&mut dangling);
 

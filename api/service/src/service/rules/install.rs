@@ -55,6 +55,7 @@ impl Service {
         self.hand_in(&mut candidate).await?;
         let finished = pipeline.submit(Lane::Ingest, Engine::finish_rules).await?;
         drop(pause);
+        self.0.sources.set_awaited(current.awaited());
         finished.durable().await?;
         // An object that came at the last moment is too much for the rules, so they are refused.
         if let Err(Error::TooLarge(_) | Error::Body { .. }) = caught_up {

@@ -4,17 +4,17 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
-use wakegraph_engine::{ObjectFilter, Page, Preparer, Rules, Walk};
+use wakegraph_engine::{Knowledge, ObjectFilter, Page, Preparer, Rules, Walk};
 use wakegraph_protocol::{Edge, ObjectRef, TargetState};
 use wakegraph_service::{Options, Service};
 use wakegraph_storage::MemoryStore;
 
+use super::super::manifests::{GENERATED, Manifest};
 use super::super::warn;
-use super::manifests::{GENERATED, Manifest};
 use crate::bundle::{Bundle, Document};
 use crate::output::count;
 
-/// A required edge whose target is in no manifest.
+/// An edge whose target is in no manifest, and which its source either requires or makes.
 pub(super) struct Dangling {
     /// The index of its source.
     pub(super) manifest: usize,
@@ -30,8 +30,9 @@ type Round = HashMap<ObjectRef, usize>;
 
 impl Graph {
     /// An empty graph, with `rules` besides the built-in ones.
-    pub(super) async fn new(rules: &[Document]) -> Result<Self> {
+    pub(super) async fn new(rules: &[Document], knowledge: Knowledge) -> Result<Self> {
         let mut options = Options::default();
+        options.knowledge = knowledge;
         // No cluster is watched, so nothing is nudged.
         options.allow_nudge = true;
         let service = Service::start(Arc::new(MemoryStore::default()), options).await?;
@@ -59,8 +60,9 @@ impl Graph {
             // There may be as many rounds as objects, so only the first looks at the whole graph.
             let edges =
                 if number == 0 { self.missing().await? } else { self.out_of(&round).await? };
-            let edges =
-                edges.into_iter().filter(|it| !it.optional && it.target != TargetState::Present);
+            let edges = edges
+                .into_iter()
+                .filter(|it| (it.makes || !it.optional) && it.target != TargetState::Present);
             let edges = self.service.with_fields(edges.collect()).await?.into_iter();
             dangling.extend(edges.map(|edge| Dangling { manifest: round[&edge.from], edge }));
         }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use wakegraph_protocol::{GroupKind, ObjectRef};
 
-use super::manifests::Manifest;
+use super::super::manifests::Manifest;
 use super::provided;
 use super::spelling::Dictionary;
 

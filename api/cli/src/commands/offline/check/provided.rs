@@ -1,11 +1,11 @@
-//! The objects that Kubernetes makes by itself.
+//! The objects that Kubernetes and operators make by themselves.
 
 use std::collections::HashMap;
 use std::ops::Range;
 
 use wakegraph_protocol::{ObjectRef, kinds};
 
-use super::manifests::{Manifest, text};
+use super::super::manifests::{Manifest, text};
 use super::pattern::glob;
 
 /// What every cluster has, as a kind, a namespace and names.
@@ -51,8 +51,13 @@ pub(super) struct Provided {
 }
 
 impl Provided {
-    pub(super) fn with(manifests: &[Manifest], objects: &[ObjectRef]) -> Self {
-        let mut made = HashMap::<_, Vec<_>>::new();
+    /// `by_operators` are the targets of the edges with `makes`.
+    pub(super) fn with(
+        manifests: &[Manifest],
+        objects: &[ObjectRef],
+        by_operators: impl Iterator<Item = ObjectRef>,
+    ) -> Self {
+        let mut made: HashMap<_, _> = by_operators.map(|it| (it, vec![None])).collect();
         for (manifest, object) in manifests.iter().zip(objects) {
             let ObjectRef { cluster, group, kind, namespace, name, .. } = object;
             let mut make = |kind, name: &str, ordinals| {
@@ -89,7 +94,10 @@ impl Provided {
                 && (object.namespace.is_empty() || glob(&pattern.namespace, &object.namespace))
                 && glob(&pattern.name, &object.name)
         };
-        self.made.get(object).is_some_and(|it| it.contains(&None))
+        // A maker that has no namespace may put its object into any.
+        let mut anywhere = object.clone();
+        anywhere.namespace.clear();
+        [object, &anywhere].iter().any(|it| self.made.get(it).is_some_and(|it| it.contains(&None)))
             || self.has_numbered(object).unwrap_or(false)
             || always().any(is_always)
     }

@@ -4,19 +4,15 @@ use std::collections::{HashMap, HashSet};
 
 use wakegraph_protocol::GroupKind;
 
-use super::manifests::{Manifest, known};
+use super::super::manifests::{Manifest, known};
 
 /// For the kinds that the input defines, whether they are namespaced.
 pub(super) struct Scopes(HashMap<GroupKind, bool>);
 
 impl Scopes {
     pub(super) fn of(manifests: &[Manifest]) -> Self {
-        let definition = GroupKind::new("apiextensions.k8s.io", "CustomResourceDefinition");
-        let definitions = manifests.iter().filter(|it| it.kind() == definition).map(|it| {
-            let kind = GroupKind::new(it.text("/spec/group"), it.text("/spec/names/kind"));
-            (kind, it.text("/spec/scope") != "Cluster")
-        });
-        Self(definitions.collect())
+        let scope = |it: &Manifest| Some((it.defined_kind()?, it.text("/spec/scope") != "Cluster"));
+        Self(manifests.iter().filter_map(scope).collect())
     }
 
     pub(super) fn is_namespaced(&self, kind: &GroupKind) -> Option<bool> {

@@ -7,8 +7,8 @@ use serde_json::Value;
 use wakegraph_protocol::GroupKind;
 use wakegraph_protocol::kinds::{ADD_ONS, KUBERNETES, KnownKind};
 
-use super::super::source::{self, SourceLine};
-use super::super::warn;
+use super::source::{self, SourceLine};
+use super::warn;
 use crate::bundle::file_name;
 
 /// Stands for the end of a name that an API server will generate.
@@ -33,6 +33,13 @@ impl Manifest {
 
     pub(super) fn kind(&self) -> GroupKind {
         kind(&self.body)
+    }
+
+    /// The kind that it defines, if it is a CRD.
+    pub(super) fn defined_kind(&self) -> Option<GroupKind> {
+        let is_crd =
+            self.kind() == GroupKind::new("apiextensions.k8s.io", "CustomResourceDefinition");
+        is_crd.then(|| GroupKind::new(self.text("/spec/group"), self.text("/spec/names/kind")))
     }
 }
 

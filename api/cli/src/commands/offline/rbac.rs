@@ -10,7 +10,9 @@ use wakegraph_engine::{Need, Needs, Rules};
 use wakegraph_protocol::GroupKind;
 use wakegraph_protocol::kinds::{ADD_ONS, KUBERNETES};
 
+use super::crds::Crds;
 use crate::bundle::Bundle;
+use crate::knowledge::KnowledgeFlags;
 use crate::table::escape;
 use crate::watching::{Kinds, label};
 use crate::{output, rule_files};
@@ -20,6 +22,7 @@ const UNKNOWABLE: &str = "\
 # that chooses its own kind and a dependency that a worker reports can each be of any kind.
 # So can what `^owner` leads to, unless its watch has a `kind`.
 # `wakegraph status` lists such a kind as forbidden; add it here with --watch KIND.
+# A custom kind that no pack covers is here only if its CRD was given with --crds.
 ";
 
 const GUESSED: &str = "\
@@ -37,13 +40,19 @@ const IDENTITY: &str = r#"# This one Namespace, whose uid and list version revea
 
 #[derive(Args)]
 #[command(after_help = "Give it the rules, --minimal and --watch that `serve` gets:
-  wakegraph rbac -f rules/ --minimal | kubectl apply -f -")]
+  wakegraph rbac -f rules/ --minimal | kubectl apply -f -
+  kubectl get crds -o json | wakegraph rbac --crds - | kubectl apply -f -")]
 pub(crate) struct Rbac {
     /// Rules as YAML or JSON; `-` is standard input (repeatable)
     #[arg(short, long = "filename", value_name = "FILE|DIR", num_args = 1..)]
     files: Vec<PathBuf>,
+    /// The cluster's CRDs, for the kinds that inference will watch; `-` is standard input
+    #[arg(long, value_name = "FILE|DIR", num_args = 1..)]
+    crds: Vec<PathBuf>,
     #[command(flatten)]
     kinds: Kinds,
+    #[command(flatten)]
+    knowledge: KnowledgeFlags,
     /// Leave out what the rules need only from other clusters than this one
     #[arg(long, value_name = "NAME")]
     cluster: Option<String>,
@@ -56,13 +65,16 @@ pub(crate) struct Rbac {
 }
 
 impl Rbac {
-    pub(crate) fn run(self) -> Result<()> {
-        let needs = self.needs()?;
+    pub(crate) fn run(mut self) -> Result<()> {
+        let crds = if self.crds.is_empty() { Crds::default() } else { Crds::read(&self.crds)? };
+        let needs = self.needs(&crds)?;
         let watched = self.watched(&needs);
         let patched = self.here(needs.nudges.iter().map(|nudge| &nudge.target));
         if let Some((kind, _)) = self.plural.iter().find(|(kind, _)| !watched.contains(kind)) {
             bail!("--plural names {kind}, which would not be watched");
         }
+
+        self.plural.splice(..0, crds.plurals.into_iter().filter(|it| !it.1.is_empty()));
 
         let mut text = UNKNOWABLE.to_owned();
         let mut guessed =
@@ -81,13 +93,15 @@ impl Rbac {
         output::text(&text)
     }
 
-    fn needs(&self) -> Result<Needs> {
+    fn needs(&self, crds: &Crds) -> Result<Needs> {
         let documents = rule_files::read(&self.files)?;
+        let base = Rules::builtin().knowing(self.knowledge.into());
+        let base = base.with_schemas(&crds.schemas).unwrap_or(base);
         if self.files.is_empty() {
-            return Ok(Rules::builtin().needs());
+            return Ok(base.needs());
         }
         let rules = Bundle(&documents);
-        let change = rules.compile()?;
+        let change = rules.compile(&base)?;
         for warning in &change.warnings {
             output::note(format_args!("warning: {}", rules.locate(warning)));
         }
@@ -98,6 +112,7 @@ impl Rbac {
         let mut kinds = self.here(needs.controllers.values().flatten());
         if !self.kinds.minimal {
             kinds.extend(self.here(needs.edge_types.iter().chain(&needs.builtin)));
+            kinds.extend(needs.derived.iter().cloned());
         }
         kinds.extend(self.kinds.watch.iter().cloned());
         kinds

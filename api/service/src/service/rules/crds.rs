@@ -1,0 +1,66 @@
+//! Keeps the inferred edge types true to the stored CRDs.
+//!
+//! They are not stored. A start infers them again, which gives the same rules as before.
+
+use std::sync::Arc;
+
+use wakegraph_engine::{Engine, Knowledge, Schemas};
+use wakegraph_protocol::GroupKind;
+use wakegraph_storage::{self as storage, Bodies, Store};
+
+use crate::pipeline::Lane;
+use crate::{Error, Service};
+
+/// Gives a restored engine the edge types of the packs and of its CRDs.
+pub(in crate::service) fn resume(
+    store: &dyn Store,
+    engine: &mut Engine,
+    knowledge: Knowledge,
+) -> Result<Schemas, Error> {
+    let (mut schemas, bodies) = (Schemas::default(), Bodies::load(store)?);
+    for (crd, id) in engine.take_changed_crds().into_iter().filter(|_| knowledge.inference) {
+        match id.map(|id| bodies.get(store, id)).transpose() {
+            Ok(body) => schemas.set(&crd, body.flatten().as_deref()),
+            // Its kind is `unknown-references` until its next change mends it.
+            Err(storage::Error::Damaged(_)) => {}
+            Err(error) => return Err(error.into()),
+        }
+    }
+    let rules = engine.rules().knowing(knowledge);
+    engine.resume_with(Arc::new(rules.with_schemas(&schemas).unwrap_or(rules)));
+    Ok(schemas)
+}
+
+pub(in crate::service) fn is_crd(kind: &GroupKind) -> bool {
+    kind.kind == "CustomResourceDefinition" && kind.group == "apiextensions.k8s.io"
+}
+
+impl Service {
+    /// Brings the rules up to date with every CRD that the engine has been given. Each write that
+    /// may have changed one ends with this, so that its edges are there when it returns.
+    pub(in crate::service) async fn follow_crds(&self) -> Result<(), Error> {
+        let mut current = self.0.rules.write().await;
+        let changed = self.0.pipeline.submit(Lane::Query, |it, _| it.take_changed_crds()).await?;
+        if changed.peek().is_empty() || !self.0.options.knowledge.inference {
+            return Ok(());
+        }
+        let (service, base, moment) = (self.clone(), Arc::clone(&current), changed.moment());
+        let changed = changed.durable().await?;
+        let infer = move || {
+            let mut schemas = service.0.schemas.lock();
+            for (crd, id) in changed {
+                match id.map(|id| service.body_at(moment, id)).transpose()? {
+                    // It has changed again, and that write will come here too.
+                    Some(None) => {}
+                    body => schemas.set(&crd, body.flatten().as_deref()),
+                }
+            }
+            Ok(base.with_schemas(&schemas))
+        };
+        let Some(rules) = self.compute(infer).await? else { return Ok(()) };
+        for warning in self.install(&mut current, Arc::new(rules)).await? {
+            tracing::warn!("{warning}");
+        }
+        Ok(())
+    }
+}

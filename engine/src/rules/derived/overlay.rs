@@ -1,0 +1,117 @@
+//! Lays what is inferred for one kind beneath the edge types that ship for it.
+//!
+//! Those override inference only for the fields that they name. What is left joins the pack's edge
+//! type of the same name, so that a controller which follows that name misses nothing.
+
+use std::sync::Arc;
+
+use serde_json::Value as Document;
+
+use crate::model::{End, Kind};
+use crate::rules::embedded::{BUILTIN, Linkers};
+use crate::rules::infer::{Installed, Schema, infer};
+use crate::rules::link::{Linker, Picks, Targets};
+use crate::rules::parse::Rule;
+use crate::rules::path::{Path, Segment};
+use crate::rules::value::{Entry, Term};
+use crate::rules::{Author, is_reserved, parse_body_by};
+
+/// The edge types that `schemas` add to `packs`, or replace in it. `None` if one is too large.
+pub(super) fn edge_types(
+    kind: &Kind,
+    schemas: &[Arc<Schema>],
+    installed: &Installed,
+    packs: &Linkers,
+) -> Option<Vec<Arc<Linker>>> {
+    let shipped = BUILTIN.values().chain(packs.values());
+    let named = shipped.filter(|it| it.edge.from.kinds.contains(kind)).flat_map(|it| fields(it));
+    let named = Vec::from_iter(named);
+    let is_taken = |field: &str| {
+        let field = (!named.is_empty()).then(|| Path::parse(field).ok()).flatten();
+        field.is_some_and(|field| named.iter().any(|it| leads_to(it, field.segments())))
+    };
+    let schemas = Vec::from_iter(schemas.iter().map(|it| &**it));
+    let inferred = infer(&schemas, installed, &is_taken).into_iter();
+    let overlaid = inferred.filter(|it| !is_reserved(&it.name)).map(|mut inferred| {
+        let own = compile(&inferred.document, Author::Inference)?;
+        let Some(pack) = packs.get(&*inferred.name) else { return Some(own) };
+        if let Some(both) = merge(pack, &own) {
+            return compile(&both, Author::Pack);
+        }
+        let infix = if own.edge.is_unsure { "-maybe-" } else { "-other-" };
+        inferred.document["name"] = inferred.name.replacen('-', infix, 1).into();
+        compile(&inferred.document, Author::Inference)
+    });
+    overlaid.collect()
+}
+
+fn compile(document: &Document, author: Author) -> Option<Arc<Linker>> {
+    match parse_body_by(document.to_string().as_bytes(), author).ok()?.pop()?.rule {
+        Rule::EdgeType(linker) => Some(linker),
+        Rule::Controller(_) => None,
+    }
+}
+
+/// One rule with the `ref`s of both, if they differ in nothing else.
+fn merge(pack: &Linker, inferred: &Linker) -> Option<Document> {
+    let parts = |linker: &Linker| {
+        let mut rest: Document = serde_json::from_str(&linker.edge.document).ok()?;
+        let fields = rest.as_object_mut()?;
+        let ends = [fields.remove("from"), fields.remove("to")];
+        Some((fields.remove("ref")?, ends, rest))
+    };
+    let ((first, ends, mut both), (second, _, rest)) = (parts(pack)?, parts(inferred)?);
+    let is_plain = |end: &End| end.condition.is_none() && end.labels.requirements().is_empty();
+    let agree = |a: &End, b: &End| is_plain(a) && a.kinds == b.kinds;
+    let (a, b) = (&pack.edge, &inferred.edge);
+    if both != rest || !agree(&a.from, &b.from) || !agree(&a.to, &b.to) {
+        return None;
+    }
+    let terms = [first, second].into_iter().flat_map(|value| match value {
+        Document::Array(terms) => terms,
+        term => vec![term],
+    });
+    both["ref"] = terms.collect();
+    let ends = ["from", "to"].into_iter().zip(ends);
+    both.as_object_mut()?.extend(ends.filter_map(|(key, end)| Some((key.to_owned(), end?))));
+    Some(both)
+}
+
+/// The fields from which an edge type takes names or selectors, or maps around them.
+fn fields(linker: &Linker) -> Vec<Vec<Segment>> {
+    let value = match &linker.targets {
+        Targets::Named(reference) => &reference.names,
+        Targets::Searched(search) => match &search.picks {
+            Picks::Selector(value) | Picks::Join { from: value, .. } => value,
+            Picks::All => return Vec::new(),
+        },
+    };
+    let mut fields = Vec::new();
+    for term in &value.0 {
+        match term {
+            Term::Path(path) | Term::Expression(_, Some(path)) => {
+                fields.push(path.segments().to_vec());
+            }
+            Term::Mapped(path, entries) => {
+                fields.extend(entries.iter().filter_map(|(key, entry)| match entry {
+                    Entry::Path(rest) if key == "name" || key.starts_with("match") => {
+                        Some([path.segments(), rest.segments()].concat())
+                    }
+                    _ => None,
+                }));
+            }
+            Term::Expression(_, None) | Term::Literal(_) => {}
+        }
+    }
+    // `if: spec` names no field in particular.
+    fields.retain(|field| field.len() > 1);
+    fields
+}
+
+/// Whether `field` is at or below `pattern`, whichever items of lists each picks.
+fn leads_to(pattern: &[Segment], field: &[Segment]) -> bool {
+    let is_key = |it: &&Segment| matches!(it, Segment::Key(_) | Segment::Values);
+    let mut keys = field.iter().filter(is_key);
+    let mut wanted = pattern.iter().filter(is_key);
+    wanted.all(|wanted| keys.next().is_some_and(|key| *wanted == Segment::Values || wanted == key))
+}
