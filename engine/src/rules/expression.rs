@@ -1,6 +1,6 @@
-//! CEL expressions over `self` and `cluster`.
+//! CEL expressions.
 //!
-//! An expression's result depends on nothing but those two, since digests of results are stored
+//! An expression's result depends on nothing but its variables, since digests of results are stored
 //! and compared.
 
 mod budget;
@@ -15,7 +15,6 @@ use std::fmt;
 use std::sync::{Arc, LazyLock};
 
 use cel::common::ast::{EntryExpr, Expr};
-use cel::common::types::CelString;
 use cel::{Context, Env, IdedExpr, ParseErrors, Value};
 
 use self::reads::Reads;
@@ -47,14 +46,20 @@ static ENV: LazyLock<Arc<Env>> = LazyLock::new(|| {
 pub(crate) struct Expression {
     source: Box<str>,
     tree: IdedExpr,
-    reads: Reads,
+    /// Each variable, and what is read of it.
+    variables: Vec<(&'static str, Reads)>,
     /// The stack that an evaluation may need, in bytes.
     stack: usize,
 }
 
 impl Expression {
-    /// Refuses bad syntax, unknown variables and functions, and what is too long or too deep.
+    /// Compiles an expression over `self` and `cluster`.
     pub(crate) fn compile(source: &str) -> Result<Self, String> {
+        Self::compile_with(source, &["self", "cluster"])
+    }
+
+    /// Refuses bad syntax, unknown variables and functions, and what is too long or too deep.
+    pub(crate) fn compile_with(source: &str, variables: &[&'static str]) -> Result<Self, String> {
         if source.trim().is_empty() {
             return Err("the expression is empty".into());
         }
@@ -64,26 +69,48 @@ impl Expression {
         stacker::grow(PARSER_STACK, || {
             let parser = ENV.parser().max_recursion_depth(MAX_NESTING);
             let mut tree = parser.parse(source).map_err(syntax_error)?;
-            check::check(&mut tree)?;
-            let reads = Reads::of(&mut tree);
+            check::check(&mut tree, variables)?;
+            let variables = variables.iter().map(|&it| (it, Reads::of(&mut tree, it))).collect();
             budget::guard(&mut tree);
             loops::guard(&mut tree);
             let stack = STACK_FOR_VALUES + depth(&mut tree) * STACK_PER_LEVEL;
-            Ok(Self { source: source.into(), tree, reads, stack })
+            Ok(Self { source: source.into(), tree, variables, stack })
         })
     }
 
     /// All that it can see of `self` is at or below these.
     pub(crate) fn paths(&self) -> Vec<Path> {
-        self.reads.leaves().iter().map(|keys| Path::of_keys(keys)).collect()
+        self.paths_of("self")
+    }
+
+    /// All that it can see of `variable` is at or below these. None means that it is not used.
+    pub(crate) fn paths_of(&self, variable: &str) -> Vec<Path> {
+        let leaves = self.reads(variable).map(Reads::leaves).unwrap_or_default();
+        leaves.iter().map(|keys| Path::of_keys(keys)).collect()
+    }
+
+    /// The part of `value` that it can see as `variable`, which gives the same results as the whole.
+    #[allow(dead_code)]
+    pub(crate) fn project(&self, variable: &str, value: &Json) -> Json<'static> {
+        self.reads(variable).map_or(Json::Null, |reads| reads.project(value))
+    }
+
+    fn reads(&self, variable: &str) -> Option<&Reads> {
+        self.variables.iter().find(|(name, _)| *name == variable).map(|(_, reads)| reads)
     }
 
     /// Evaluates it with `object` as `self`. An empty optional gives `Null`.
     pub(crate) fn evaluate(&self, object: &Json, cluster: &str) -> Result<Json<'static>, String> {
+        self.evaluate_with(&[object, &Json::Text(cluster.into())])
+    }
+
+    /// Takes a value for each variable, in the order that [`Self::compile_with`] was given.
+    pub(crate) fn evaluate_with(&self, values: &[&Json]) -> Result<Json<'static>, String> {
         stacker::maybe_grow(self.stack, self.stack, || {
             let mut context = Context::with_env(Arc::clone(&ENV));
-            context.add_variable_as_val("self", convert::to_cel(object, &self.reads));
-            context.add_variable_as_val("cluster", Box::new(CelString::from(cluster)));
+            for ((name, reads), value) in self.variables.iter().zip(values) {
+                context.add_variable_as_val(*name, convert::to_cel(value, reads));
+            }
             let evaluate = || loops::with_budget(|| Value::resolve_val(&self.tree, &context));
             let result = budget::within(evaluate)?;
             let result = result.map_err(|error| mask_digests(&convert::describe(error)));

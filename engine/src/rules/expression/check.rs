@@ -15,8 +15,8 @@ const MAX_DEPTH: usize = 128;
 /// Names that qualify a function or a type, as in `optional.of`.
 const NAMESPACES: [&str; 3] = ["google", "optional", "strings"];
 
-pub(super) fn check(tree: &mut IdedExpr) -> Result<(), String> {
-    visit(tree, &mut vec!["self".into(), "cluster".into()], 1)
+pub(super) fn check(tree: &mut IdedExpr, variables: &[&str]) -> Result<(), String> {
+    visit(tree, &mut variables.iter().map(|&it| it.into()).collect(), 1)
 }
 
 fn visit(node: &mut IdedExpr, variables: &mut Vec<String>, depth: usize) -> Result<(), String> {
@@ -26,9 +26,8 @@ fn visit(node: &mut IdedExpr, variables: &mut Vec<String>, depth: usize) -> Resu
     let outer = variables.len();
     match &node.expr {
         Expr::Ident(name) if !variables.contains(name) && !is_predeclared(name) => {
-            return Err(format!(
-                "unknown variable `{name}`; an expression sees `self` and `cluster`"
-            ));
+            let known = variables.join("`, `");
+            return Err(format!("unknown variable `{name}`; this expression sees `{known}`"));
         }
         Expr::Call(call) if !is_declared(call) => {
             return Err(format!("unknown function `{}`", call.func_name));

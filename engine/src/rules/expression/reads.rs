@@ -5,6 +5,7 @@ use cel::common::ast::operators::{INDEX, OPT_INDEX, OPT_SELECT};
 use cel::common::ast::{Expr, LiteralValue};
 
 use super::children;
+use crate::document::json::Json;
 
 /// The part of a value that is read.
 #[derive(Debug)]
@@ -15,9 +16,9 @@ pub(super) enum Reads {
 }
 
 impl Reads {
-    pub(super) fn of(tree: &mut IdedExpr) -> Self {
+    pub(super) fn of(tree: &mut IdedExpr, variable: &str) -> Self {
         let mut reads = Self::Fields(Vec::new());
-        reads.gather(tree);
+        reads.gather(tree, variable);
         reads
     }
 
@@ -34,23 +35,32 @@ impl Reads {
         leaves
     }
 
-    fn gather(&mut self, node: &mut IdedExpr) {
+    pub(super) fn project(&self, value: &Json) -> Json<'static> {
+        let (Self::Fields(fields), Json::Map(_)) = (self, value) else {
+            return value.clone().into_owned();
+        };
+        let entries = (fields.iter())
+            .filter_map(|(key, reads)| Some((key.clone().into(), reads.project(value.get(key)?))));
+        Json::map(entries.collect())
+    }
+
+    fn gather(&mut self, node: &mut IdedExpr, variable: &str) {
         if let Expr::Select(select) = &node.expr
             && select.test
-            && let Some(operand) = self.follow(&select.operand)
+            && let Some(operand) = self.follow(&select.operand, variable)
         {
             operand.field(&select.field);
-        } else if let Some(value) = self.follow(node) {
+        } else if let Some(value) = self.follow(node, variable) {
             *value = Self::All;
         } else {
-            children(node).into_iter().for_each(|child| self.gather(child));
+            children(node).into_iter().for_each(|child| self.gather(child, variable));
         }
     }
 
     /// Where `node` leads, if it is `self` or a chain of fixed fields from it.
-    fn follow(&mut self, node: &IdedExpr) -> Option<&mut Self> {
+    fn follow(&mut self, node: &IdedExpr, variable: &str) -> Option<&mut Self> {
         let (operand, field) = match &node.expr {
-            Expr::Ident(name) => return (name == "self").then_some(self),
+            Expr::Ident(name) => return (name == variable).then_some(self),
             Expr::Select(select) if !select.test => (&*select.operand, select.field.as_str()),
             Expr::Call(call) if [INDEX, OPT_INDEX, OPT_SELECT].contains(&&*call.func_name) => {
                 let [operand, key] = call.args.as_slice() else { return None };
@@ -59,7 +69,7 @@ impl Reads {
             }
             _ => return None,
         };
-        Some(self.follow(operand)?.field(field))
+        Some(self.follow(operand, variable)?.field(field))
     }
 
     fn field(&mut self, name: &str) -> &mut Self {
