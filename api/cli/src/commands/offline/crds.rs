@@ -26,7 +26,7 @@ impl Crds {
                 return Err(manifest.place.error("a CRD needs `spec.group` and `spec.names.kind`"));
             }
             // Several copies of one CRD count as they would in several clusters.
-            let crd = ObjectRef::new(number.to_string(), "", "", "", "");
+            let crd = ObjectRef::new(&number.to_string(), "", "", "", "");
             crds.schemas.set(&crd, Some(manifest.body.to_string().as_bytes()));
             crds.plurals.insert(kind, manifest.text("/spec/names/plural").to_owned());
         }
