@@ -1,7 +1,9 @@
 //! wakegraph on its own: the real program, fed over HTTP, at several sizes.
 
 mod backlog;
+mod bystander;
 mod churn;
+mod crds;
 mod failover;
 mod fleet;
 mod growth;
@@ -39,6 +41,8 @@ enum Measurement {
     Churn(churn::Churn),
     /// Memory and disk while short-lived Pods come and go and the worker is away
     Backlog(backlog::Backlog),
+    /// CPU time and memory for many CRDs, and a bystander's latency while more are installed
+    Crds(crds::Crds),
     /// Throughput on sled and on PostgreSQL, and the bytes that an object takes
     Stores(stores::Stores),
     /// How long a standby takes to replace the leader
@@ -60,6 +64,7 @@ pub async fn main() -> Result<()> {
         Measurement::Selectors(it) => it.run(&bench).await,
         Measurement::Churn(it) => it.run(&bench).await,
         Measurement::Backlog(it) => it.run(&bench).await,
+        Measurement::Crds(it) => it.run(&bench).await,
         Measurement::Stores(it) => it.run(&bench).await,
         Measurement::Failover(it) => it.run(&bench).await,
         Measurement::Fleet(it) => it.run(&bench).await,

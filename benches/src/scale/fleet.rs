@@ -1,7 +1,6 @@
 //! Many clusters and controllers: what an event costs among them, and how long large jobs hold up
 //! a controller that they do not concern.
 
-mod bystander;
 mod objects;
 mod stalls;
 

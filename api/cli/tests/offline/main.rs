@@ -5,6 +5,7 @@ mod support;
 
 mod check;
 mod completions;
+mod custom;
 mod folder;
 mod manifests;
 mod scenarios;

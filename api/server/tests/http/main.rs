@@ -2,6 +2,7 @@
 
 mod activity;
 mod blind;
+mod custom;
 mod delivery;
 mod durability;
 mod graphs;

@@ -8,11 +8,11 @@ use tokio::time::sleep;
 use wakegraph_client::Walk;
 use wakegraph_protocol::ObjectRef;
 
-use super::bystander::Bystander;
 use super::objects::{BLOCK_OBJECTS, Batch, Objects, cluster};
 use super::{Fleet, Loaded, PATIENCE};
 use crate::process::Usage;
 use crate::report::{self, count, figure, percentile};
+use crate::scale::bystander::Bystander;
 
 pub(super) const RULES: &str = "\
 {kind: Controller, name: pods, for: Pod, watches: [{via: k8s.pod-configmap}]}

@@ -13,8 +13,10 @@ use tokio::task::{JoinSet, spawn_blocking};
 use wakegraph_client::Client;
 use wakegraph_protocol::{Frame, Outcome, ReconcileResult};
 
-use super::{PATIENCE, objects};
-
+/// A request that takes this long is lost.
+const PATIENCE: Duration = Duration::from_secs(120);
+/// The second cluster of a fleet, which none of its large jobs concerns.
+const CLUSTER: &str = "cluster-1";
 const CONTROLLER: &str = "bystander";
 /// Bounds the open files during a stall. An event's wait for a connection is part of its latency.
 const CONNECTIONS: usize = 256;
@@ -84,7 +86,7 @@ async fn sample(
                 next += 1;
                 calls.spawn(async move {
                     let _connection = connection.await;
-                    client.ingest(&objects::cluster(1), event.into()).await.map(drop)
+                    client.ingest(CLUSTER, event.into()).await.map(drop)
                 });
             }
             frame = frames.next() => {
