@@ -34,9 +34,9 @@ pub(crate) enum Namespaces {
 }
 
 impl Namespaces {
-    /// `namespace`, unless it is empty or objects of `kind` are known to have none.
+    /// `namespace`, unless it is empty or `*`, or objects of `kind` are known to have none.
     pub(crate) fn of(kind: &Kind, namespace: &str) -> Self {
-        if namespace.is_empty() || kind.is_global() {
+        if matches!(namespace, "" | "*") || kind.is_global() {
             Self::Any
         } else {
             Self::One(namespace.into())

@@ -16,7 +16,7 @@ use crate::rules::expression::Expression;
 
 /// Raise this with any change to the facts that the same rules derive from the same object.
 /// Stored objects are then derived again at start-up.
-const DERIVATION_VERSION: u64 = 1;
+const DERIVATION_VERSION: u64 = 2;
 
 /// The digest of an object that the filter does not concern. It is never compared.
 const UNSEEN: Digest = Digest(u64::MAX);

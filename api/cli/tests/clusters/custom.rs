@@ -46,7 +46,7 @@ fn edges_follow_a_crd_through_its_life_and_cause_no_nudge() {
   name: nudges
   for: Mailer.life.example.com
   watches: [{via: "*"}]
-  nudge: {annotations: {example.com/at: "{{token}}"}}"#;
+  nudge: {annotations: {example.com/at: "{token}"}}"#;
     let turn = Turn::take();
     let cluster = turn.first();
     cluster

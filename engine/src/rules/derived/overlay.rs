@@ -28,7 +28,7 @@ pub(super) fn edge_types(
     let named = Vec::from_iter(named);
     let is_taken = |field: &str| {
         let field = (!named.is_empty()).then(|| Path::parse(field).ok()).flatten();
-        field.is_some_and(|field| named.iter().any(|it| leads_to(it, field.segments())))
+        field.is_some_and(|field| named.iter().any(|it| it.covers(field.segments())))
     };
     let schemas = Vec::from_iter(schemas.iter().map(|it| &**it));
     let inferred = infer(&schemas, installed, &is_taken).into_iter();
@@ -77,8 +77,31 @@ fn merge(pack: &Linker, inferred: &Linker) -> Option<Document> {
     Some(both)
 }
 
-/// The fields from which an edge type takes names or selectors, or maps around them.
-fn fields(linker: &Linker) -> Vec<Vec<Segment>> {
+/// Where an edge type takes names or selectors from.
+struct Field {
+    path: Vec<Segment>,
+    /// An expression reads it, so all that is below counts too.
+    is_deep: bool,
+}
+
+impl Field {
+    /// Whether `other` is this field or its `name`, whichever items of lists each picks.
+    fn covers(&self, other: &[Segment]) -> bool {
+        let is_key = |it: &&Segment| matches!(it, Segment::Key(_) | Segment::Values);
+        let mut keys = other.iter().filter(is_key);
+        let agrees =
+            |own: &Segment| keys.next().is_some_and(|it| *own == Segment::Values || own == it);
+        self.path.iter().filter(is_key).all(agrees)
+            && match Vec::from_iter(keys)[..] {
+                [] => true,
+                [Segment::Key(last)] if last == "name" => true,
+                // `if: spec` names no field in particular.
+                _ => self.is_deep && self.path.len() > 1,
+            }
+    }
+}
+
+fn fields(linker: &Linker) -> Vec<Field> {
     let value = match &linker.targets {
         Targets::Named(reference) => &reference.names,
         Targets::Searched(search) => match &search.picks {
@@ -87,31 +110,25 @@ fn fields(linker: &Linker) -> Vec<Vec<Segment>> {
         },
     };
     let mut fields = Vec::new();
+    let mut add = |parts: &[&Path], is_deep| {
+        let path = parts.iter().flat_map(|it| it.segments()).cloned().collect();
+        fields.push(Field { path, is_deep });
+    };
     for term in &value.0 {
         match term {
-            Term::Path(path) | Term::Expression(_, Some(path)) => {
-                fields.push(path.segments().to_vec());
-            }
+            Term::Path(path) => add(&[path], false),
+            Term::Expression(_, Some(guard)) => add(&[guard], true),
             Term::Mapped(path, entries) => {
-                fields.extend(entries.iter().filter_map(|(key, entry)| match entry {
-                    Entry::Path(rest) if key == "name" || key.starts_with("match") => {
-                        Some([path.segments(), rest.segments()].concat())
+                for (key, entry) in entries {
+                    match (key.as_str(), entry) {
+                        ("name", Entry::Path(rest)) => add(&[path, rest], false),
+                        ("matchLabels", _) => add(&[path], true),
+                        _ => {}
                     }
-                    _ => None,
-                }));
+                }
             }
             Term::Expression(_, None) | Term::Literal(_) => {}
         }
     }
-    // `if: spec` names no field in particular.
-    fields.retain(|field| field.len() > 1);
     fields
-}
-
-/// Whether `field` is at or below `pattern`, whichever items of lists each picks.
-fn leads_to(pattern: &[Segment], field: &[Segment]) -> bool {
-    let is_key = |it: &&Segment| matches!(it, Segment::Key(_) | Segment::Values);
-    let mut keys = field.iter().filter(is_key);
-    let mut wanted = pattern.iter().filter(is_key);
-    wanted.all(|wanted| keys.next().is_some_and(|key| *wanted == Segment::Values || wanted == key))
 }
