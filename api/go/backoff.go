@@ -20,7 +20,7 @@ func (b *backoff) reset() { b.delay = 0 }
 func (b *backoff) next(err error) time.Duration {
 	b.delay = min(max(2*b.delay, 50*time.Millisecond), 5*time.Second)
 	pause := wait.Jitter(b.delay, 1)
-	if r, ok := errors.AsType[*refusal](err); ok {
+	if r := (*refusal)(nil); errors.As(err, &r) {
 		pause += r.retryAfter
 	}
 	return pause

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
 )
 
 var often = WithFallbackPeriod(20 * time.Millisecond)
@@ -17,7 +16,7 @@ var often = WithFallbackPeriod(20 * time.Millisecond)
 func (o *operator) cacheWeb(t *testing.T) {
 	o.cache(t, &corev1.ConfigMap{})[0].Add(&corev1.ConfigMap{ObjectMeta: inShop("web", "2")})
 	eventually(t, "the cache", func() bool {
-		return o.GetCache().Get(t.Context(), webKey.NamespacedName, &corev1.ConfigMap{}) == nil
+		return o.GetCache().Get(ctx, webKey.NamespacedName, &corev1.ConfigMap{}) == nil
 	})
 }
 
@@ -29,7 +28,7 @@ func TestEverythingIsEnqueuedPeriodicallyThoughTheServiceWasNeverReached(t *test
 			o.cacheWeb(t)
 			o.subscribe(t, f, often, option)
 			o.awaitEnqueued(t, "web", 3)
-			if got := o.entries("web")[0].priority; got != handler.LowPriority {
+			if got := o.entries("web")[0].priority; got != lowPriority {
 				t.Errorf("priority %d", got)
 			}
 		})
@@ -37,7 +36,7 @@ func TestEverythingIsEnqueuedPeriodicallyThoughTheServiceWasNeverReached(t *test
 }
 
 func TestWithNoKindTheFallbackSaysWhatItNeeds(t *testing.T) {
-	_, err := newOperator(t).source(newFakeService(t)).ownObjects(t.Context())
+	_, err := newOperator(t).source(newFakeService(t)).ownObjects(ctx)
 	if err == nil || !strings.Contains(err.Error(), "WithKind") {
 		t.Errorf("got %v", err)
 	}

@@ -6,7 +6,6 @@ import (
 	"sync"
 	"time"
 
-	"k8s.io/client-go/features"
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 )
@@ -27,21 +26,23 @@ const (
 type mark struct {
 	version   uint64
 	informers []toolscache.SharedIndexInformer
-	// notBefore stands in for informers whose version cannot be seen.
-	notBefore time.Time
+	// hidden is set if the informers that matter cannot be found.
+	hidden bool
+	// assumed is when a cache that does not tell its version is taken to have passed.
+	assumed time.Time
 }
 
 func (m mark) standing() standing {
-	passed := 0
+	passed, hidden := 0, m.hidden
 	for _, informer := range m.informers {
-		// The informer's own LastSyncResourceVersion runs ahead of its store.
-		version, _ := strconv.ParseUint(informer.GetStore().LastStoreSyncResourceVersion(), 10, 64)
-		if version >= m.version || informer.IsStopped() {
+		held, known := holds(informer, m.version)
+		if held || !known {
 			passed++
 		}
+		hidden = hidden || !known
 	}
 	switch {
-	case passed == len(m.informers) && !time.Now().Before(m.notBefore):
+	case passed == len(m.informers) && !(hidden && time.Now().Before(m.assumed)):
 		return fresh
 	case passed > 0 || len(m.informers) == 0:
 		return unsure
@@ -70,23 +71,15 @@ func (ms marks) await(ctx context.Context, patience time.Duration) standing {
 	}
 }
 
-// canSeeVersions says whether the manager's cache tells how far it has come.
-func (s *Subscription) canSeeVersions() bool {
-	// Without this gate, which is on by default, stores keep no version.
-	return !s.informers.opaque() && features.FeatureGates().Enabled(features.AtomicFIFO)
-}
-
 // marksFor turns a request's `after` into marks. A kind that has no informer is
 // read live or not at all, so its mark is passed from the start.
 func (s *Subscription) marksFor(r request) marks {
 	ms := marks{}
 	for _, a := range r.After {
 		version, err := strconv.ParseUint(a.ResourceVersion, 10, 64)
-		m := mark{version: version}
-		if err == nil && a.Cluster == s.cluster && s.canSeeVersions() {
+		m := mark{version: version, assumed: time.Now().Add(s.assumedLag)}
+		if m.hidden = err != nil || a.Cluster != s.cluster || s.informers.opaque(); !m.hidden {
 			m.informers = s.informers.olderThan(a.groupKind(), version)
-		} else {
-			m.notBefore = time.Now().Add(s.assumedLag)
 		}
 		ms[a.clusterKind] = m
 	}

@@ -19,8 +19,8 @@ import (
 // the operator reads live would mean caching all Secrets, or a watch that RBAC
 // forbids. The cache's Peek method does not, but its result has an internal
 // type, and the caches for ByObject and DefaultNamespaces keep their parts in
-// private fields. Hence the reflection, all of which is in this file. A cache of
-// any other shape is opaque, which callers allow for.
+// private fields. Hence the reflection. A cache of any other shape is opaque,
+// which callers allow for.
 type informers struct {
 	mapper meta.RESTMapper
 	// peeks holds the Peek method of each part of the cache.
@@ -113,8 +113,8 @@ func findPeeks(v reflect.Value, seen map[any]bool) []reflect.Value {
 		if isCache(field.Type()) {
 			peeks = append(peeks, findPeeks(field, seen)...)
 		} else if field.Kind() == reflect.Map && isCache(field.Type().Elem()) {
-			for _, part := range field.Seq2() {
-				peeks = append(peeks, findPeeks(part, seen)...)
+			for parts := field.MapRange(); parts.Next(); {
+				peeks = append(peeks, findPeeks(parts.Value(), seen)...)
 			}
 		}
 	}

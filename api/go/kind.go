@@ -19,7 +19,7 @@ func (s *Subscription) learnKindOffline() error {
 		if err != nil {
 			return err
 		}
-		s.kind.Store(new(gvk.GroupKind()))
+		s.kind.Store(&schema.GroupKind{Group: gvk.Group, Kind: gvk.Kind})
 	}
 	if end := findController(s.rules, s.name); kindText(end) != "" {
 		return s.learnFor(end)

@@ -2,12 +2,9 @@ package wakegraph
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"os"
-	"path"
 	"slices"
-	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -16,18 +13,17 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/rest"
-	toolscache "k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	logf "sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
-	metrics "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 )
+
+var ctx = context.Background()
 
 func TestMain(m *testing.M) {
 	for _, name := range []string{"SERVER", "TOKEN", "TOKEN_FILE", "CA_FILE"} {
@@ -37,15 +33,15 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-// operator is a real manager and cache, whose informers the test feeds by hand,
-// and a queue that notes what a source adds.
+// operator is a real manager and cache, whose informers the test feeds through a
+// fake API server, and a queue that notes what a source adds.
 type operator struct {
 	manager.Manager
 	stop func()
 
 	mu sync.Mutex
 	// feeds has the watch of each informer, in the order of their creation.
-	feeds    []*watch.RaceFreeFakeWatcher
+	feeds    []feed
 	enqueued []entry
 }
 
@@ -54,26 +50,20 @@ type entry struct {
 	priority int
 }
 
-// listThenWatch keeps an informer from asking for a streaming list.
-type listThenWatch struct{ *toolscache.ListWatch }
-
-func (listThenWatch) IsWatchListSemanticsUnSupported() bool { return true }
-
 func newOperator(t *testing.T, edits ...func(*manager.Options)) *operator {
 	o := &operator{}
 	mapper := meta.NewDefaultRESTMapper([]schema.GroupVersion{corev1.SchemeGroupVersion})
 	mapper.Add(corev1.SchemeGroupVersion.WithKind("ConfigMap"), meta.RESTScopeNamespace)
 	mapper.Add(corev1.SchemeGroupVersion.WithKind("Secret"), meta.RESTScopeNamespace)
 	options := manager.Options{
-		Metrics:        metrics.Options{BindAddress: "0"},
+		Metrics:        metricsserver.Options{BindAddress: "0"},
 		MapperProvider: func(*rest.Config, *http.Client) (meta.RESTMapper, error) { return mapper, nil },
 	}
-	options.Cache.NewInformer = o.newInformer
 	for _, edit := range edits {
 		edit(&options)
 	}
 	var err error
-	if o.Manager, err = manager.New(&rest.Config{Host: newAPIServer(t)}, options); err != nil {
+	if o.Manager, err = manager.New(&rest.Config{Host: serve(t, o.serveAPI)}, options); err != nil {
 		t.Fatal(err)
 	}
 	ctx, cancel := context.WithCancel(context.Background())
@@ -90,49 +80,14 @@ func newOperator(t *testing.T, edits ...func(*manager.Options)) *operator {
 	return o
 }
 
-// newAPIServer has two ConfigMaps, on a page each, for the reads that bypass the cache.
-func newAPIServer(t *testing.T) string {
-	return serve(t, func(w http.ResponseWriter, r *http.Request) {
-		name, next := "live-1", "more"
-		if r.URL.Query().Get("continue") != "" || strings.HasSuffix(r.URL.Path, "/live-2") {
-			name, next = "live-2", ""
-		}
-		item := `{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"namespace": "shop", "name": "` + name + `"}, "data": {"owner": "` + name + `"}}`
-		list := `"apiVersion": "v1", "kind": "ConfigMapList"`
-		if strings.Contains(r.Header.Get("Accept"), "PartialObjectMetadata") {
-			list = `"apiVersion": "meta.k8s.io/v1", "kind": "PartialObjectMetadataList"`
-		}
-		w.Header().Set("Content-Type", "application/json")
-		switch path.Base(r.URL.Path) {
-		case "configmaps":
-			fmt.Fprintf(w, `{%s, "metadata": {"continue": %q}, "items": [%s]}`, list, next, item)
-		case name:
-			fmt.Fprint(w, item)
-		default:
-			w.WriteHeader(http.StatusForbidden)
-		}
-	})
-}
-
-func (o *operator) newInformer(_ toolscache.ListerWatcher, example runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
-	feed := watch.NewRaceFreeFake()
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	o.feeds = append(o.feeds, feed)
-	return toolscache.NewSharedIndexInformer(listThenWatch{&toolscache.ListWatch{
-		ListWithContextFunc: func(context.Context, metav1.ListOptions) (runtime.Object, error) {
-			return &metav1.List{ListMeta: metav1.ListMeta{ResourceVersion: "1"}}, nil
-		},
-		WatchFuncWithContext: func(context.Context, metav1.ListOptions) (watch.Interface, error) { return feed, nil },
-	}}, example, resync, indexers)
-}
-
 // cache starts the informers for objects like example, and returns their feeds.
-func (o *operator) cache(t *testing.T, example client.Object) []*watch.RaceFreeFakeWatcher {
+func (o *operator) cache(t *testing.T, example client.Object) []feed {
 	before := o.informerCount()
-	if _, err := o.GetCache().GetInformer(t.Context(), example); err != nil {
+	if _, err := o.GetCache().GetInformer(ctx, example); err != nil {
 		t.Fatal(err)
 	}
+	o.mu.Lock()
+	defer o.mu.Unlock()
 	return o.feeds[before:]
 }
 
@@ -162,16 +117,17 @@ func (o *operator) subscribe(t *testing.T, f *fakeService, options ...Option) *S
 
 func withPatience(d time.Duration) Option { return func(c *config) { c.patience = d } }
 
+// notingQueue has the priority queue's method, as of controller-runtime 0.22.
 type notingQueue struct {
-	priorityqueue.PriorityQueue[reconcile.Request]
+	workqueue.TypedRateLimitingInterface[reconcile.Request]
 	operator *operator
 }
 
-func (q notingQueue) Add(key reconcile.Request) {
-	q.AddWithOpts(priorityqueue.AddOpts{Priority: new(0)}, key)
-}
+type addOpts struct{ Priority *int }
 
-func (q notingQueue) AddWithOpts(opts priorityqueue.AddOpts, keys ...reconcile.Request) {
+func (q notingQueue) Add(key reconcile.Request) { q.AddWithOpts(addOpts{new(int)}, key) }
+
+func (q notingQueue) AddWithOpts(opts addOpts, keys ...reconcile.Request) {
 	q.operator.mu.Lock()
 	defer q.operator.mu.Unlock()
 	for _, key := range keys {

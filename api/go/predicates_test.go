@@ -6,7 +6,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
@@ -26,12 +25,12 @@ func pausedMap(name string) *corev1.ConfigMap {
 }
 
 // cacheMaps starts the informer for ConfigMaps with these in it, and returns its feed.
-func (o *operator) cacheMaps(t *testing.T, maps ...*corev1.ConfigMap) *watch.RaceFreeFakeWatcher {
+func (o *operator) cacheMaps(t *testing.T, maps ...*corev1.ConfigMap) feed {
 	feed := o.cache(t, &corev1.ConfigMap{})[0]
 	for _, object := range maps {
 		feed.Add(object)
 		eventually(t, "the cache", func() bool {
-			return o.GetCache().Get(t.Context(), client.ObjectKeyFromObject(object), &corev1.ConfigMap{}) == nil
+			return o.GetCache().Get(ctx, client.ObjectKeyFromObject(object), &corev1.ConfigMap{}) == nil
 		})
 	}
 	return feed
@@ -53,7 +52,7 @@ func TestPredicatesGuardRequestsAndTheFallback(t *testing.T) {
 				f.send(r)
 				f.awaitResult(t, r.ID, outcomeDone)
 			}
-			s.enqueueAll(t.Context(), "a test")
+			s.enqueueAll(ctx, "a test")
 			o.assertEnqueued(t, "web", 2)
 			o.assertEnqueued(t, "paused", 0)
 		})
@@ -111,7 +110,7 @@ func TestPredicatesSeeTheTypedObjectThoughItsMetadataIsCachedToo(t *testing.T) {
 	f, o := newFakeService(t), newOperator(t)
 	partial := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMap"}, ObjectMeta: inShop("web", "2")}
 	o.cache(t, partial)[0].Add(partial.DeepCopy())
-	eventually(t, "the cache", func() bool { return o.GetCache().Get(t.Context(), webKey.NamespacedName, partial) == nil })
+	eventually(t, "the cache", func() bool { return o.GetCache().Get(ctx, webKey.NamespacedName, partial) == nil })
 	o.cacheWeb(t)
 	o.subscribe(t, f, active)
 	f.send(wake("1", "web"))
@@ -127,7 +126,7 @@ func TestWithNoInformerPredicatesSeeLiveObjects(t *testing.T) {
 		f.send(wake(name, name))
 		f.awaitResult(t, name, want)
 	}
-	s.enqueueAll(t.Context(), "a test")
+	s.enqueueAll(ctx, "a test")
 	o.assertEnqueued(t, "live-1", 0)
 	o.assertEnqueued(t, "live-2", 2)
 	o.assertEnqueued(t, "forbidden", 0)

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"sync"
 
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -63,5 +61,9 @@ func (r *readSet) add(read dependency) {
 func (r *readSet) list() []dependency {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return slices.Collect(maps.Keys(r.seen))
+	reads := make([]dependency, 0, len(r.seen))
+	for read := range r.seen {
+		reads = append(reads, read)
+	}
+	return reads
 }

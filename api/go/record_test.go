@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"reflect"
 	"slices"
-	"sync"
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -18,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -149,9 +149,9 @@ func TestEachKindOfReadIsReported(t *testing.T) {
 func TestReadsOnManyGoroutinesAreAllReported(t *testing.T) {
 	f, _, s := recordingOperator(t)
 	_ = run(s, func(ctx context.Context) error {
-		var readers sync.WaitGroup
+		var readers wait.Group
 		for i := range 50 {
-			readers.Go(func() { get(ctx, fmt.Sprint(i), &corev1.Secret{}) })
+			readers.Start(func() { get(ctx, fmt.Sprint(i), &corev1.Secret{}) })
 		}
 		readers.Wait()
 		return nil

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 )
@@ -72,14 +73,14 @@ func (r *reports) areFailing() bool {
 // run sends reports until ctx ends.
 func (r *reports) run(ctx context.Context) {
 	r.mu.Lock()
-	r.queue = workqueue.NewTypedDelayingQueue[reconcile.Request]()
+	r.queue = workqueue.NewTypedDelayingQueueWithConfig(workqueue.TypedDelayingQueueConfig[reconcile.Request]{})
 	for key := range r.pending {
 		r.queue.Add(key)
 	}
 	r.mu.Unlock()
-	var senders sync.WaitGroup
+	var senders wait.Group
 	for range reportSenders {
-		senders.Go(func() { r.sendAll(ctx) })
+		senders.Start(func() { r.sendAll(ctx) })
 	}
 	<-ctx.Done()
 	r.queue.ShutDown()

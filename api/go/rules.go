@@ -5,8 +5,9 @@ import (
 	"bytes"
 	"encoding/json"
 
-	"go.yaml.in/yaml/v3"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
+	// The one path to this parser that every supported controller-runtime already requires.
+	yaml "sigs.k8s.io/yaml/goyaml.v3"
 )
 
 // findController looks for one Controller among rules, and gives its `for`, or

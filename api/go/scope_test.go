@@ -33,7 +33,7 @@ func TestTheFallbackKeepsWithinTheRulesFor(t *testing.T) {
 			f.refuse["rules"] = http.StatusBadGateway
 			o.cacheTiers(t)
 			rule := "kind: Controller\r\nname: maps\r\nfor:\r\n  kind: ConfigMap\r\n  " + fields
-			o.subscribe(t, f, WithRules([]byte(rule))).enqueueAll(t.Context(), "a test")
+			o.subscribe(t, f, WithRules([]byte(rule))).enqueueAll(ctx, "a test")
 			o.assertEnqueued(t, "in", want[0])
 			o.assertEnqueued(t, "out", want[1])
 		})

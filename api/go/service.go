@@ -32,7 +32,7 @@ type service struct {
 
 func newService(c config) (*service, error) {
 	s := &service{token: c.token, tokenFile: c.tokenFile}
-	for address := range strings.SplitSeq(strings.Join(c.servers, ","), ",") {
+	for _, address := range strings.Split(strings.Join(c.servers, ","), ",") {
 		if address = strings.TrimSpace(address); address == "" {
 			continue
 		}
@@ -241,7 +241,7 @@ func parseRetryAfter(header string) time.Duration {
 
 // statusOf gives the HTTP status behind err, or 0 if there was no answer.
 func statusOf(err error) int {
-	if r, ok := errors.AsType[*refusal](err); ok {
+	if r := (*refusal)(nil); errors.As(err, &r) {
 		return r.status
 	}
 	return 0

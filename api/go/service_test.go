@@ -37,7 +37,7 @@ func connect(t *testing.T, options ...Option) *service {
 func assertAnswer(t *testing.T, s *service, want string) {
 	t.Helper()
 	var got string
-	if err := s.call(t.Context(), http.MethodPost, "/", "body", &got); err != nil || got != want {
+	if err := s.call(ctx, http.MethodPost, "/", "body", &got); err != nil || got != want {
 		t.Fatalf("got %q, %v; want %q", got, err, want)
 	}
 }
@@ -63,7 +63,7 @@ func TestTheEnvironmentGivesDefaultsAndOptionsWin(t *testing.T) {
 	server.StartTLS()
 	defer server.Close()
 	t.Setenv("WAKEGRAPH_SERVER", server.URL+"/")
-	if err := connect(t).call(t.Context(), http.MethodGet, "/", nil, nil); err == nil || !strings.Contains(err.Error(), "certificate") {
+	if err := connect(t).call(ctx, http.MethodGet, "/", nil, nil); err == nil || !strings.Contains(err.Error(), "certificate") {
 		t.Errorf("an unknown CA gave %v", err)
 	}
 
@@ -102,7 +102,7 @@ func TestCallsMoveOnToTheServerThatWorksAndStayThere(t *testing.T) {
 	assertAnswer(t, s, "1 got 6 bytes")
 
 	active.Store(0)
-	err := s.call(t.Context(), http.MethodGet, "/", nil, nil)
+	err := s.call(ctx, http.MethodGet, "/", nil, nil)
 	if pause := new(backoff).next(err); !isTransient(err) || pause < 300*time.Second {
 		t.Errorf("a pause of %s after %v", pause, err)
 	}
@@ -112,7 +112,7 @@ func TestAServerThatHangsIsLeft(t *testing.T) {
 	hanging := serve(t, func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
 	s := connect(t, WithServer(hanging, serve(t, echoToken)))
 	eventually(t, "an answer", func() bool {
-		return s.exchange(t.Context(), http.MethodGet, "/", nil, 200*time.Millisecond, nil) == nil
+		return s.exchange(ctx, http.MethodGet, "/", nil, 200*time.Millisecond, nil) == nil
 	})
 }
 
@@ -124,7 +124,7 @@ func TestARefusalGivesItsCauseAndIsNotTakenElsewhere(t *testing.T) {
 			w.Header().Set("Retry-After", "7")
 			http.Error(w, `{"detail": "the cause"}`, status)
 		}), other))
-		err := s.call(t.Context(), http.MethodPost, "/", nil, nil)
+		err := s.call(ctx, http.MethodPost, "/", nil, nil)
 		if statusOf(err) != status || !strings.HasSuffix(err.Error(), ": the cause") || strings.Contains(err.Error(), "hush") {
 			t.Errorf("%d gave %v", status, err)
 		}

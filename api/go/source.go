@@ -7,15 +7,13 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/workqueue"
-	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
@@ -46,8 +44,9 @@ type Subscription struct {
 	warnedOfGeneric atomic.Bool
 
 	// Start sets these.
-	service *service
-	queue   workqueue.TypedRateLimitingInterface[reconcile.Request]
+	service    *service
+	queue      workqueue.TypedRateLimitingInterface[reconcile.Request]
+	enqueueLow func(reconcile.Request)
 }
 
 var _ source.Source = (*Subscription)(nil)
@@ -84,7 +83,7 @@ func (s *Subscription) Start(ctx context.Context, queue workqueue.TypedRateLimit
 	if err := s.configure(); err != nil {
 		return fmt.Errorf("%s: %w", s, err)
 	}
-	s.queue = queue
+	s.queue, s.enqueueLow = queue, lowPriorityAdd(queue)
 	// Warm-up starts sources on standbys too. The manager starts a runnable only
 	// on the leader, and lets it finish before it gives up the leadership.
 	return s.mgr.Add(manager.RunnableFunc(func(leading context.Context) error {
@@ -116,14 +115,14 @@ func (s *Subscription) configure() (err error) {
 }
 
 func (s *Subscription) run(ctx context.Context) {
-	if !s.canSeeVersions() {
+	if s.informers.opaque() {
 		s.log.Info("Cannot tell how new the cache is, so each wake is enqueued again after a delay", "delay", s.assumedLag)
 	}
-	var tasks sync.WaitGroup
-	tasks.Go(func() { s.leases.run(ctx) })
-	tasks.Go(func() { s.reports.run(ctx) })
-	tasks.Go(func() { s.fallBack(ctx) })
-	tasks.Go(func() {
+	var tasks wait.Group
+	tasks.Start(func() { s.leases.run(ctx) })
+	tasks.Start(func() { s.reports.run(ctx) })
+	tasks.Start(func() { s.fallBack(ctx) })
+	tasks.Start(func() {
 		for sleep(ctx, 250*time.Millisecond) {
 			s.debts.pay(func(key reconcile.Request) { s.repeat(ctx, key) })
 		}
@@ -131,7 +130,7 @@ func (s *Subscription) run(ctx context.Context) {
 	s.subscribe(ctx, func(r request) {
 		s.leases.hold(r.Object.key(), r.ID)
 		// The subscription's window bounds how many of these there are.
-		tasks.Go(func() { s.deliver(ctx, r) })
+		tasks.Start(func() { s.deliver(ctx, r) })
 	})
 	tasks.Wait()
 	// The stream is closed by now, or it would be handed these requests again.
@@ -188,16 +187,8 @@ func (s *Subscription) deliver(ctx context.Context, r request) {
 // repeat pays a debt. The cache is fresh by now, so an object that it lacks is gone.
 func (s *Subscription) repeat(ctx context.Context, key reconcile.Request) {
 	if admitted, err := s.admitsKey(ctx, key, true); err != nil {
-		s.debts.add(key, marks{{}: {notBefore: time.Now().Add(s.assumedLag)}})
+		s.debts.add(key, marks{{}: {hidden: true, assumed: time.Now().Add(s.assumedLag)}})
 	} else if admitted {
-		s.queue.Add(key)
-	}
-}
-
-func (s *Subscription) enqueueLow(key reconcile.Request) {
-	if queue, ok := s.queue.(priorityqueue.PriorityQueue[reconcile.Request]); ok {
-		queue.AddWithOpts(priorityqueue.AddOpts{Priority: new(handler.LowPriority)}, key)
-	} else {
 		s.queue.Add(key)
 	}
 }

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
 )
 
 const briefLeaseRule = `{"kind": "Controller", "name": "maps", "for": "ConfigMap", "lease": "60ms"}`
@@ -36,7 +35,7 @@ func TestOnlyPureBackfillHasLowPriority(t *testing.T) {
 		causes   []cause
 		priority int
 	}{
-		"backfill": {[]cause{{"backfill"}}, handler.LowPriority},
+		"backfill": {[]cause{{"backfill"}}, lowPriority},
 		"mixed":    {[]cause{{"backfill"}, {"enter"}}, 0},
 		"unknown":  {nil, 0},
 	} {

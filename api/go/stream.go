@@ -85,7 +85,7 @@ func (s *Subscription) stream(ctx context.Context, accept func(request)) (greete
 func readFrame(lines *json.Decoder) (frame, error) {
 	var f frame
 	err := lines.Decode(&f)
-	_, mistyped := errors.AsType[*json.UnmarshalTypeError](err)
+	mistyped := errors.As(err, new(*json.UnmarshalTypeError))
 	switch {
 	case err == nil:
 		return f, nil

@@ -42,23 +42,23 @@ func (w *world) pool() *ipam.Pool { return &ipam.Pool{ObjectMeta: w.meta("nodes"
 func (w *world) createPool() {
 	pool := w.pool()
 	pool.Spec.Addresses = []string{firstAddress.Address}
-	must(w.T, live.Create(w.Context(), pool))
+	must(w.T, live.Create(ctx, pool))
 }
 
 func (w *world) growPool() {
 	patch := `{"spec": {"addresses": ["192.0.2.1", "192.0.2.2"]}}`
-	must(w.T, live.Patch(w.Context(), w.pool(), client.RawPatch(types.MergePatchType, []byte(patch))))
+	must(w.T, live.Patch(ctx, w.pool(), client.RawPatch(types.MergePatchType, []byte(patch))))
 }
 
 func (w *world) createClaim(name, pool string) *ipam.Claim {
 	claim := &ipam.Claim{ObjectMeta: w.meta(name), Spec: ipam.ClaimSpec{Pool: pool}}
-	must(w.T, live.Create(w.Context(), claim))
+	must(w.T, live.Create(ctx, claim))
 	return claim
 }
 
 func (w *world) status(claim *ipam.Claim) ipam.ClaimStatus {
 	var now ipam.Claim
-	must(w.T, live.Get(w.Context(), client.ObjectKeyFromObject(claim), &now))
+	must(w.T, live.Get(ctx, client.ObjectKeyFromObject(claim), &now))
 	return now.Status
 }
 

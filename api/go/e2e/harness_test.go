@@ -24,6 +24,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -36,6 +37,7 @@ var (
 	binary     = os.Getenv("WAKEGRAPH_TEST_BINARY")
 	kubeconfig = os.Getenv("WAKEGRAPH_TEST_KUBECONFIG")
 
+	ctx     = context.Background()
 	scheme  = runtime.NewScheme()
 	cluster *rest.Config
 	live    client.Client
@@ -100,7 +102,7 @@ type world struct {
 
 func newWorld(t *testing.T, flags ...string) *world {
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "ipam-"}}
-	must(t, live.Create(t.Context(), namespace))
+	must(t, live.Create(ctx, namespace))
 	w := &world{T: t, namespace: namespace.Name, dataDir: t.TempDir(), address: "127.0.0.1:0", flags: flags}
 	t.Cleanup(func() {
 		w.killService()
@@ -118,7 +120,7 @@ func (w *world) url() string { return "http://" + w.address }
 func (w *world) startService() {
 	service := exec.Command(binary, "serve", "--data-dir", w.dataDir, "--listen", w.address, "--kubeconfig", kubeconfig, "--minimal")
 	service.Args = append(service.Args, w.flags...)
-	service.Stderr = w.Output()
+	service.Stderr = newTestLog(w.T)
 	stdout, err := service.StdoutPipe()
 	must(w.T, err)
 	must(w.T, service.Start())
@@ -138,7 +140,7 @@ func (w *world) killService() {
 
 // ask says whether the service answered a GET with 200.
 func (w *world) ask(path string, reply any) bool {
-	request, err := http.NewRequestWithContext(w.Context(), http.MethodGet, w.url()+path, nil)
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, w.url()+path, nil)
 	must(w.T, err)
 	if w.token != "" {
 		request.Header.Set("Authorization", "Bearer "+w.token)
@@ -156,7 +158,7 @@ func (w *world) awaitIngested(kind string, obj client.Object) {
 	w.Helper()
 	eventually(w.T, "the service to see "+obj.GetName(), func() bool {
 		var held struct{ Object metav1.PartialObjectMetadata }
-		must(w.T, live.Get(w.Context(), client.ObjectKeyFromObject(obj), obj))
+		must(w.T, live.Get(ctx, client.ObjectKeyFromObject(obj), obj))
 		return w.ask("/v1/objects/default/"+kind+".ipam.example.com/"+w.namespace+"/"+obj.GetName(), &held) &&
 			held.Object.ResourceVersion == obj.GetResourceVersion()
 	})
@@ -187,7 +189,7 @@ func (w *world) operator(setup func(manager.Manager) error, edits ...func(*manag
 		Metrics: metrics.Options{BindAddress: "0"},
 		Logger:  logr.FromSlogHandler(slog.NewTextHandler(newTestLog(w.T), nil)),
 	}
-	options.Controller.SkipNameValidation = new(true)
+	options.Controller.SkipNameValidation = ptr.To(true)
 	for _, edit := range edits {
 		edit(&options)
 	}
@@ -224,8 +226,8 @@ func newTestLog(t *testing.T) *testLog {
 func (l *testLog) Write(line []byte) (int, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.t == nil {
-		return len(line), nil
+	if l.t != nil {
+		l.t.Log(strings.TrimSpace(string(line)))
 	}
-	return l.t.Output().Write(line)
+	return len(line), nil
 }

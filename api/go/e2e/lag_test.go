@@ -4,15 +4,15 @@ package e2e
 
 import (
 	"context"
+	"io"
+	"net/http"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/watch"
-	toolscache "k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -26,29 +26,31 @@ import (
 type lag struct{ gate sync.Mutex }
 
 func (l *lag) install(o *manager.Options) {
-	o.Cache.NewInformer = func(real toolscache.ListerWatcher, example runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
-		if _, ok := example.(*ipam.Pool); ok {
-			real = l.delay(toolscache.ToListerWatcherWithContext(real))
-		}
-		return toolscache.NewSharedIndexInformer(real, example, resync, indexers)
-	}
+	o.Cache.HTTPClient = &http.Client{Transport: l}
 }
 
-func (l *lag) delay(real toolscache.ListerWatcherWithContext) toolscache.ListerWatcher {
-	return &toolscache.ListWatch{
-		ListWithContextFunc: real.ListWithContext,
-		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-			events, err := real.WatchWithContext(ctx, options)
-			if err != nil {
-				return nil, err
-			}
-			return watch.Filter(events, func(event watch.Event) (watch.Event, bool) {
-				l.gate.Lock()
-				defer l.gate.Unlock()
-				return event, true
-			}), nil
-		},
+func (l *lag) RoundTrip(request *http.Request) (*http.Response, error) {
+	real, err := rest.TransportFor(cluster)
+	if err != nil {
+		return nil, err
 	}
+	response, err := real.RoundTrip(request)
+	if err == nil && strings.HasSuffix(request.URL.Path, "/pools") && request.URL.Query().Has("watch") {
+		response.Body = laggingBody{response.Body, l}
+	}
+	return response, err
+}
+
+type laggingBody struct {
+	io.ReadCloser
+	lag *lag
+}
+
+func (b laggingBody) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	b.lag.gate.Lock()
+	defer b.lag.gate.Unlock()
+	return n, err
 }
 
 func (l *lag) begin(t *testing.T) (end func()) {
@@ -94,7 +96,7 @@ func TestANewClaimDoesNotSettleOnAStalePool(t *testing.T) {
 		var pools lag
 		w.operator(w.with(setup), pools.install)
 		_, waiter := w.exhaustAndSettle()
-		must(w.T, live.Delete(w.Context(), waiter))
+		must(w.T, live.Delete(ctx, waiter))
 		w.drainOperator()
 		catchUp := pools.begin(w.T)
 		w.growPool()

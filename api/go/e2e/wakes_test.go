@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"encoding/json"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -16,6 +17,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
@@ -34,10 +36,10 @@ func TestWithoutTheAdapterAClaimStaysStuckAfterAnAddressIsFreed(t *testing.T) {
 	mgr, _ := w.operator(ipam.SetupAlone)
 	holder, waiter := w.exhaust()
 	w.drainOperator()
-	must(t, live.Delete(t.Context(), holder))
+	must(t, live.Delete(ctx, holder))
 	eventually(t, "the operator's cache to show the free address", func() bool {
 		pool := w.pool()
-		must(t, mgr.GetCache().Get(t.Context(), client.ObjectKeyFromObject(pool), pool))
+		must(t, mgr.GetCache().Get(ctx, client.ObjectKeyFromObject(pool), pool))
 		return len(pool.Status.Claims) == 0
 	})
 	w.drainOperator()
@@ -50,7 +52,7 @@ func TestAClaimIsBoundWhenAnAddressIsFreed(t *testing.T) {
 	withEachAdapter(t, func(w *world, setup adapter) {
 		w.operator(w.with(setup))
 		holder, waiter := w.exhaustAndSettle()
-		must(w.T, live.Delete(w.Context(), holder))
+		must(w.T, live.Delete(ctx, holder))
 		w.awaitStatus(waiter, firstAddress)
 	})
 }
@@ -98,13 +100,13 @@ func TestAPausedClaimIsBoundNeitherByAWakeNorByTheFallback(t *testing.T) {
 		_, waiter := w.exhaustAndSettle()
 		pause := func(value string) {
 			patch := `{"metadata": {"annotations": {"ipam.example.com/paused": ` + value + `}}}`
-			must(w.T, live.Patch(w.Context(), waiter, client.RawPatch(types.MergePatchType, []byte(patch))))
+			must(w.T, live.Patch(ctx, waiter, client.RawPatch(types.MergePatchType, []byte(patch))))
 		}
 		pause(`""`)
 		w.settle(waiter)
 		w.growPool()
 		pool := w.pool()
-		must(w.T, live.Get(w.Context(), client.ObjectKeyFromObject(pool), pool))
+		must(w.T, live.Get(ctx, client.ObjectKeyFromObject(pool), pool))
 		w.awaitIngested("Pool", pool)
 		w.settle(waiter)
 
@@ -114,7 +116,7 @@ func TestAPausedClaimIsBoundNeitherByAWakeNorByTheFallback(t *testing.T) {
 		w.awaitStatus(witness, noSuchPool)
 		spare := &ipam.Pool{ObjectMeta: w.meta("spare")}
 		spare.Spec.Addresses = []string{firstAddress.Address}
-		must(w.T, live.Create(w.Context(), spare))
+		must(w.T, live.Create(ctx, spare))
 		w.awaitStatus(witness, firstAddress)
 		w.drainOperator()
 		if got := w.status(waiter); got != poolFull {
@@ -143,8 +145,9 @@ func TestAWarmStandbyLeavesTheServiceAloneUntilItLeads(t *testing.T) {
 	w := newWorld(t)
 	elect := func(o *manager.Options) {
 		o.LeaderElection, o.LeaderElectionID, o.LeaderElectionNamespace = true, "ipam", w.namespace
-		o.LeaderElectionReleaseOnCancel, o.RetryPeriod = true, new(200*time.Millisecond)
-		o.Controller.EnableWarmup = new(true)
+		o.LeaderElectionReleaseOnCancel, o.RetryPeriod = true, ptr.To(200*time.Millisecond)
+		// Older releases of controller-runtime lack the option, and never start a standby's sources.
+		must(t, json.Unmarshal([]byte(`{"EnableWarmup": true}`), &o.Controller))
 	}
 	var calls atomic.Int32
 	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: w.address})
@@ -175,13 +178,13 @@ func TestTheExampleProgramWorksAndStopsOnSIGTERM(t *testing.T) {
 	}
 	w := newWorld(t)
 	operator := exec.Command(program, "--kubeconfig", kubeconfig)
-	operator.Env, operator.Stderr = append(os.Environ(), "WAKEGRAPH_SERVER="+w.url()), t.Output()
+	operator.Env, operator.Stderr = append(os.Environ(), "WAKEGRAPH_SERVER="+w.url()), newTestLog(t)
 	must(t, operator.Start())
 	t.Cleanup(func() {
 		must(t, operator.Process.Signal(syscall.SIGTERM))
 		must(t, operator.Wait())
 	})
 	holder, waiter := w.exhaustAndSettle()
-	must(t, live.Delete(t.Context(), holder))
+	must(t, live.Delete(ctx, holder))
 	w.awaitStatus(waiter, firstAddress)
 }

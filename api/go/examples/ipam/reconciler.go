@@ -4,8 +4,6 @@ package ipam
 
 import (
 	"context"
-	"maps"
-	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -43,9 +41,12 @@ func (r *Reconciler) allocate(ctx context.Context, claim *Claim) (ClaimStatus, e
 	if address, ok := pool.Status.Claims[claim.Name]; ok {
 		return ClaimStatus{Address: address}, nil
 	}
-	taken := slices.Collect(maps.Values(pool.Status.Claims))
+	taken := map[string]bool{}
+	for _, address := range pool.Status.Claims {
+		taken[address] = true
+	}
 	for _, address := range pool.Spec.Addresses {
-		if slices.Contains(taken, address) {
+		if taken[address] {
 			continue
 		}
 		if pool.Status.Claims == nil {

@@ -23,7 +23,7 @@ type Pool struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata"`
 	Spec              PoolSpec   `json:"spec"`
-	Status            PoolStatus `json:"status,omitzero"`
+	Status            PoolStatus `json:"status,omitempty"`
 }
 
 // PoolSpec lists a pool's addresses.
@@ -41,7 +41,7 @@ type Claim struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata"`
 	Spec              ClaimSpec   `json:"spec"`
-	Status            ClaimStatus `json:"status,omitzero"`
+	Status            ClaimStatus `json:"status,omitempty"`
 }
 
 // ClaimSpec names a pool in the claim's namespace.
