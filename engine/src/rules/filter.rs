@@ -7,7 +7,7 @@ use crate::document::json::Json;
 use crate::document::object::Object;
 use crate::model::mix;
 use crate::rules::path::{Path, Segment};
-use crate::rules::value::Value;
+use crate::rules::value::{Found, Input, Value};
 
 /// What a filter looks at.
 #[derive(Debug)]
@@ -34,7 +34,8 @@ impl Looks {
             Self::At(value) => value.0.iter().try_fold(0, |all, term| {
                 // Each term has its own hash, so that a result moving to the next one shows.
                 let mut hash = 0;
-                term.each(object, &mut |found| hash = chain(hash, found.to_json().digest()))?;
+                let mut add = |found: Found| hash = chain(hash, found.to_json().digest());
+                term.each(Input::whole(object), &mut add)?;
                 Ok(chain(all, hash))
             }),
             Self::Outside(paths) => {

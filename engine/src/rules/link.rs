@@ -6,12 +6,14 @@ use super::probe::{Condition, admits};
 use super::reference::Reference;
 use super::{EdgeType, TargetCluster};
 use crate::document::input::InputError;
+use crate::document::json::Json;
 use crate::document::object::Object;
 use crate::model::{
     Facts, Failure, Identity, Key, Kind, Link, Namespaces, Pick, RuleName, Selector, Shape, Test,
     Verdict, mix,
 };
-use crate::rules::value::Value;
+use crate::rules::path::Path;
+use crate::rules::value::{Input, Value};
 
 /// How many names, selectors and join values the edge types may find in one object.
 const MAX_EDGES: usize = 100_000;
@@ -29,6 +31,8 @@ pub(super) struct Linker {
     pub(super) edge: Arc<EdgeType>,
     pub(super) from_condition: Option<Condition>,
     pub(super) to_condition: Option<Condition>,
+    /// The paths of its `each`.
+    pub(super) each: Option<Vec<Path>>,
     pub(super) targets: Targets,
     pub(super) optional: bool,
 }
@@ -56,6 +60,13 @@ pub(super) enum Picks {
 }
 
 impl Linker {
+    /// Visits what its values are read from: each result of `each`, or else the source itself.
+    pub(super) fn each_input<'a>(&self, object: &'a Object<'a>, mut visit: impl FnMut(Input<'a>)) {
+        let Some(paths) = &self.each else { return visit(Input::whole(object)) };
+        let mut visit = |item: &'a Json<'a>| visit(Input { object, item: Some(item) });
+        paths.iter().for_each(|path| path.each(&object.document, &mut visit));
+    }
+
     /// The `to` of its `join`, if it has one.
     pub(super) fn offered(&self) -> Option<&Value> {
         match &self.targets {
@@ -68,7 +79,7 @@ impl Linker {
 /// One edge type at work on one object.
 pub(super) struct Derivation<'a> {
     pub(super) linker: &'a Linker,
-    pub(super) object: &'a Object<'a>,
+    pub(super) input: Input<'a>,
     pub(super) shape: &'a mut Shape,
     pub(super) failures: &'a mut Vec<Failure>,
 }
@@ -88,10 +99,19 @@ impl Facts {
     }
 }
 
-impl Derivation<'_> {
+impl<'a> Derivation<'a> {
+    pub(super) fn new(
+        linker: &'a Linker,
+        object: &'a Object<'a>,
+        shape: &'a mut Shape,
+        failures: &'a mut Vec<Failure>,
+    ) -> Self {
+        Self { linker, input: Input::whole(object), shape, failures }
+    }
+
     /// Adds the links of an object of a `from` kind.
     pub(super) fn add_links(&mut self) {
-        let Self { linker, object, .. } = *self;
+        let (linker, object) = (self.linker, self.input.object);
         if self.is_over() {
             return;
         }
@@ -100,20 +120,30 @@ impl Derivation<'_> {
             return;
         }
         let before = self.shape.links.len();
-        match &linker.targets {
-            Targets::Named(reference) => reference.link(self),
-            Targets::Searched(search) => self.search(search),
-        }
+        self.link_all();
         if self.shape.links.len() > before && self.has_room(0) {
             self.weigh();
         }
+    }
+
+    /// Adds the links that the object has if it is at the `from` end.
+    pub(super) fn link_all(&mut self) {
+        let linker = self.linker;
+        linker.each_input(self.input.object, |input| {
+            self.input = input;
+            match &linker.targets {
+                _ if self.is_over() => {}
+                Targets::Named(reference) => reference.link(self),
+                Targets::Searched(search) => self.search(search),
+            }
+        });
     }
 
     /// Adds the join values of an object of a `to` kind, whose verdicts are already in the shape.
     pub(super) fn add_values(&mut self) {
         let to = &self.linker.edge.to;
         let fails = |id| self.shape.verdicts.contains(&(id, Verdict::False));
-        if !admits(to, self.object) || to.condition.is_some_and(fails) {
+        if !admits(to, self.input.object) || to.condition.is_some_and(fails) {
             return;
         }
         if let Some(value) = self.linker.offered() {
@@ -131,7 +161,7 @@ impl Derivation<'_> {
         }
         let edge = &self.linker.edge;
         let cluster = match &edge.target_cluster {
-            TargetCluster::Same => Some(self.object.identity.cluster.clone()),
+            TargetCluster::Same => Some(self.input.object.identity.cluster.clone()),
             TargetCluster::Named(name) => Some(name.clone()),
             TargetCluster::Any => None,
         };
@@ -150,7 +180,11 @@ impl Derivation<'_> {
 
     fn fail(&mut self, message: String) {
         let rule = RuleName::EdgeType(self.linker.edge.name.clone());
-        self.failures.push(Failure { rule, message });
+        let failure = Failure { rule, message };
+        // The items of one list tend to fail alike.
+        if self.input.item.is_none() || self.failures.last() != Some(&failure) {
+            self.failures.push(failure);
+        }
     }
 
     /// Once it is, links and values add no further failure.
@@ -173,7 +207,7 @@ impl Derivation<'_> {
         }
     }
 
-    pub(super) fn search(&mut self, search: &Search) {
+    fn search(&mut self, search: &Search) {
         let picks = self.picks(&search.picks);
         if picks.is_empty() {
             return;
@@ -186,7 +220,7 @@ impl Derivation<'_> {
                 Some(selectors) if selectors.iter().any(is_empty) => Namespaces::Any,
                 Some(selectors) => Namespaces::Selected(selectors.as_slice().into()),
                 None if search.everywhere => Namespaces::Any,
-                None => Namespaces::of(kind, &self.object.identity.namespace),
+                None => Namespaces::of(kind, &self.input.object.identity.namespace),
             };
             for pick in &picks {
                 if !self.has_room(0) {
@@ -213,7 +247,7 @@ impl Derivation<'_> {
     /// The results that are selectors, sorted and distinct; `None` if there is no result at all.
     fn selectors(&mut self, field: &str, value: &Value) -> Option<Vec<Selector>> {
         let mut results = None::<Vec<Selector>>;
-        let outcome = value.each(self.object, |found| {
+        let outcome = value.each(self.input, |found| {
             if !self.has_room(results.as_ref().map_or(0, Vec::len) + 1) {
                 return;
             }
@@ -230,7 +264,7 @@ impl Derivation<'_> {
     fn join_values(&mut self, field: &str, value: &Value) -> Vec<u64> {
         let edge = self.linker.edge.id;
         let mut values = Vec::new();
-        let outcome = value.each(self.object, |found| {
+        let outcome = value.each(self.input, |found| {
             let text = found.text().filter(|_| self.has_room(values.len() + 1));
             values.extend(text.map(|text| mix(edge.0, &text)));
         });

@@ -8,7 +8,7 @@ use super::link::{Derivation, Linker, Picks, Targets};
 use crate::document::json::Json;
 use crate::document::object::Object;
 use crate::model::{Identity, Key, Namespaces, Pick, Selector, Shape, Str, Verdict, mix};
-use crate::rules::value::Found;
+use crate::rules::value::{Found, Input};
 
 /// How many fields are tried as the origin of an expression's result.
 const MAX_SUSPECTS: usize = 32;
@@ -97,11 +97,7 @@ impl Rules {
     pub(crate) fn would_link(&self, edge: &str, source: &Object, target: &Target) -> Option<bool> {
         let linker = self.definitions.linkers.get(edge)?;
         let (shape, failures) = (&mut Shape::default(), &mut Vec::new());
-        let mut derivation = Derivation { linker, object: source, shape, failures };
-        match &linker.targets {
-            Targets::Named(reference) => reference.link(&mut derivation),
-            Targets::Searched(search) => derivation.search(search),
-        }
+        Derivation::new(linker, source, shape, failures).link_all();
         shape.links.iter().find(|link| target.is_picked_by(&link.key))?;
         let verdict = linker.from_condition.as_ref().map(|it| it.verdict(source, failures));
         Some(verdict == Some(Verdict::False))
@@ -111,6 +107,10 @@ impl Rules {
 impl Linker {
     /// Visits each result that picks `target`: the name in a reference, a selector or a join value.
     fn mentions(&self, source: &Object, target: &Target, mut visit: impl FnMut(&Json)) {
+        self.each_input(source, |input| self.mentions_in(input, target, &mut visit));
+    }
+
+    fn mentions_in(&self, input: Input, target: &Target, mut visit: impl FnMut(&Json)) {
         let mut meet = |found: Found, part: Option<&Json>| {
             let (Found::Plain(whole) | Found::Mapped(whole, _)) = found;
             visit(part.unwrap_or(whole));
@@ -119,7 +119,7 @@ impl Linker {
             Targets::Searched(search) => search,
             Targets::Named(reference) => {
                 let (shape, failures) = (&mut Shape::default(), &mut Vec::new());
-                let mut derivation = Derivation { linker: self, object: source, shape, failures };
+                let mut derivation = Derivation { linker: self, input, shape, failures };
                 return reference.link_each(&mut derivation, |found, link| {
                     if target.is_picked_by(&link.key) {
                         meet(found, found.get("name"));
@@ -144,7 +144,7 @@ impl Linker {
             }
         };
         // A term that fails gives no result, and so no mention.
-        value.each(source, sift).ok();
+        value.each(input, sift).ok();
     }
 }
 

@@ -62,7 +62,7 @@ impl Rule {
 
 pub(super) fn rule(number: u64, document: &Node, author: Author) -> Result<Parsed, Remark> {
     let (name, line) = heading(document)?;
-    let mut parser = Parser { rule: name.clone(), author, warnings: Vec::new() };
+    let mut parser = Parser { rule: name.clone(), author, has_item: false, warnings: Vec::new() };
     let rule = match name {
         RuleName::EdgeType(_) => parser.edge_type(document).map(|it| Rule::EdgeType(it.into())),
         RuleName::Controller(_) => {
@@ -116,6 +116,8 @@ fn is_name(text: &str) -> bool {
 struct Parser {
     rule: RuleName,
     author: Author,
+    /// The values being read are under an `each`.
+    has_item: bool,
     warnings: Vec<Remark>,
 }
 
@@ -134,7 +136,7 @@ impl Parser {
         let cluster = node.read("cluster", |it| it.text("a cluster's name"))?;
         let condition = node.read("where", |it| {
             let source = it.text("a CEL expression")?;
-            Ok(Probe::new(&self.rule, "where", source, expression(it)?))
+            Ok(Probe::new(&self.rule, "where", source, expression(it, &["self", "cluster"])?))
         })?;
         let end = End {
             kinds: node.read("kind", |it| self.kinds(it))?.unwrap_or_default(),
@@ -192,7 +194,7 @@ fn labels(node: &Node) -> Result<Selector, Remark> {
     Selector::from_json(&node.to_json()).map_err(|cause| node.remark(format!("`labels`: {cause}")))
 }
 
-fn expression(node: &Node) -> Result<Expression, Remark> {
-    Expression::compile(node.text("a CEL expression")?)
+fn expression(node: &Node, variables: &[&'static str]) -> Result<Expression, Remark> {
+    Expression::compile_with(node.text("a CEL expression")?, variables)
         .map_err(|cause| node.remark(format!("invalid CEL: {cause}")))
 }

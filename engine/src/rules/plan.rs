@@ -169,12 +169,10 @@ impl Plan {
         });
         let mut shape = Shape { verdicts: verdicts.collect(), ..Shape::default() };
         for linker in &self.sources {
-            Derivation { linker, object: &object, shape: &mut shape, failures: &mut failures }
-                .add_links();
+            Derivation::new(linker, &object, &mut shape, &mut failures).add_links();
         }
         for linker in &self.joins {
-            Derivation { linker, object: &object, shape: &mut shape, failures: &mut failures }
-                .add_values();
+            Derivation::new(linker, &object, &mut shape, &mut failures).add_values();
         }
         // A required mention sorts first, so a link stays optional only if every mention is.
         shape.links.sort_unstable();

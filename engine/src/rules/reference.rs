@@ -6,9 +6,8 @@ use wakegraph_protocol::kinds;
 
 use super::link::Derivation;
 use crate::document::json::Json;
-use crate::document::object::Object;
 use crate::model::{Kind, Link, Namespaces, Pick, Str};
-use crate::rules::value::{Found, Value};
+use crate::rules::value::{Found, Input, Value};
 
 /// A `ref`, with the fields that say how to read it.
 #[derive(Debug)]
@@ -26,11 +25,11 @@ impl Reference {
 
     /// Also shows each link to `made`, with the result that makes it.
     pub(super) fn link_each(&self, to: &mut Derivation, mut made: impl FnMut(Found, &Link)) {
-        let (object, kinds) = (to.object, &to.linker.edge.to.kinds);
+        let (input, kinds) = (to.input, &to.linker.edge.to.kinds);
         // Evaluated only if some result needs it, so that it cannot fail where it has no part.
         let mut namespace_outcome = Ok(());
-        let fallback = LazyCell::new(|| self.fallback_namespace(object, &mut namespace_outcome));
-        let outcome = self.names.each(object, |found| {
+        let fallback = LazyCell::new(|| self.fallback_namespace(input, &mut namespace_outcome));
+        let outcome = self.names.each(input, |found| {
             let Some((namespace, name)) = self.place(found) else { return };
             let kind = to.check("ref", kind(found, kinds)).flatten();
             let Some(kind) = kind else { return };
@@ -64,12 +63,12 @@ impl Reference {
     }
 
     /// The namespace of the results that give none.
-    fn fallback_namespace(&self, object: &Object, outcome: &mut Result<(), String>) -> Str {
+    fn fallback_namespace(&self, input: Input, outcome: &mut Result<(), String>) -> Str {
         let mut first = None;
         if let Some(value) = &self.namespace {
-            *outcome = value.each(object, |it| first = first.take().or(it.text().map(Str::from)));
+            *outcome = value.each(input, |it| first = first.take().or(it.text().map(Str::from)));
         }
-        first.unwrap_or_else(|| object.identity.namespace.clone())
+        first.unwrap_or_else(|| input.object.identity.namespace.clone())
     }
 }
 

@@ -47,7 +47,13 @@ impl StatusReads {
                 Picks::All => [None, search.namespace_selector.as_ref()],
             },
         };
-        values.into_iter().flatten().for_each(|value| self.add_value(value));
+        for value in values.into_iter().flatten() {
+            match &linker.each {
+                Some(paths) => paths.iter().for_each(|it| self.add_value_at(it.segments(), value)),
+                None => self.add_value(value),
+            }
+        }
+        linker.each.iter().flatten().for_each(|path| self.add_presence(path.segments()));
     }
 
     pub(super) fn add_filter(&mut self, looks: &Looks) {
@@ -58,25 +64,45 @@ impl StatusReads {
     }
 
     pub(super) fn add_value(&mut self, value: &Value) {
+        self.add_value_at(&[], value);
+    }
+
+    /// Adds a value whose paths, and whose `item`, start at the results of `root`.
+    fn add_value_at(&mut self, root: &[Segment], value: &Value) {
         for term in &value.0 {
             match term {
-                Term::Path(path) => self.add_path(path.segments()),
-                // A map that is not mapped further is not read, but any other result counts.
-                Term::Mapped(path, entries) if path.segments().len() < 2 => {
-                    self.all |= !matches!(path.segments(), [] | [Segment::Key(_)]);
+                Term::Path(path) => self.add_below(root, path),
+                Term::Mapped(path, entries) => {
+                    let mapped = [root, path.segments()].concat();
+                    self.add_presence(&mapped);
                     for (_, entry) in entries {
                         if let Entry::Path(rest) = entry {
-                            self.add_path(&[path.segments(), rest.segments()].concat());
+                            self.add_below(&mapped, rest);
                         }
                     }
                 }
-                Term::Mapped(path, _) => self.add_path(path.segments()),
                 Term::Expression(expression, guard) => {
                     self.add_expression(expression);
-                    guard.iter().for_each(|path| self.add_path(path.segments()));
+                    let paths = expression.paths_of("item");
+                    paths.iter().chain(guard).for_each(|path| self.add_below(root, path));
                 }
                 Term::Literal(_) => {}
             }
+        }
+    }
+
+    /// Adds which results a path has, but not what is in them. That `status` and `metadata` are
+    /// maps is known without reading them.
+    fn add_presence(&mut self, path: &[Segment]) {
+        if !matches!(path, [] | [Segment::Key(_)]) {
+            self.add_path(path);
+        }
+    }
+
+    fn add_below(&mut self, root: &[Segment], path: &Path) {
+        match root {
+            [] => self.add_path(path.segments()),
+            _ => self.add_path(&[root, path.segments()].concat()),
         }
     }
 

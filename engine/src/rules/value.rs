@@ -38,16 +38,48 @@ pub(crate) enum Found<'a> {
     Mapped(&'a Json<'a>, &'a [(Str, Entry)]),
 }
 
+/// What a value is read from: an object, or one result of an edge type's `each` in it.
+#[derive(Clone, Copy)]
+pub(crate) struct Input<'a> {
+    pub(crate) object: &'a Object<'a>,
+    pub(crate) item: Option<&'a Json<'a>>,
+}
+
+impl<'a> Input<'a> {
+    /// The variables of an expression under an `each`. Any other has the first two.
+    pub(super) const VARIABLES: [&'static str; 3] = ["self", "cluster", "item"];
+
+    pub(crate) fn whole(object: &'a Object<'a>) -> Self {
+        Self { object, item: None }
+    }
+
+    /// Where paths start.
+    fn root(self) -> &'a Json<'a> {
+        self.item.unwrap_or(&self.object.document)
+    }
+
+    fn evaluate(self, expression: &Expression) -> Result<Json<'static>, String> {
+        let Object { document, identity, .. } = self.object;
+        match self.item {
+            None => expression.evaluate(document, &identity.cluster),
+            Some(item) => {
+                let cluster = Json::Text(identity.cluster.as_str().into());
+                expression.evaluate_with(&[document, &cluster, item])
+            }
+        }
+    }
+}
+
 impl Value {
     /// Visits each result. A term that fails yields nothing, and the others still run.
     pub(crate) fn each(
         &self,
-        object: &Object,
+        input: Input,
         mut visit: impl FnMut(Found<'_>),
     ) -> Result<(), String> {
         let mut outcome = Ok(());
         for term in &self.0 {
-            if let Err(message) = term.each(object, &mut visit) {
+            if let Err(message) = term.each(input, &mut visit) {
                 outcome = Err(message);
             }
         }
@@ -58,17 +90,17 @@ impl Value {
 impl Term {
     pub(crate) fn each(
         &self,
-        object: &Object,
+        input: Input,
         visit: &mut impl FnMut(Found<'_>),
     ) -> Result<(), String> {
-        let root = &object.document;
+        let root = input.root();
         match self {
             Self::Path(path) => path.each(root, &mut |it| visit(Found::Plain(it))),
             Self::Mapped(path, map) => path.each(root, &mut |it| visit(Found::Mapped(it, map))),
             Self::Literal(literal) => flatten(literal, &mut |it| visit(Found::Plain(it))),
             Self::Expression(_, Some(guard)) if !guard.finds(root) => {}
             Self::Expression(expression, _) => {
-                let result = expression.evaluate(root, &object.identity.cluster)?;
+                let result = input.evaluate(expression)?;
                 flatten(&result, &mut |it| visit(Found::Plain(it)));
             }
         }

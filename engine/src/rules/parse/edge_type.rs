@@ -17,6 +17,7 @@ pub(super) const FIELDS: &[&str] = &[
     "name",
     "from",
     "to",
+    "each",
     "ref",
     "selector",
     "join",
@@ -40,6 +41,8 @@ impl Parser {
             None if names_cluster => TargetCluster::Any,
             None => TargetCluster::Same,
         };
+        let each = node.read("each", |it| self.paths(it))?;
+        self.has_item = each.is_some();
         let targets = self.targets(node, &to)?;
         let document = node.canonical();
         let optional = node.read("optional", Node::flag)?.unwrap_or(false);
@@ -57,7 +60,7 @@ impl Parser {
         });
         // A maker does not need what it has yet to make.
         let optional = optional || makes;
-        Ok(Linker { edge, from_condition, to_condition, targets, optional })
+        Ok(Linker { edge, from_condition, to_condition, each, targets, optional })
     }
 
     fn targets(&mut self, node: &Node, to: &End) -> Result<Targets, Remark> {
@@ -75,7 +78,11 @@ impl Parser {
             "join" => {
                 field.allow(&["from", "to"])?;
                 let from = self.value(field.require("from")?)?;
-                Picks::Join { from, to: self.value(field.require("to")?)? }
+                // `join.to` is read from the target, which has no item.
+                let has_item = std::mem::take(&mut self.has_item);
+                let to = self.value(field.require("to")?)?;
+                self.has_item = has_item;
+                Picks::Join { from, to }
             }
             _ if field.flag()? => Picks::All,
             _ => return Err(field.remark("`all` can only be `true`")),
@@ -124,7 +131,7 @@ fn check_namespace(term: &Term) -> Result<(), String> {
     match term {
         Term::Path(path) | Term::Mapped(path, _) if path.has_wildcard() => {
             Err("`namespace` is one namespace for all references, so its path cannot have `[]` or \
-             `*`; let `ref` give maps with `name` and `namespace`"
+             `*`; use `each`, or let `ref` give maps with `name` and `namespace`"
                 .into())
         }
         _ => Ok(()),

@@ -5,7 +5,7 @@ use crate::model::Str;
 use crate::rules::error::Remark;
 use crate::rules::node::{Form, Node};
 use crate::rules::path::{Path, Segment};
-use crate::rules::value::{Entry, Term, Value};
+use crate::rules::value::{Entry, Input, Term, Value};
 
 /// How many paths and expressions one value or `ignore` may list.
 const MAX_TERMS: usize = 4096;
@@ -48,7 +48,9 @@ impl Parser {
         }
         match (node.get("cel"), node.entry("value"), node.get("path"), node.get("as")) {
             (Some(cel), None, None, None) => {
-                Ok(Term::Expression(expression(cel)?, node.read("if", |it| self.path(it))?))
+                let expression =
+                    expression(cel, &Input::VARIABLES[..2 + usize::from(self.has_item)])?;
+                Ok(Term::Expression(expression, node.read("if", |it| self.path(it))?))
             }
             (None, Some(literal), None, None) => Ok(Term::Literal(literal.to_json())),
             (None, None, Some(path), None) => self.path(path).map(Term::Path),
@@ -60,13 +62,15 @@ impl Parser {
         }
     }
 
-    /// Reads a path from the top of an object.
+    /// Reads a path from the top of an object, or of an item.
     fn path(&mut self, node: &Node) -> Result<Path, Remark> {
         let path = relative_path(node)?;
-        if matches!(path.segments(), [Segment::Key(key), _, ..] if key == "self") {
-            self.warnings.push(node.remark(
-                "this path looks for a field named `self`; only a CEL expression starts with `self.`",
-            ));
+        if let [Segment::Key(key), _, ..] = path.segments()
+            && (key == "self" || (self.has_item && key == "item"))
+        {
+            self.warnings.push(node.remark(format!(
+                "this path looks for a field named `{key}`; only a CEL expression starts with `{key}.`"
+            )));
         }
         Ok(path)
     }

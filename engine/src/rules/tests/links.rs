@@ -187,3 +187,57 @@ fn a_join_compares_non_empty_scalars_as_text() {
     assert_ne!(offered("go: true, b: 81"), [wanted]);
     assert!(offered("go: false, b: 80").is_empty());
 }
+
+#[test]
+fn each_keeps_a_name_with_its_namespace() {
+    let cases: &[(_, &[_])] = &[
+        (
+            "a: [{n: x, ns: one}, {n: y}], b: {n: z, ns: two}",
+            &["Secret one/x@home", "Secret shop/y@home", "Secret two/z@home"],
+        ),
+        ("n: x, ns: one, a: []", &[]),
+    ];
+    check("to: Secret, each: [a, b], ref: n, namespace: ns", cases);
+    let cases: &[(_, &[_])] = &[("p: db, a: [{n: x}, {}]", &["Secret shop/db-x@home"])];
+    check(r#"to: Secret, each: a, ref: {if: n, cel: "self.p + '-' + item.n"}"#, cases);
+    check("to: Secret, each: a, ref: .", &[("a: [x]", &["Secret shop/x@home"])]);
+}
+
+#[test]
+fn each_keeps_a_selector_with_its_namespace_selector() {
+    let cases: &[(_, &[_])] = &[(
+        "peers: [{pods: a=1, spaces: z=1}, {pods: b=1}, {pods: c=1, spaces: {}}, {spaces: z=2}]",
+        &["Pod (1 selectors)/(label a)@home", "Pod */(label c)@home", "Pod shop/(label b)@home"],
+    )];
+    check("to: Pod, each: peers, selector: pods, namespaceSelector: spaces", cases);
+}
+
+#[test]
+fn item_is_known_only_where_each_gives_one() {
+    for fields in [
+        "ref: {cel: item.n}",
+        "each: a, join: {from: n, to: {cel: item.n}}",
+        "each: a, ref: n, from: {where: item.n}",
+    ] {
+        let body = format!("{{kind: EdgeType, name: e, to: Secret, {fields}}}");
+        let message = refusal(&Rules::builtin(), &body);
+        assert!(message.contains("`item`"), "{message}");
+    }
+}
+
+#[test]
+fn the_status_shortcut_knows_what_is_read_through_each() {
+    for (fields, read) in [
+        ("each: status.peers, all: true", "peers"),
+        ("each: status, ref: peer", "peer"),
+        ("each: status, ref: {cel: item.peer}", "peer"),
+        ("each: ., ref: {path: status, as: {name: peer}}", "peer"),
+        ("each: spec.peers, ref: {cel: self.status.peer}", "peer"),
+    ] {
+        let rules = edge(&format!("from: App.x, to: Secret, {fields}"));
+        let reads = rules.status_reads(&kind("App.x"));
+        assert!(reads.has(read.as_bytes()) && !reads.has(b"other") && !reads.is_all(), "{fields}");
+    }
+    let rules = edge("from: App.x, to: Secret, each: status, ref: {cel: 'item.map(k, k)'}");
+    assert!(rules.status_reads(&kind("App.x")).is_all());
+}
