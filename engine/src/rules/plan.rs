@@ -87,7 +87,8 @@ impl Plans {
         for (draft, controller) in drafts.iter().zip(controllers) {
             plans.probe(&draft.objects, &draft.condition, |plan| &mut plan.conditions);
             plans.probe(&draft.objects, &draft.sieve, |plan| &mut plan.sieves);
-            for (draft, watch) in draft.watches.iter().zip(&controller.watches) {
+            for watch in &controller.watches {
+                let draft = &draft.watches[watch.position];
                 plans.probe(&watch.end, &draft.condition, |plan| &mut plan.conditions);
                 plans.probe(&watch.end, &draft.sieve, |plan| &mut plan.sieves);
             }
@@ -168,12 +169,10 @@ impl Plan {
         });
         let mut shape = Shape { verdicts: verdicts.collect(), ..Shape::default() };
         for linker in &self.sources {
-            Derivation { linker, object: &object, shape: &mut shape, failures: &mut failures }
-                .add_links();
+            Derivation::new(linker, &object, &mut shape, &mut failures).add_links();
         }
         for linker in &self.joins {
-            Derivation { linker, object: &object, shape: &mut shape, failures: &mut failures }
-                .add_values();
+            Derivation::new(linker, &object, &mut shape, &mut failures).add_values();
         }
         // A required mention sorts first, so a link stays optional only if every mention is.
         shape.links.sort_unstable();

@@ -16,6 +16,7 @@ pub(crate) struct Value(pub(crate) Vec<Term>);
 pub(crate) enum Term {
     Path(Path),
     /// `{path, as}`: for each result of the path, a map of these entries, which are sorted by key.
+    /// Of those with one key, the first that gives anything counts.
     Mapped(Path, Vec<(Str, Entry)>),
     /// With its `if`, without a result of which it is not evaluated.
     Expression(Expression, Option<Path>),
@@ -37,16 +38,48 @@ pub(crate) enum Found<'a> {
     Mapped(&'a Json<'a>, &'a [(Str, Entry)]),
 }
 
+/// What a value is read from: an object, or one result of an edge type's `each` in it.
+#[derive(Clone, Copy)]
+pub(crate) struct Input<'a> {
+    pub(crate) object: &'a Object<'a>,
+    pub(crate) item: Option<&'a Json<'a>>,
+}
+
+impl<'a> Input<'a> {
+    /// The variables of an expression under an `each`. Any other has the first two.
+    pub(super) const VARIABLES: [&'static str; 3] = ["self", "cluster", "item"];
+
+    pub(crate) fn whole(object: &'a Object<'a>) -> Self {
+        Self { object, item: None }
+    }
+
+    /// Where paths start.
+    fn root(self) -> &'a Json<'a> {
+        self.item.unwrap_or(&self.object.document)
+    }
+
+    fn evaluate(self, expression: &Expression) -> Result<Json<'static>, String> {
+        let Object { document, identity, .. } = self.object;
+        match self.item {
+            None => expression.evaluate(document, &identity.cluster),
+            Some(item) => {
+                let cluster = Json::Text(identity.cluster.as_str().into());
+                expression.evaluate_with(&[document, &cluster, item])
+            }
+        }
+    }
+}
+
 impl Value {
     /// Visits each result. A term that fails yields nothing, and the others still run.
     pub(crate) fn each(
         &self,
-        object: &Object,
+        input: Input,
         mut visit: impl FnMut(Found<'_>),
     ) -> Result<(), String> {
         let mut outcome = Ok(());
         for term in &self.0 {
-            if let Err(message) = term.each(object, &mut visit) {
+            if let Err(message) = term.each(input, &mut visit) {
                 outcome = Err(message);
             }
         }
@@ -57,17 +90,17 @@ impl Value {
 impl Term {
     pub(crate) fn each(
         &self,
-        object: &Object,
+        input: Input,
         visit: &mut impl FnMut(Found<'_>),
     ) -> Result<(), String> {
-        let root = &object.document;
+        let root = input.root();
         match self {
             Self::Path(path) => path.each(root, &mut |it| visit(Found::Plain(it))),
             Self::Mapped(path, map) => path.each(root, &mut |it| visit(Found::Mapped(it, map))),
             Self::Literal(literal) => flatten(literal, &mut |it| visit(Found::Plain(it))),
             Self::Expression(_, Some(guard)) if !guard.finds(root) => {}
             Self::Expression(expression, _) => {
-                let result = expression.evaluate(root, &object.identity.cluster)?;
+                let result = input.evaluate(expression)?;
                 flatten(&result, &mut |it| visit(Found::Plain(it)));
             }
         }
@@ -78,7 +111,7 @@ impl Term {
 impl Entry {
     fn first<'a>(&'a self, item: &'a Json<'a>) -> Option<&'a Json<'a>> {
         let mut first = None;
-        let mut keep = |it| first = first.or(Some(it));
+        let mut keep = |it: &'a Json<'a>| first = first.or(Some(it));
         match self {
             Self::Path(path) => path.each(item, &mut keep),
             Self::Literal(literal) => flatten(literal, &mut keep),
@@ -92,7 +125,12 @@ impl<'a> Found<'a> {
     pub(crate) fn get(self, key: &str) -> Option<&'a Json<'a>> {
         match self {
             Self::Plain(json) => json.get(key),
-            Self::Mapped(item, map) => map.iter().find(|(name, _)| name == key)?.1.first(item),
+            Self::Mapped(item, map) => {
+                let alternatives = map.iter().filter(|(name, _)| name == key);
+                // Go writes an unset field without `omitempty` as empty text.
+                let found = alternatives.filter_map(|(_, entry)| entry.first(item));
+                found.reduce(|first, next| if first.as_str() == Some("") { next } else { first })
+            }
         }
     }
 
@@ -112,10 +150,9 @@ impl<'a> Found<'a> {
     pub(crate) fn to_json(self) -> Cow<'a, Json<'a>> {
         match self {
             Self::Plain(json) => Cow::Borrowed(json),
-            Self::Mapped(item, map) => {
-                let entries = map.iter().filter_map(|(key, entry)| {
-                    Some((Cow::Borrowed(key.as_str()), entry.first(item)?.clone()))
-                });
+            Self::Mapped(_, map) => {
+                let keys = map.chunk_by(|a, b| a.0 == b.0).map(|equal| equal[0].0.as_str());
+                let entries = keys.filter_map(|key| Some((key.into(), self.get(key)?.clone())));
                 Cow::Owned(Json::Map(entries.collect()))
             }
         }

@@ -10,13 +10,14 @@ use crate::rules::node::Node;
 use crate::rules::path::flatten;
 use crate::rules::reference::Reference;
 use crate::rules::value::Term;
-use crate::rules::{EdgeType, TargetCluster, is_reserved};
+use crate::rules::{Author, EdgeType, TargetCluster};
 
 pub(super) const FIELDS: &[&str] = &[
     "kind",
     "name",
     "from",
     "to",
+    "each",
     "ref",
     "selector",
     "join",
@@ -24,6 +25,7 @@ pub(super) const FIELDS: &[&str] = &[
     "format",
     "namespace",
     "optional",
+    "makes",
     "namespaces",
     "namespaceSelector",
 ];
@@ -39,19 +41,26 @@ impl Parser {
             None if names_cluster => TargetCluster::Any,
             None => TargetCluster::Same,
         };
+        let each = node.read("each", |it| self.paths(it))?;
+        self.has_item = each.is_some();
         let targets = self.targets(node, &to)?;
         let document = node.canonical();
+        let optional = node.read("optional", Node::flag)?.unwrap_or(false);
+        let makes = node.read("makes", Node::flag)?.unwrap_or(false);
         let edge = Arc::new(EdgeType {
             id: EdgeId(mix(0, &document)),
             name: self.rule.name().clone(),
             document,
-            builtin: is_reserved(self.rule.name()),
+            author: self.author,
+            makes,
+            is_unsure: optional && self.author == Author::Inference,
             from,
             to,
             target_cluster,
         });
-        let optional = node.read("optional", Node::flag)?.unwrap_or(false);
-        Ok(Linker { edge, from_condition, to_condition, targets, optional })
+        // A maker does not need what it has yet to make.
+        let optional = optional || makes;
+        Ok(Linker { edge, from_condition, to_condition, each, targets, optional })
     }
 
     fn targets(&mut self, node: &Node, to: &End) -> Result<Targets, Remark> {
@@ -69,7 +78,11 @@ impl Parser {
             "join" => {
                 field.allow(&["from", "to"])?;
                 let from = self.value(field.require("from")?)?;
-                Picks::Join { from, to: self.value(field.require("to")?)? }
+                // `join.to` is read from the target, which has no item.
+                let has_item = std::mem::take(&mut self.has_item);
+                let to = self.value(field.require("to")?)?;
+                self.has_item = has_item;
+                Picks::Join { from, to }
             }
             _ if field.flag()? => Picks::All,
             _ => return Err(field.remark("`all` can only be `true`")),
@@ -118,7 +131,7 @@ fn check_namespace(term: &Term) -> Result<(), String> {
     match term {
         Term::Path(path) | Term::Mapped(path, _) if path.has_wildcard() => {
             Err("`namespace` is one namespace for all references, so its path cannot have `[]` or \
-             `*`; let `ref` give maps with `name` and `namespace`"
+             `*`; use `each`, or let `ref` give maps with `name` and `namespace`"
                 .into())
         }
         _ => Ok(()),
