@@ -7,3 +7,4 @@ pub(crate) mod manifest;
 pub(crate) mod object;
 pub(crate) mod plain;
 pub(crate) mod selector;
+pub(crate) mod writers;

@@ -7,6 +7,7 @@
 
 mod document;
 mod graph;
+mod late;
 mod model;
 mod prepare;
 mod query;
@@ -18,6 +19,7 @@ mod wake;
 pub use document::body::Body;
 pub use document::input::{InputError, Piece, Splitter, newlines, to_utf8};
 pub use document::plain::read_values;
+pub use late::{Baseline, Findings, Reaction, Wanted, nudge_annotations};
 pub use model::Error;
 pub use model::Time;
 pub use model::Version;
@@ -33,6 +35,7 @@ pub use rules::{
     Evidence, Inferred, Knowledge, RuleChange, RuleError, RuleSource, Rules, Schemas,
     SourceOutcome, SourceUpdate, UpdatePolicy, Updated,
 };
+pub use state::LateTurn;
 pub use state::QueueChange;
 pub use state::record::{RestoreError, Rewriter, Sink, Source, Table, migrate};
 pub use state::{

@@ -31,13 +31,20 @@ use crate::rules::Rules;
 pub struct Preparer {
     rules: Arc<Rules>,
     digest_key: [u8; 32],
+    reads_writers: bool,
 }
 
 impl Preparer {
     /// `digest_key` keys the digests of Secrets' values. It must stay the same for a store, or
     /// every Secret will seem to have changed.
     pub fn new(rules: Arc<Rules>, digest_key: [u8; 32]) -> Self {
-        Self { rules, digest_key }
+        Self { rules, digest_key, reads_writers: false }
+    }
+
+    /// Sets whether a watch's events say who wrote them, which finding late reactions takes.
+    #[must_use]
+    pub fn reading_writers(self, reads_writers: bool) -> Self {
+        Self { reads_writers, ..self }
     }
 
     /// One for dry runs, under which no value of a Secret equals a stored one. So the answer is
@@ -158,13 +165,13 @@ impl<'p> Batch<'p> {
         identity: Identity,
         document: Json,
     ) -> Result<(Event, HeadHash), InputError> {
-        let Preparer { rules, digest_key } = self.preparer;
+        let Preparer { rules, digest_key, .. } = self.preparer;
         let (object, body, head) =
             Object::admit(identity.clone(), document, digest_key, &mut self.scratch)?;
         self.room = self.room.checked_sub(body.len()).ok_or_else(yaml::too_many_aliases)?;
         let version = object.version.clone();
         let facts = rules.derive(object).complete(&identity)?;
-        let upsert = Upsert { facts, body, unreadable: None };
+        let upsert = Upsert { facts, body, writers: None, unreadable: None };
         Ok((Event { identity, version, upsert: Some(upsert) }, head))
     }
 }

@@ -12,6 +12,7 @@ mod fan_outs;
 mod forget;
 mod grant;
 mod ingest;
+mod late;
 mod needs;
 mod nudges;
 mod persist;
@@ -41,6 +42,7 @@ use foldhash::HashMap;
 pub use forget::Forgetting;
 pub use grant::Grant;
 pub(crate) use grant::LeaseId;
+pub use late::LateTurn;
 use needs::NeedsCache;
 use persist::Unsaved;
 pub use positions::Position;
@@ -81,6 +83,7 @@ pub struct Engine {
     starting: Starting,
     pub(crate) failures: HashMap<RuleName, RuleFailures>,
     pub(crate) heat: Heat,
+    pub(crate) late: Option<Box<crate::late::Detector>>,
     pub(crate) cursors: Arc<cursors::Cursors>,
     unsaved: Unsaved,
     /// Controllers deleted since the last `take_changed_queues`.
@@ -147,6 +150,7 @@ impl Engine {
             starting: Starting::default(),
             failures: HashMap::default(),
             heat: Heat::default(),
+            late: None,
             cursors: Arc::default(),
             unsaved: Unsaved::default(),
             dismissed: Vec::new(),
@@ -178,6 +182,7 @@ impl Engine {
             ("queue membership", self.membership.len()),
         ];
         (self.graph.sizes().chain(own))
+            .chain(self.late.iter().flat_map(|it| it.sizes()))
             .chain(controllers.flat_map(|it| {
                 it.queue.sizes().into_iter().chain([("disputes", it.disputes.len())])
             }))

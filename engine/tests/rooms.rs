@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-const ROOMS: [(&str, &[&str]); 9] = [
+const ROOMS: [(&str, &[&str]); 10] = [
     ("model", &[]),
     ("document", &["model"]),
     ("rules", &["model", "document"]),
@@ -11,8 +11,9 @@ const ROOMS: [(&str, &[&str]); 9] = [
     ("graph", &["model"]),
     ("wake", &["model", "rules", "graph"]),
     ("queue", &["model", "graph"]),
-    ("state", &["model", "document", "rules", "prepare", "graph", "wake", "queue"]),
-    ("query", &["model", "document", "rules", "prepare", "graph", "wake", "queue", "state"]),
+    ("late", &["model", "document", "rules", "graph"]),
+    ("state", &["model", "document", "rules", "prepare", "graph", "wake", "queue", "late"]),
+    ("query", &["model", "document", "rules", "prepare", "graph", "wake", "queue", "late", "state"]),
 ];
 
 /// The first segment of each path that a file's code starts at the crate's root. A `super` that

@@ -11,6 +11,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use crate::document::body::{Body, HeadHash, STATUS};
 use crate::document::json::{Rewriter, Skimmer};
 use crate::document::object::{is_like_secret, may_wrap_secret};
+use crate::document::writers::{Entries, Writers};
 use crate::model::{Identity, Kind, Version, mix, name_hash};
 use crate::prepare::event::{Amendment, Event};
 use crate::rules::{Rules, StatusReads};
@@ -42,6 +43,7 @@ pub(super) struct Shortcut<'a> {
     /// That of the List, whose items may have none.
     api_version: &'a str,
     rewriter: Rewriter,
+    pub(super) reads_writers: bool,
 }
 
 /// An object of which only `status` has been read.
@@ -49,6 +51,7 @@ pub(super) struct Skimmed {
     identity: Identity,
     version: Version,
     body: Body,
+    writers: Option<Box<Writers>>,
     likeness: u64,
 }
 
@@ -61,6 +64,8 @@ struct Parts<'t> {
     name: Option<&'t str>,
     version: Option<&'t str>,
     status: Option<Body>,
+    /// Of `managedFields`, if they are asked for.
+    entries: Option<Entries<'t>>,
     /// A hash of all else but `managedFields`.
     rest: u64,
 }
@@ -79,7 +84,7 @@ impl<'a> Shortcut<'a> {
             return None;
         }
         let (api_version, rewriter) = (api_version.unwrap_or(""), Rewriter::default());
-        Some(Self { cache, cluster, kind, plan, reads, api_version, rewriter })
+        Some(Self { cache, cluster, kind, plan, reads, api_version, rewriter, reads_writers: false })
     }
 
     pub(super) fn skim(&mut self, object: &str) -> Option<Skimmed> {
@@ -89,7 +94,8 @@ impl<'a> Shortcut<'a> {
                 read = xxh3_64_with_seed(value, xxh3_64_with_seed(key, read));
             }
         };
-        let parts = Parts::of(Some(object).filter(|text| text.len() <= LARGEST)?, |text| {
+        let object = Some(object).filter(|text| text.len() <= LARGEST)?;
+        let parts = Parts::of(object, self.reads_writers, |text| {
             let (length, status) = rewriter.field(text, &mut note)?;
             // Only the long way redacts.
             (!may_wrap_secret(status)).then(|| (length, Body::of_status(self.kind.clone(), status)))
@@ -100,17 +106,18 @@ impl<'a> Shortcut<'a> {
         let likeness = texts.into_iter().fold(parts.rest ^ read, mix);
         let identity = Identity::new(self.cluster, self.kind.clone(), namespace, name);
         let (version, body) = (Version::parse(parts.version?), parts.status?);
-        Some(Skimmed { identity, version, body, likeness })
+        let writers = parts.entries.map(|it| Box::new(it.of_status()));
+        Some(Skimmed { identity, version, body, writers, likeness })
     }
 
     /// Takes `skimmed` if it differs from the object's last event only in its `status`.
     pub(super) fn amend(&mut self, skimmed: &mut Option<Skimmed>) -> Option<Amendment> {
         let memory = self.cache.0.get_mut(&key(&skimmed.as_ref()?.identity))?;
-        let Skimmed { identity, version, body, .. } =
+        let Skimmed { identity, version, body, writers, .. } =
             skimmed.take_if(|it| it.likeness == memory.likeness)?;
         let content = body.content(memory.head);
         let basis = (self.plan, std::mem::replace(&mut memory.content, content));
-        Some(Amendment { identity, version, basis, content, body })
+        Some(Amendment { identity, version, basis, content, body, writers })
     }
 
     /// Notes an event that went the long way. `skimmed` is what was made of it if it was read whole.
@@ -133,8 +140,13 @@ fn key(object: &Identity) -> u64 {
 
 impl<'t> Parts<'t> {
     /// `status` reads the value that starts a text, and gives its length.
-    fn of(object: &'t str, mut status: impl FnMut(&str) -> Option<(usize, Body)>) -> Option<Self> {
+    fn of(
+        object: &'t str,
+        reads_writers: bool,
+        mut status: impl FnMut(&str) -> Option<(usize, Body)>,
+    ) -> Option<Self> {
         let (mut parts, mut skimmer) = (Self::default(), Skimmer::new(object));
+        parts.entries = reads_writers.then(Entries::default);
         let mut metadata = None;
         skimmer.map(|key, at| match key {
             "apiVersion" => once(&mut parts.api_version, at.plain_text()?),
@@ -154,7 +166,10 @@ impl<'t> Parts<'t> {
             "namespace" => once(&mut self.namespace, at.plain_text()?),
             "name" => once(&mut self.name, at.plain_text()?),
             "resourceVersion" => once(&mut self.version, at.plain_text()?),
-            "managedFields" => at.value().map(drop),
+            "managedFields" => match &mut self.entries {
+                Some(entries) => entries.pass(at),
+                None => at.value().map(drop),
+            },
             _ => self.pass_field(key, at),
         })?;
         self.rest = mix(self.rest, "}");

@@ -3,6 +3,7 @@
 use wakegraph_protocol::{GroupKind, ObjectRef};
 
 use crate::document::body::Body;
+use crate::document::writers::Writers;
 use crate::model::{Facts, Identity, Version};
 
 /// An upsert or a deletion of one object, with the rules already applied to it.
@@ -17,8 +18,9 @@ pub struct Event {
 #[derive(Clone, Debug)]
 pub(crate) struct Upsert {
     pub(crate) facts: Facts,
-    /// The engine never reads it.
+    /// Only the search for late reactions reads it.
     pub(crate) body: Body,
+    pub(crate) writers: Option<Box<Writers>>,
     /// Why this is only the outline of the object.
     pub(crate) unreadable: Option<Box<str>>,
 }
@@ -68,6 +70,7 @@ pub(crate) struct Amendment {
     pub(crate) basis: (u64, u64),
     pub(crate) content: u64,
     pub(crate) body: Body,
+    pub(crate) writers: Option<Box<Writers>>,
 }
 
 /// A stored object whose facts must be derived again for other rules.

@@ -31,7 +31,7 @@ impl Preparer {
         let object =
             Object::from_body(identity.clone(), document, version.clone(), redacted.content(head));
         let facts = self.rules.derive(object).complete(&identity)?;
-        let upsert = Upsert { facts, body: redacted, unreadable: None };
+        let upsert = Upsert { facts, body: redacted, writers: None, unreadable: None };
         Ok(Some(Event { identity, version, upsert: Some(upsert) }))
     }
 }

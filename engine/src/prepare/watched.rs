@@ -12,6 +12,7 @@ use crate::document::body::HeadHash;
 use crate::document::input::{InputError, documents, records};
 use crate::document::json::Json;
 use crate::document::object;
+use crate::document::writers::Writers;
 use crate::model::{Digest, Kind, Version, mix};
 use crate::prepare::event::{Event, Listing, Scope, Sent, WatchEvent};
 
@@ -95,6 +96,11 @@ impl Preparer {
         let batch = Batch::new(self, lines.iter().map(|line| line.as_ref().len()).sum());
         let (mut reader, mut batch) =
             (Reader::new(batch, scope, cache, None), WatchBatch::default());
+        if let Some(shortcut) = &mut reader.shortcut {
+            // The status of Kubernetes' own kinds is not written by an operator.
+            let is_custom = Kind::from(&scope.kind).namespaced().is_none();
+            shortcut.reads_writers = self.reads_writers && is_custom;
+        }
         for line in lines.iter().map(|it| it.as_ref().trim_ascii()).filter(|it| !it.is_empty()) {
             match reader.line(&decode(line))? {
                 Line::Event(sent) => {
@@ -183,7 +189,14 @@ impl<'a> Reader<'a> {
             None => self.any_line(line)?,
         };
         Ok(match read {
-            Line::Event(taken) => Line::Event(Sent::Whole(self.note(taken, skimmed))),
+            Line::Event(taken) => {
+                let mut event = self.note(taken, skimmed);
+                let object = upserted(line).filter(|_| self.batch.preparer.reads_writers);
+                if let Some((upsert, object)) = event.upsert.as_mut().zip(object) {
+                    upsert.writers = Some(Box::new(Writers::of(object)));
+                }
+                Line::Event(Sent::Whole(event))
+            }
             Line::Bookmark(version) => Line::Bookmark(version),
             Line::Error(failure) => Line::Error(failure),
         })

@@ -9,6 +9,7 @@ use super::after::{By, Rerouted};
 use super::effort::CHANGE;
 use super::fan_outs::Wake;
 use crate::graph::{Collection, ObjectId};
+use crate::late::Sighting;
 use crate::model::{Error, Facts, Identity, State, Time, Version};
 use crate::prepare::event::{Amendment, Event, Sent, Upsert, WatchEvent};
 use crate::queue::{Cause, Notes, Priority};
@@ -142,7 +143,7 @@ impl Engine {
 
     /// Does what the whole event would. `None` if the stored object is not the one amended.
     fn amend(&mut self, amendment: Amendment, now: Time) -> Option<Ruling> {
-        let Amendment { identity, version, basis, content, body } = amendment;
+        let Amendment { identity, version, basis, content, body, writers } = amendment;
         let object = self.graph.find(&identity)?;
         if basis.0 != self.rules.plan_fingerprint(&identity.kind) {
             return None;
@@ -152,13 +153,17 @@ impl Engine {
         let ruling = Ruling::between(Some(old), &version, Some(&state), Origin::Watch);
         self.receive(Collection::of(&identity), version.number().unwrap_or(0), By::Event, false);
         if let Ruling::Applied { replaced } = ruling {
-            let rules = self.rules.clone();
+            let (rules, writers) = (self.rules.clone(), writers.as_deref());
+            let event =
+                Sighting { id, version: &version, body: Some(&body), writers, is_listed: false };
+            let reading = self.sight(event, now);
             let limits = Limits { objects: self.effort.walk(), is_behind: &|_| false };
             let effect =
                 propagate::apply_state(&mut self.graph, &rules, (id, state), replaced, limits);
             self.note_recent(id, false, now);
             self.queue_wakes(effect, (id, &identity, &version), now);
             self.unsaved.change(id, Some(body));
+            self.observe(id, reading, now);
         } else if self.record_version(id, ruling, version) {
             self.unsaved.states.insert(id);
         }
@@ -194,7 +199,16 @@ impl Engine {
                 self.distrust_reads();
             }
             let id = id.unwrap_or_else(|| self.graph.add(&event.identity, None));
+            let sighting = Sighting {
+                id,
+                version: &event.version,
+                body: event.upsert.as_ref().map(|it| &it.body),
+                writers: event.upsert.as_ref().and_then(|it| it.writers.as_deref()),
+                is_listed: origin != Origin::Watch,
+            };
+            let reading = self.sight(sighting, now);
             self.change(id, event, replaced, (origin, seen), now);
+            self.observe(id, reading, now);
         } else if let Some(id) = id
             && self.record_version(id, ruling, event.version)
         {

@@ -9,6 +9,7 @@ use fearless_simd::{Level, dispatch, u8x64};
 const BLOCK: usize = 64;
 
 /// A place in a text.
+#[derive(Clone)]
 pub(crate) struct Skimmer<'a> {
     rest: &'a str,
 }
@@ -34,6 +35,17 @@ impl<'a> Skimmer<'a> {
             visit(key, self)?;
             if self.pass(',').is_none() {
                 return self.pass('}');
+            }
+        }
+    }
+
+    /// Passes a list of maps that is not empty. `visit` must pass each.
+    pub(crate) fn list(&mut self, mut visit: impl FnMut(&mut Self) -> Option<()>) -> Option<()> {
+        self.pass('[')?;
+        loop {
+            self.rest.starts_with('{').then(|| visit(self))??;
+            if self.pass(',').is_none() {
+                return self.pass(']');
             }
         }
     }

@@ -1,0 +1,157 @@
+//! What has happened behind each key. It is kept there, and not with the target, so that it outlasts
+//! a deleted target and a write need visit none.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use smallvec::SmallVec;
+use wakegraph_protocol::ChangeType;
+
+use super::outline::Field;
+use super::trace::{Activity, Moment};
+use super::{World, is_custom};
+use crate::graph::{KeyId, View};
+use crate::model::{EdgeId, Identity, Key, Kind, Str, Time};
+use crate::rules::EdgeType;
+
+/// How many changes are kept for one key.
+const KEPT: usize = 8;
+
+/// A change to an object that a custom resource depends on.
+#[derive(Debug)]
+pub(super) struct Change {
+    pub(super) object: Identity,
+    pub(super) moment: Moment,
+    /// When the API server made it, in seconds on its own clock if that is known, or else on ours.
+    pub(super) stamped: u32,
+    /// Empty if that is not known.
+    pub(super) manager: Str,
+    pub(super) fields: SmallVec<[Field; 2]>,
+    /// All else is known, and it was no nudge. Otherwise it can only excuse a write.
+    pub(super) is_clear: bool,
+}
+
+/// A change as one key saw it: an object that enters a selector is new to that key.
+#[derive(Clone, Debug)]
+pub(super) struct Seen {
+    pub(super) change: Arc<Change>,
+    pub(super) effect: ChangeType,
+}
+
+#[derive(Debug)]
+pub(super) struct History {
+    /// Ids are used again, so this says whose history it is.
+    pub(super) key: Key,
+    /// A custom resource has it.
+    pub(super) is_followed: bool,
+    /// Oldest first.
+    pub(super) changes: VecDeque<Seen>,
+    /// The time of the last change to which one of its sources got a prompt reaction.
+    pub(super) answered: Option<Time>,
+    /// The events of its sources, if it leads to a custom resource.
+    pub(super) sources: Activity,
+}
+
+/// The histories of the keys that lead from or to a custom resource.
+#[derive(Debug, Default)]
+pub(super) struct Histories {
+    pub(super) by_key: BTreeMap<KeyId, Box<History>>,
+    /// The edge types of those keys, by the kind that they lead to.
+    pub(super) into: HashMap<Kind, Vec<Arc<EdgeType>>>,
+}
+
+pub(super) type Keys = SmallVec<[KeyId; 4]>;
+
+impl Change {
+    pub(super) fn is_beat(&self) -> bool {
+        !self.fields.is_empty() && self.fields.iter().all(|it| it.beats > 0)
+    }
+
+    pub(super) fn is_of_status(&self) -> bool {
+        !self.fields.is_empty() && self.fields.iter().all(|it| it.path.starts_with("status"))
+    }
+}
+
+impl History {
+    pub(super) fn push(&mut self, seen: Seen) {
+        if self.changes.len() == KEPT {
+            let beat = self.changes.iter().position(|it| it.change.is_beat());
+            self.changes.remove(beat.unwrap_or(0));
+        }
+        self.changes.push_back(seen);
+    }
+}
+
+impl Histories {
+    /// The keys of `source` that have a history. It starts those that lack one, and shows
+    /// `followed` each that a custom resource is the first to have.
+    pub(super) fn link(
+        &mut self,
+        world: World,
+        source: View,
+        mut followed: impl FnMut(&Key),
+    ) -> Keys {
+        let (is_followed, mut keys) = (is_custom(source.kind()), Keys::new());
+        for link in source.links() {
+            let key = world.graph.key(link.key);
+            if !is_followed && !is_custom(&key.kind) {
+                continue;
+            }
+            if self.by_key.get(&link.key).is_none_or(|it| it.key != *key) {
+                let (changes, sources) = Default::default();
+                let history =
+                    History { key: key.clone(), is_followed: false, changes, answered: None, sources };
+                self.by_key.insert(link.key, Box::new(history));
+            }
+            if self.edge(&key.kind, key.edge).is_none() {
+                let edge = world.rules.edge_types().iter().find(|it| it.id == key.edge);
+                self.into.entry(key.kind.clone()).or_default().extend(edge.cloned());
+            }
+            if let Some(history) = self.by_key.get_mut(&link.key)
+                && is_followed
+                && !std::mem::replace(&mut history.is_followed, true)
+            {
+                followed(key);
+            }
+            keys.push(link.key);
+        }
+        keys
+    }
+
+    pub(super) fn edge(&self, to: &Kind, id: EdgeId) -> Option<&Arc<EdgeType>> {
+        self.into.get(to)?.iter().find(|it| it.id == id)
+    }
+
+    /// The histories of the keys that `source` has.
+    pub(super) fn out_of<'a>(
+        &'a self,
+        source: View<'a>,
+    ) -> impl Iterator<Item = (KeyId, &'a History)> {
+        source.links().iter().filter_map(|link| Some((link.key, &**self.by_key.get(&link.key)?)))
+    }
+
+    /// Visits the histories of the keys that lead to `target`.
+    pub(super) fn each_into<'a>(
+        &'a self,
+        world: World,
+        target: View,
+        mut visit: impl FnMut(KeyId, &'a History, &'a EdgeType),
+    ) {
+        let edges = self.into.get(target.kind()).into_iter().flatten();
+        for edge in edges.filter(|it| target.passes(&it.to)) {
+            world.graph.picking(edge.id, target, |key| {
+                self.by_key.get(&key).into_iter().for_each(|history| visit(key, history, edge));
+            });
+        }
+    }
+
+    /// The keys through which custom resources depend on `target`.
+    pub(super) fn dependents(&self, world: World, target: View) -> Keys {
+        let mut keys = Keys::new();
+        self.each_into(world, target, |key, history, _| {
+            keys.extend(history.is_followed.then_some(key));
+        });
+        keys
+    }
+}

@@ -1,0 +1,268 @@
+//! One event: what it changed, who wrote it, and whom it concerns.
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+use wakegraph_protocol::ChangeType;
+
+use super::history::{Change, Keys, Seen};
+use super::judge::Write;
+use super::outline::Field;
+use super::survey::Wanted;
+use super::trace::{Fields, Moment};
+use super::{Detector, PROMPT, World, is_custom, noise, slot};
+use crate::document::body::Body;
+use crate::document::writers::{Writer, Writers};
+use crate::graph::{ObjectId, View};
+use crate::model::{Identity, Pick, Version, mix};
+
+/// An object that more keys lead to has its changes filed under none.
+const MOST_KEYS: usize = 1024;
+
+/// An event that is about to change the graph.
+pub(crate) struct Sighting<'e> {
+    pub(crate) id: ObjectId,
+    pub(crate) version: &'e Version,
+    /// `None` is a deletion.
+    pub(crate) body: Option<&'e Body>,
+    pub(crate) writers: Option<&'e Writers>,
+    /// It is from a list, and so may have happened at any time.
+    pub(crate) is_listed: bool,
+}
+
+/// What was learnt of an event before it changed the graph.
+pub(crate) struct Reading {
+    id: ObjectId,
+    moment: Moment,
+    effect: ChangeType,
+    writers: Writers,
+    is_listed: bool,
+    /// Only `status` can have changed, so the edges stay.
+    is_amendment: bool,
+    /// The changed fields are known.
+    is_known: bool,
+    /// How the object stood before.
+    tone: noise::Tone,
+    had_status: bool,
+    /// Of a deleted object, which the graph may no longer have.
+    identity: Option<Identity>,
+    keys_in: Keys,
+    keys_out: Keys,
+    /// About how many objects the engine could have looked at instead.
+    pub(crate) effort: usize,
+}
+
+impl Detector {
+    /// The first half of an event. `None` if it is of no interest.
+    pub(crate) fn read(&mut self, world: World, event: Sighting) -> Option<Reading> {
+        let Sighting { id, version, body, writers, is_listed } = event;
+        let is_amendment = body.is_some_and(|it| it.head().is_none());
+        let object = world.graph.view(id);
+        if self.trace(id).is_none() && (is_amendment || self.clusters.is_empty()) {
+            return None;
+        }
+        let effect = match body {
+            None => ChangeType::Deleted,
+            Some(_) if object.exists() => ChangeType::Updated,
+            Some(_) => ChangeType::Created,
+        };
+        let status = self.trace(id).and_then(|it| it.fields.status.as_ref());
+        let mut reading = Reading {
+            id,
+            moment: Moment { at: world.now, version: version.number().unwrap_or(0) },
+            effect,
+            writers: writers.cloned().unwrap_or_default(),
+            is_listed,
+            is_amendment,
+            is_known: effect != ChangeType::Updated,
+            tone: status.map_or(0, |it| it.tone()),
+            had_status: status.is_some_and(|it| !it.is_empty()),
+            identity: body.is_none().then(|| object.identity()),
+            keys_in: Keys::new(),
+            keys_out: self.histories.out_of(object).map(|it| it.0).collect(),
+            effort: object.links().len(),
+        };
+        if !is_amendment && !is_listed {
+            reading.keys_in = self.histories.dependents(world, object);
+        }
+        self.reviser.changed.clear();
+        match body {
+            Some(body) if self.wants_outline(object, body, is_listed) => {
+                reading.effort += body.len() / 512;
+                reading.is_known |= self.revise(object, body);
+            }
+            Some(_) => {}
+            None => {
+                let gone = self.traces.get_mut(id.0 as usize).and_then(Option::take);
+                self.reviser.changed.extend(gone.into_iter().flat_map(|it| it.fields.contents()));
+                self.wanted.remove(&id);
+                self.probes.remove(&id);
+            }
+        }
+        Some(reading)
+    }
+
+    /// A Secret or ConfigMap is often made just before what names it, and changed just after.
+    fn wants_outline(&self, object: View, body: &Body, is_listed: bool) -> bool {
+        let may_be_named = || body.tail().is_empty() && self.histories.into.contains_key(object.kind());
+        self.trace(object.id).is_some_and(|it| it.is_wanted || it.fields.status.is_some())
+            || ((is_custom(object.kind()) || (!is_listed && may_be_named()))
+                && self.clusters.contains_key(object.cluster()))
+    }
+
+    fn revise(&mut self, object: View, body: &Body) -> bool {
+        let trace = slot(&mut self.traces, object.id).get_or_insert_default();
+        if body.head().is_none() {
+            return trace.fields.revise_status(body.tail(), &mut self.reviser);
+        }
+        let Some((was_known, version)) = trace.fields.revise(&body.to_vec(), &mut self.reviser)
+        else {
+            return false;
+        };
+        self.api_versions.insert(object.kind().clone(), version);
+        was_known
+    }
+
+    /// The second half, once the graph has changed.
+    pub(crate) fn observe<'b>(&mut self, world: World, mut reading: Reading, body: impl FnOnce() -> Option<&'b Body>) {
+        let object = world.graph.get(reading.id).filter(|it| it.exists());
+        let mut fields = std::mem::take(&mut self.reviser.changed);
+        let mut keys_in = Keys::new();
+        if let Some(object) = object {
+            if !reading.is_amendment {
+                let keys = self.take_in(world, object, &mut keys_in);
+                reading.keys_out.extend(keys);
+                if let Some(body) = body().filter(|_| self.wanted.remove(&object.id)) {
+                    let baseline = Wanted(object.id).read(Some(&body.to_vec()));
+                    self.take_baseline(world, baseline);
+                }
+            } else if !fields.is_empty() || !reading.is_known {
+                keys_in = self.histories.dependents(world, object);
+                reading.keys_in = keys_in.clone();
+            }
+        }
+        let is_own = object.is_some_and(|it| self.follow(world, it, &reading, &mut fields));
+        let cluster = reading.identity.as_ref().map(|it| &*it.cluster);
+        let cluster = cluster.or(object.map(View::cluster)).unwrap_or_default();
+        let is_straggler = !is_own && self.is_straggler(cluster, reading.moment);
+        if let Some(Some(trace)) = self.traces.get_mut(reading.id.0 as usize) {
+            trace.activity.note(reading.moment, is_straggler);
+        }
+        if !reading.is_listed {
+            for key in &reading.keys_out {
+                let history = self.histories.by_key.get_mut(key);
+                history.into_iter().for_each(|it| it.sources.note(reading.moment, is_straggler));
+            }
+            if keys_in.len().max(reading.keys_in.len()) > MOST_KEYS {
+                self.clusters.get_mut(cluster).into_iter().for_each(|it| it.disturbed = world.now);
+            } else if !keys_in.is_empty() || !reading.keys_in.is_empty() {
+                self.file(object, &reading, &fields, &keys_in);
+            }
+        }
+        if let Some(Some(trace)) = self.traces.get_mut(reading.id.0 as usize) {
+            trace.stamped = trace.stamped.max(reading.writers.newest);
+        }
+        self.reviser.changed = fields;
+    }
+
+    fn is_straggler(&self, cluster: &str, moment: Moment) -> bool {
+        !self.suspects.is_empty()
+            && self.clusters.get(cluster).is_some_and(|it| moment.version < it.suspect)
+    }
+
+    /// Judges the event if it is an operator's write, and says whether it is.
+    fn follow(&mut self, world: World, object: View, reading: &Reading, fields: &mut [Field]) -> bool {
+        let Some(Some(trace)) = self.traces.get_mut(object.id.0 as usize) else { return false };
+        trace.is_listed = reading.is_listed;
+        if reading.is_listed || !reading.is_known {
+            trace.edited = None;
+            return false;
+        }
+        trace.count_beats(fields, world.now);
+        let has = |section| fields.iter().any(|it| it.path.starts_with(section));
+        let is_new = reading.effect == ChangeType::Created;
+        let is_edit = is_new || has("spec");
+        if is_edit && trace.edited.is_none() {
+            (trace.edited, trace.is_new) = (Some(world.now), is_new);
+        }
+        let Writers { status, main, newest, .. } = &reading.writers;
+        // Unless a time has moved, or had no time to, this write left no mark.
+        let is_marked = *newest > trace.stamped || world.now.after(trace.activity.last.at) <= PROMPT;
+        let is_latest =
+            |it: &&Writer| is_marked && it.at == *newest && !noise::is_person(&it.manager);
+        let main = main.as_ref().filter(is_latest).filter(|it| !noise::is_deployer(&it.manager));
+        let is_of_status = reading.is_amendment || has("status") || (fields.is_empty() && !is_new);
+        let status = status.as_ref().filter(is_latest).filter(|_| is_of_status && !is_edit);
+        let write = |writer, child| Write {
+            writer,
+            child,
+            moment: reading.moment,
+            fields,
+            is_creation: is_new,
+            is_work: child.is_some() || status.is_some(),
+            stood: child.is_none().then_some((reading.tone, reading.had_status)),
+        };
+        let own = status.or(main.filter(|it| it.operates && !is_edit && !is_of_status));
+        if let Some(writer) = own.filter(|_| is_custom(object.kind())) {
+            self.judge(world, object, &write(writer, None));
+            return true;
+        }
+        let maker = main.filter(|it| it.adopted && !has("status"));
+        let made = maker.and_then(|it| Some((it, owner(world, object, &reading.writers)?)));
+        made.is_some_and(|(writer, owner)| {
+            self.judge(world, owner, &write(writer, Some(object)));
+            true
+        })
+    }
+
+    /// Files the change under the keys that led to its object before it, or do so now.
+    fn file(&mut self, object: Option<View>, reading: &Reading, fields: &[Field], after: &Keys) {
+        let Reading { id, moment, effect, writers, keys_in: before, .. } = reading;
+        let is_news = !fields.is_empty() || !reading.is_known;
+        let identity = || reading.identity.clone().or(object.map(View::identity));
+        let Some(identity) = (is_news || before != after).then(identity).flatten() else { return };
+        let trace = self.trace(*id);
+        let mut fields: SmallVec<[Field; 2]> = fields.iter().cloned().collect();
+        if *effect == ChangeType::Created {
+            fields = trace.map(|it| &it.fields).map(Fields::contents).unwrap_or_default().into();
+        }
+        let is_of_status = fields.iter().all(|it| it.path.starts_with("status"));
+        let writer = if is_of_status { &writers.status } else { &writers.main };
+        let manager = writer.as_ref().filter(|it| it.at == writers.newest).map(|it| &it.manager);
+        let is_stamped = writers.newest > trace.map_or(0, |it| it.stamped);
+        let change = Arc::new(Change {
+            object: identity,
+            moment: *moment,
+            stamped: if is_stamped { writers.newest } else { moment.at.since_unix().as_secs() as u32 },
+            is_clear: reading.is_known
+                && !(manager.is_some_and(|it| it == "wakegraph")
+                    && fields.iter().all(|it| it.path.starts_with("metadata.annotations"))),
+            manager: manager.cloned().unwrap_or_default(),
+            fields,
+        });
+        let stayed = |key| if after.contains(key) { ChangeType::Updated } else { ChangeType::Deleted };
+        let came = after.iter().filter(|it| !before.contains(it)).map(|it| (it, ChangeType::Created));
+        for (key, effect) in before.iter().map(|key| (key, stayed(key))).chain(came) {
+            let history = self.histories.by_key.get_mut(key);
+            if let Some(history) = history.filter(|_| is_news || effect != ChangeType::Updated) {
+                history.push(Seen { change: change.clone(), effect });
+            }
+        }
+    }
+}
+
+/// The custom resource that is the controller of `object`, or its only owner.
+fn owner<'e>(world: World<'e>, object: View<'e>, writers: &Writers) -> Option<View<'e>> {
+    let edge = world.rules.edge_type("owner")?.id;
+    let keys = object.links().iter().map(|link| world.graph.key(link.key));
+    let mut keys = keys.filter(|key| match (&key.pick, writers.controller) {
+        (Pick::Name(name), Some(controller)) => key.edge == edge && mix(0, name) == controller,
+        _ => key.edge == edge,
+    });
+    let (key, None) = (keys.next().filter(|it| is_custom(&it.kind))?, keys.next()) else {
+        return None;
+    };
+    let mut owner = None;
+    world.graph.picked(key, |it| owner = Some(it));
+    owner
+}
