@@ -112,17 +112,13 @@ fn the_claims_that_kubernetes_makes_for_a_workload_are_no_finding() {
 
 #[test]
 fn a_hint_names_what_was_probably_meant_and_is_absent_if_nothing_is_close() {
-    let input = pod("name: web", &["db-credentails", "settings", "tls", "unrelated"])
+    let input = pod("name: web", &["db-credentails", "settings", "unrelated"])
         + &secret("name: db-credentials")
-        + &object("v1", "ConfigMap", "name: settings", "")
-        + &object("cert-manager.io/v1", "Certificate", "name: shop", "spec: {secretName: tls}");
+        + &object("v1", "ConfigMap", "name: settings", "");
     let ended = check(&input, "");
-    assert_eq!(ended.findings().len(), 4);
-    let expected = [
-        "did you mean Secret/default/db-credentials?",
-        "did you mean ConfigMap/default/settings?",
-        "Certificate.cert-manager.io/default/shop asks for it; add --assume secret/default/tls",
-    ];
+    assert_eq!(ended.findings().len(), 3);
+    let expected =
+        ["did you mean Secret/default/db-credentials?", "did you mean ConfigMap/default/settings?"];
     assert_eq!(ended.hints(), expected);
 }
 

@@ -111,8 +111,10 @@ fn fields(linker: &Linker) -> Vec<Field> {
     };
     let mut fields = Vec::new();
     let mut add = |parts: &[&Path], is_deep| {
-        let path = parts.iter().flat_map(|it| it.segments()).cloned().collect();
-        fields.push(Field { path, is_deep });
+        for item in linker.each.as_deref().unwrap_or(&[Path::of_keys(&[])]) {
+            let path = [item].iter().chain(parts).flat_map(|it| it.segments()).cloned().collect();
+            fields.push(Field { path, is_deep });
+        }
     };
     for term in &value.0 {
         match term {

@@ -42,7 +42,7 @@ pub(crate) struct Check {
     /// The same, as kubectl takes them
     #[arg(short, long, value_name = "FILE|DIR", hide = true)]
     filename: Vec<PathBuf>,
-    /// Edge types besides the built-in ones (repeatable)
+    /// Edge types of your own (repeatable)
     #[arg(long, value_name = "FILE|DIR")]
     rules: Vec<PathBuf>,
     #[command(flatten)]
@@ -99,7 +99,7 @@ impl Check {
         dangling.retain(|it| !provided.has(&it.edge.to));
         self.leave_out_foreign(&mut dangling);
 
-        let mut hints = Hints::new(&manifests, &objects, guessed);
+        let mut hints = Hints::new(&objects, guessed);
         let mut findings = Vec::new();
         for Dangling { manifest, edge } in dangling {
             let hint = hints.about(&edge.to);

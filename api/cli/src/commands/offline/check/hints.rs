@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use wakegraph_protocol::{GroupKind, ObjectRef};
 
-use super::super::manifests::Manifest;
 use super::provided;
 use super::spelling::Dictionary;
 
@@ -16,14 +15,6 @@ const TWINS: [[&str; 2]; 4] = [
     ["Issuer", "ClusterIssuer"],
 ];
 
-/// Add-ons that make a Secret: their group and kind, and the field that names it unless it is
-/// named after the object.
-const SECRET_MAKERS: [(&str, &str, &str); 3] = [
-    ("cert-manager.io", "Certificate", "/spec/secretName"),
-    ("external-secrets.io", "ExternalSecret", "/spec/target/name"),
-    ("bitnami.com", "SealedSecret", "/metadata/name"),
-];
-
 /// One namespace, or with `None` any.
 type Within = Option<String>;
 
@@ -31,8 +22,6 @@ pub(super) struct Hints {
     /// By the name of their kind, their name and where they are: the first of each group.
     named: HashMap<(String, String, Within), BTreeMap<String, ObjectRef>>,
     dictionaries: HashMap<(GroupKind, Within), Dictionary<ObjectRef>>,
-    /// For a Secret, the object that asks an add-on for it.
-    makers: HashMap<ObjectRef, ObjectRef>,
     /// The kinds that were given a namespace although they may have none.
     guessed: HashSet<GroupKind>,
     /// Many references tend to share one target.
@@ -40,11 +29,7 @@ pub(super) struct Hints {
 }
 
 impl Hints {
-    pub(super) fn new(
-        manifests: &[Manifest],
-        objects: &[ObjectRef],
-        guessed: HashSet<GroupKind>,
-    ) -> Self {
+    pub(super) fn new(objects: &[ObjectRef], guessed: HashSet<GroupKind>) -> Self {
         let always = Vec::from_iter(provided::always().filter(|it| !it.name.contains('*')));
         let mut named = HashMap::<_, BTreeMap<_, _>>::new();
         let mut names = HashMap::<_, Vec<_>>::new();
@@ -56,13 +41,7 @@ impl Hints {
             }
         }
         let dictionaries = names.into_iter().map(|(key, it)| (key, Dictionary::new(it))).collect();
-        let makers = manifests.iter().zip(objects).filter_map(|(manifest, it)| {
-            let mut makers = SECRET_MAKERS.iter();
-            let (.., field) = makers.find(|maker| maker.0 == it.group && maker.1 == it.kind)?;
-            let name = Some(manifest.text(field)).filter(|it| !it.is_empty()).unwrap_or(&it.name);
-            Some((ObjectRef::new(&it.cluster, "", "Secret", &it.namespace, name), it.clone()))
-        });
-        Self { named, dictionaries, makers: makers.collect(), guessed, given: HashMap::new() }
+        Self { named, dictionaries, guessed, given: HashMap::new() }
     }
 
     pub(super) fn about(&mut self, target: &ObjectRef) -> Option<String> {
@@ -73,10 +52,6 @@ impl Hints {
     }
 
     fn work_out(&self, target: &ObjectRef) -> Option<String> {
-        if let Some(maker) = self.makers.get(target) {
-            let ObjectRef { namespace, name, .. } = target;
-            return Some(format!("{maker} asks for it; add --assume secret/{namespace}/{name}"));
-        }
         self.in_other_namespace(target).or_else(|| {
             let mut meant = self.of_other_kind(target).or_else(|| self.misspelt(target))?.clone();
             if meant.namespace == "*" {
