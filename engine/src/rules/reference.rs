@@ -72,9 +72,12 @@ impl Reference {
     }
 }
 
-/// The kind that a result names, unless it is outside `to`.
+/// The kind that a result names, unless it is outside `to`, or is left to another edge type.
 fn kind(found: Found, to: &[Kind]) -> Result<Option<Kind>, String> {
     let given = found.text_at("kind");
+    if given.is_none() && to.is_empty() && found.get("except").is_some() {
+        return Ok(None);
+    }
     let Some(name) = given.as_deref().or(to.first().map(Kind::name)) else {
         return Err("a result has no kind, and `to` names none".into());
     };
@@ -84,6 +87,14 @@ fn kind(found: Found, to: &[Kind]) -> Result<Option<Kind>, String> {
     let versioned = api_version.as_deref().map(|it| it.split_once('/').map_or("", |it| it.0));
     let group = group.as_deref().or(versioned);
     if to.is_empty() {
+        let is_it = |listed: &str| {
+            let (kind, its_group) = listed.trim().split_once('.').unwrap_or((listed.trim(), ""));
+            let builtin = || kinds::by_name(kind).filter(|_| its_group.is_empty());
+            kind == name && group.is_none_or(|it| it == builtin().map_or(its_group, |it| it.group))
+        };
+        if found.text_at("except").is_some_and(|kinds| kinds.split(',').any(is_it)) {
+            return Ok(None);
+        }
         let group = group.or_else(|| kinds::by_name(name).map(|known| known.group));
         return Ok(Some(Kind::new(group.unwrap_or(""), name)));
     }
