@@ -1,49 +1,30 @@
 //! Edge types that are inferred from the schemas of CustomResourceDefinitions.
+//!
+//! Inference has two halves. Each CRD is read once, alone, into the fields that may be references
+//! and the clues to what they name (`schema`). Whenever the installed kinds change, those clues are
+//! weighed against them (`judge`), and the fields that pass are written as rules (`emit`).
 
-use serde::{Deserialize, Serialize};
+mod clue;
+mod embedded;
+mod emit;
+mod field;
+mod installed;
+mod judge;
+mod names;
+mod objects;
+mod property;
+mod prose;
+mod schema;
+mod selectors;
+#[cfg(test)]
+mod tests;
+mod vocabulary;
+mod words;
 
-use crate::document::json::Json;
-use crate::model::Kind;
-
-/// What one CRD says about the references in its objects.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Schema {
-    kind: Kind,
-    namespaced: bool,
-}
-
-impl Schema {
-    /// `None` if `crd` names no kind.
-    pub(crate) fn read(crd: &Json) -> Option<Self> {
-        let spec = crd.get("spec")?;
-        let kind =
-            Kind::new(spec.get("group")?.as_str()?, spec.get("names")?.get("kind")?.as_str()?);
-        Some(Self { kind, namespaced: spec.get("scope").and_then(Json::as_str) != Some("Cluster") })
-    }
-
-    pub(crate) fn kind(&self) -> &Kind {
-        &self.kind
-    }
-
-    pub(crate) fn namespaced(&self) -> bool {
-        self.namespaced
-    }
-
-    /// Whether the schema describes the objects well enough to say what they refer to.
-    pub(crate) fn is_complete(&self) -> bool {
-        false
-    }
-}
-
-/// The kinds that a reference can name: Kubernetes' own, and those of the CRDs.
-#[derive(Debug, Default)]
-pub(crate) struct Installed;
-
-impl<'a> FromIterator<&'a Schema> for Installed {
-    fn from_iter<I: IntoIterator<Item = &'a Schema>>(_: I) -> Self {
-        Self
-    }
-}
+use emit::EdgeTypes;
+pub(crate) use installed::Installed;
+use judge::Judge;
+pub(crate) use schema::Schema;
 
 /// An edge type, and why it was inferred.
 #[derive(Clone, Debug, PartialEq)]
@@ -65,11 +46,22 @@ pub struct Evidence {
     pub reason: String,
 }
 
-/// The edge types of one kind, given its schema in each cluster. Fields that are `taken` are left out.
+/// The edge types of one kind, sorted by name, given its schema in each cluster. Fields whose path
+/// is `taken` are left out.
 pub(crate) fn infer(
-    _schemas: &[&Schema],
-    _installed: &Installed,
-    _taken: &dyn Fn(&str) -> bool,
+    schemas: &[&Schema],
+    installed: &Installed,
+    taken: &dyn Fn(&str) -> bool,
 ) -> Vec<Inferred> {
-    Vec::new()
+    let Some(first) = schemas.first() else { return Vec::new() };
+    let mut edge_types = EdgeTypes::new(first.kind());
+    for schema in schemas {
+        let judge = Judge::new(schema.kind(), installed);
+        for (field, holders) in schema.fields() {
+            for verdict in judge.verdicts(field) {
+                edge_types.add(field, holders, &verdict, schema.namespaced(), taken);
+            }
+        }
+    }
+    edge_types.finish()
 }

@@ -1,0 +1,97 @@
+//! One node of an OpenAPI schema.
+
+use crate::document::json::Json;
+
+/// The schema of a field. Parts that are absent or malformed read as empty.
+#[derive(Clone, Copy)]
+pub(super) struct Property<'a>(pub(super) &'a Json<'a>);
+
+impl<'a> Property<'a> {
+    fn text(self, key: &str) -> &'a str {
+        self.0.get(key).and_then(Json::as_str).unwrap_or("")
+    }
+
+    fn texts(self, key: &str) -> impl Iterator<Item = &'a str> + use<'a> {
+        let items = match self.0.get(key) {
+            Some(Json::List(items)) => &items[..],
+            _ => &[],
+        };
+        items.iter().filter_map(Json::as_str)
+    }
+
+    pub(super) fn description(self) -> &'a str {
+        self.text("description")
+    }
+
+    pub(super) fn default(self) -> &'a str {
+        self.text("default")
+    }
+
+    pub(super) fn choices(self) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.texts("enum").filter(|it| !it.is_empty())
+    }
+
+    pub(super) fn requires(self, key: &str) -> bool {
+        self.texts("required").any(|it| it == key)
+    }
+
+    pub(super) fn is(self, json_type: &str) -> bool {
+        self.text("type") == json_type
+    }
+
+    pub(super) fn has_type(self) -> bool {
+        !self.is("")
+    }
+
+    /// Whether it is a string that an object's name could fill.
+    pub(super) fn may_be_name(self) -> bool {
+        self.is("string")
+            && self.choices().next().is_none()
+            && matches!(
+                self.text("format"),
+                "" | "string" | "hostname" | "k8s-short-name" | "k8s-long-name"
+            )
+    }
+
+    /// Whether the API server keeps fields in it that the schema does not list.
+    pub(super) fn keeps_unknown_fields(self) -> bool {
+        let is_true = |key| self.0.get(key) == Some(&Json::Bool(true));
+        is_true("x-kubernetes-preserve-unknown-fields") || is_true("additionalProperties")
+    }
+
+    /// In the order of their keys.
+    pub(super) fn fields(self) -> impl ExactSizeIterator<Item = (&'a str, Self)> {
+        self.entries().iter().map(|(key, it)| (&**key, Self(it)))
+    }
+
+    pub(super) fn field(self, key: &str) -> Option<Self> {
+        let entries = self.entries();
+        let at = entries.binary_search_by(|(name, _)| (**name).cmp(key)).ok()?;
+        Some(Self(&entries[at].1))
+    }
+
+    pub(super) fn has(self, key: &str) -> bool {
+        self.field(key).is_some()
+    }
+
+    /// The first of `keys` that is a field of type string.
+    pub(super) fn string_among<'k>(self, keys: &[&'k str]) -> Option<&'k str> {
+        keys.iter().copied().find(|key| self.field(key).is_some_and(|it| it.is("string")))
+    }
+
+    /// The schema of a list's items or of a map's values, with the step of a path that leads to them.
+    pub(super) fn element(self) -> Option<(&'static str, Self)> {
+        let under = |key, step| match self.0.get(key) {
+            Some(schema @ Json::Map(_)) => Some((step, Self(schema))),
+            _ => None,
+        };
+        under("items", "[]").or_else(|| under("additionalProperties", ".*"))
+    }
+
+    fn entries(self) -> &'a [crate::document::json::Entry<'a>] {
+        match self.0.get("properties") {
+            Some(Json::Map(entries)) => entries,
+            _ => &[],
+        }
+    }
+}

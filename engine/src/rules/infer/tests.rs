@@ -1,0 +1,1 @@
+//! Inference, tested on small schemas.
