@@ -16,7 +16,7 @@ use crate::rules::expression::Expression;
 
 /// Raise this with any change to the facts that the same rules derive from the same object.
 /// Stored objects are then derived again at start-up.
-const DERIVATION_VERSION: u64 = 1;
+const DERIVATION_VERSION: u64 = 2;
 
 /// The digest of an object that the filter does not concern. It is never compared.
 const UNSEEN: Digest = Digest(u64::MAX);
@@ -169,12 +169,10 @@ impl Plan {
         });
         let mut shape = Shape { verdicts: verdicts.collect(), ..Shape::default() };
         for linker in &self.sources {
-            Derivation { linker, object: &object, shape: &mut shape, failures: &mut failures }
-                .add_links();
+            Derivation::new(linker, &object, &mut shape, &mut failures).add_links();
         }
         for linker in &self.joins {
-            Derivation { linker, object: &object, shape: &mut shape, failures: &mut failures }
-                .add_values();
+            Derivation::new(linker, &object, &mut shape, &mut failures).add_values();
         }
         // A required mention sorts first, so a link stays optional only if every mention is.
         shape.links.sort_unstable();
