@@ -81,7 +81,13 @@ impl Detector {
     }
 
     /// Notes whether a watch is in sync. A cluster is looked at from its first watch on.
-    pub(crate) fn set_in_sync(&mut self, cluster: &str, watch: (Kind, Str), in_sync: bool, now: Time) {
+    pub(crate) fn set_in_sync(
+        &mut self,
+        cluster: &str,
+        watch: (Kind, Str),
+        in_sync: bool,
+        now: Time,
+    ) {
         if !self.clusters.contains_key(cluster) {
             self.survey.is_due = true;
         }

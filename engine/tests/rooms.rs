@@ -13,7 +13,10 @@ const ROOMS: [(&str, &[&str]); 10] = [
     ("queue", &["model", "graph"]),
     ("late", &["model", "document", "rules", "graph"]),
     ("state", &["model", "document", "rules", "prepare", "graph", "wake", "queue", "late"]),
-    ("query", &["model", "document", "rules", "prepare", "graph", "wake", "queue", "late", "state"]),
+    (
+        "query",
+        &["model", "document", "rules", "prepare", "graph", "wake", "queue", "late", "state"],
+    ),
 ];
 
 /// The first segment of each path that a file's code starts at the crate's root. A `super` that

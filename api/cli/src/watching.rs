@@ -1,10 +1,11 @@
 //! The flags that say which clusters are watched, and what in them.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::Args;
 use clap::builder::BoolishValueParser;
-use wakegraph_protocol::{DEFAULT_CLUSTER, GroupKind};
+use wakegraph_protocol::{DEFAULT_CLUSTER, GroupKind, duration};
 
 #[derive(Args)]
 #[command(next_help_heading = "Clusters")]
@@ -35,6 +36,13 @@ pub(crate) struct Watching {
     /// Accept controllers with `nudge`, and patch the objects that they wake
     #[arg(long, env = "WAKEGRAPH_ALLOW_NUDGE", value_parser = BoolishValueParser::new())]
     pub(crate) allow_nudge: bool,
+    /// How long an operator's reaction must take to be late
+    #[arg(long, value_name = "DURATION", default_value = "5s", value_parser = lateness)]
+    #[arg(env = "WAKEGRAPH_LATE_AFTER")]
+    pub(crate) late_after: Duration,
+    /// Do not look for late reactions
+    #[arg(long, env = "WAKEGRAPH_NO_LATE", value_parser = BoolishValueParser::new())]
+    pub(crate) no_late: bool,
 }
 
 /// What is watched besides the kinds that controllers need.
@@ -92,6 +100,13 @@ fn named_file(text: &str) -> Result<(String, PathBuf), &'static str> {
         ("", _) | (_, "") => Err("write FILE or NAME=FILE"),
         (name, file) => Ok((name.to_owned(), file.into())),
     }
+}
+
+fn lateness(text: &str) -> anyhow::Result<Duration> {
+    let long = duration::parse(text)?;
+    let cause = "it must be at least 1s, since Kubernetes keeps the times of writes in seconds";
+    anyhow::ensure!(long >= Duration::from_secs(1), cause);
+    Ok(long)
 }
 
 fn group_version(text: &str) -> Result<(String, String), &'static str> {

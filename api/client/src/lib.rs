@@ -33,6 +33,7 @@ mod export;
 mod graph;
 #[cfg(feature = "kube")]
 pub mod kube;
+mod late;
 mod probes;
 mod questions;
 mod rules;

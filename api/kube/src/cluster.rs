@@ -9,12 +9,13 @@ use tokio::time::{Instant, sleep};
 use tokio::{select, try_join};
 use tokio_util::sync::CancellationToken;
 use wakegraph_engine::{NudgeRule, Position};
-use wakegraph_service::{Error, Watched};
+use wakegraph_service::{Connection, Error, Watched};
 
 use crate::Options;
 use crate::backoff::{Backoff, STEADY};
 use crate::connector::Connector;
 use crate::discovery::{Catalog, discover};
+use crate::errands::Errands;
 use crate::fault::Fault;
 use crate::nudger::Nudgers;
 use crate::options::Wanted;
@@ -127,7 +128,12 @@ impl Cluster {
         let (publisher, catalog) = watch::channel(Arc::new(first));
         let survey = Survey::new(session.clone(), self.wanted.subscribe(), publisher);
         let survey = Task::droppable(&session.over, survey.run());
+        let options = self.options.clone();
+        let errands = Errands { session: session.clone(), options, catalog: catalog.clone() };
+        let errands: Arc<dyn Connection> = Arc::new(errands);
+        self.watched.connect(&errands);
         let followed = self.follow(&session, catalog).await;
+        drop(errands);
         session.over.cancel();
         survey.stop().await;
         self.nudgers.stop().await;

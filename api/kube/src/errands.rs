@@ -66,7 +66,7 @@ impl Connection for Errands {
     ) -> BoxFuture<'a, Result<(), String>> {
         async move {
             let catalog = self.catalog.borrow().clone();
-            let resource = catalog.get(&object.group_kind());
+            let resource = catalog.resource(&object.group_kind());
             let resource = resource.ok_or("the cluster does not serve its kind")?;
             let patched = annotate(&self.session, &self.options, resource, object, annotations);
             patched.await.map_err(|fault| fault.to_string())
@@ -76,7 +76,8 @@ impl Connection for Errands {
 
     fn elections(&self) -> BoxFuture<'_, Result<Vec<(String, SystemTime)>, String>> {
         async move {
-            let Leases { items } = self.session.api.json(LEASES).await.map_err(|it| it.to_string())?;
+            let Leases { items } =
+                self.session.api.json(LEASES).await.map_err(|it| it.to_string())?;
             let elections = items.into_iter().flatten().filter_map(|Lease { metadata, spec }| {
                 let acquired = humantime::parse_rfc3339(&spec.acquire_time?).ok()?;
                 let managers = metadata.managed_fields.into_iter().map(|it| it.manager);

@@ -20,6 +20,7 @@ mod credentials;
 mod dialer;
 mod directory;
 mod discovery;
+mod errands;
 mod fault;
 mod fleet;
 mod kubeconfig;

@@ -153,7 +153,9 @@ impl Nudger {
     }
 
     async fn answer(&self, nudge: Nudge) {
-        let outcome = self.stop.run_until_cancelled(self.patch(&nudge)).await;
+        let Self { session, options, plan, .. } = self;
+        let patch = annotate(session, options, &plan.resource, &nudge.object, &nudge.annotations);
+        let outcome = self.stop.run_until_cancelled(patch).await;
         let fault = outcome.unwrap_or(Err(Fault::Stopped)).err();
         if let Some(pause) = fault.as_ref().and_then(Fault::retry_after) {
             self.hold(pause);
@@ -171,35 +173,6 @@ impl Nudger {
         }
     }
 
-    async fn patch(&self, nudge: &Nudge) -> Result<(), Fault> {
-        let kind = GroupKind::new(&nudge.object.group, &nudge.object.kind);
-        let resource = versions::for_writing(&self.session.api, &kind, &self.plan.resource).await?;
-        let path = format!("{}?fieldManager={FIELD_MANAGER}", self.path(&resource, &nudge.object)?);
-        let patch = json!({"metadata": {"annotations": nudge.annotations}});
-        match self.session.api.merge_patch(&path, patch.to_string().into_bytes()).await {
-            // Any other 404 is about the path, as when an API version has been retired.
-            Err(Fault::Refused { code: 404, names_object: true, .. }) => Ok(()),
-            outcome => outcome,
-        }
-    }
-
-    /// An object may have come from elsewhere than the watch, so its ref is not taken on trust.
-    fn path(&self, resource: &Resource, object: &ObjectRef) -> Result<String, Fault> {
-        let namespace = Some(object.namespace.as_str()).filter(|name| !name.is_empty());
-        let is_segment = |text: &str| !matches!(text, "" | "." | "..") && !text.contains('/');
-        if resource.namespaced != namespace.is_some()
-            || !is_segment(&object.name)
-            || !namespace.is_none_or(is_segment)
-        {
-            return Err(Fault::Unusable("a cluster can have no such object".into()));
-        }
-        let scopes = self.options.scopes(resource.namespaced);
-        if !scopes.iter().any(|scope| scope.is_none() || scope.as_deref() == namespace) {
-            return Err(Fault::Unusable("its namespace is not watched".into()));
-        }
-        Ok(format!("{}/{}", resource.path(namespace), escape(&object.name)))
-    }
-
     fn warn(&self, object: &ObjectRef, fault: &Fault) {
         let mut warned = self.warned.lock();
         if warned.is_none_or(|at| at.elapsed() >= BETWEEN_WARNINGS) {
@@ -207,4 +180,40 @@ impl Nudger {
             tracing::warn!(controller = self.controller, %object, %fault, "a nudge failed");
         }
     }
+}
+
+/// Merges `annotations` into an object's own. One that is gone is no failure.
+pub(crate) async fn annotate(
+    session: &Session,
+    options: &Options,
+    resource: &Resource,
+    object: &ObjectRef,
+    annotations: &BTreeMap<String, String>,
+) -> Result<(), Fault> {
+    let kind = GroupKind::new(&object.group, &object.kind);
+    let resource = versions::for_writing(&session.api, &kind, resource).await?;
+    let path = format!("{}?fieldManager={FIELD_MANAGER}", path(options, &resource, object)?);
+    let patch = json!({"metadata": {"annotations": annotations}});
+    match session.api.merge_patch(&path, patch.to_string().into_bytes()).await {
+        // Any other 404 is about the path, as when an API version has been retired.
+        Err(Fault::Refused { code: 404, names_object: true, .. }) => Ok(()),
+        outcome => outcome,
+    }
+}
+
+/// An object may have come from elsewhere than the watch, so its ref is not taken on trust.
+fn path(options: &Options, resource: &Resource, object: &ObjectRef) -> Result<String, Fault> {
+    let namespace = Some(object.namespace.as_str()).filter(|name| !name.is_empty());
+    let is_segment = |text: &str| !matches!(text, "" | "." | "..") && !text.contains('/');
+    if resource.namespaced != namespace.is_some()
+        || !is_segment(&object.name)
+        || !namespace.is_none_or(is_segment)
+    {
+        return Err(Fault::Unusable("a cluster can have no such object".into()));
+    }
+    let scopes = options.scopes(resource.namespaced);
+    if !scopes.iter().any(|scope| scope.is_none() || scope.as_deref() == namespace) {
+        return Err(Fault::Unusable("its namespace is not watched".into()));
+    }
+    Ok(format!("{}/{}", resource.path(namespace), escape(&object.name)))
 }

@@ -28,7 +28,7 @@ pub use executor::Executor;
 pub use metrics::SECONDS;
 pub use pipeline::Pending;
 pub use service::{
-    Auditor, Binding, Feed, Frames, Nudge, Options, Progress, Relist, Service, Subscription,
-    Watched, check_cluster,
+    Auditor, Binding, Connection, Feed, Frames, Nudge, Options, Progress, Relist, Service,
+    Subscription, Watched, check_cluster,
 };
 pub use wakegraph_engine::WatchFailure;

@@ -2,12 +2,14 @@
 
 use std::time::SystemTime;
 
+use wakegraph_engine::Findings;
 use wakegraph_storage::{Batch, Store, Table, backup, decode};
 
 use crate::{Binding, Error};
 
 const DIGEST_KEY: &[u8] = b"digest-key";
 const BOOTS: &[u8] = b"boots";
+const FINDINGS: &[u8] = b"late";
 /// Followed by a cluster's name.
 const BINDING: &[u8] = b"binding/";
 
@@ -55,6 +57,17 @@ pub(crate) fn binding_batch(cluster: &str, binding: Option<&Binding>) -> Batch {
         Some(binding) => batch.put(Table::Meta, &binding_key(cluster), binding),
         None => batch.delete(Table::Meta, &binding_key(cluster)),
     }
+    batch
+}
+
+pub(crate) fn findings(store: &dyn Store) -> Result<Findings, Error> {
+    let stored = store.get(Table::Meta, FINDINGS)?;
+    Ok(stored.map(|stored| decode(&stored)).transpose()?.unwrap_or_default())
+}
+
+pub(crate) fn findings_batch(findings: &Findings) -> Batch {
+    let mut batch = Batch::default();
+    batch.put(Table::Meta, FINDINGS, findings);
     batch
 }
 

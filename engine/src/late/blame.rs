@@ -85,12 +85,17 @@ fn sum_up(edge: &Arc<EdgeType>, changes: &[&Seen], written: &[Field]) -> Option<
     let weight = |field: &Field| {
         let is_telling = field.new != 0 && !common.contains(&field.new);
         let is_copied = is_telling && written.iter().any(|it| it.new == field.new);
-        if is_copied && noise::weight(&field.path) > 0 { COPIED } else { noise::weight(&field.path) }
+        if is_copied && noise::weight(&field.path) > 0 {
+            COPIED
+        } else {
+            noise::weight(&field.path)
+        }
     };
     let heaviest = net.iter().map(|it| weight(&it.0)).max();
     if let Some(at) = crossing.filter(|_| heaviest < Some(WHOLE)) {
         let Seen { change, effect } = changes[at].clone();
-        let came_and_went = effect == ChangeType::Deleted && changes[0].effect == ChangeType::Created;
+        let came_and_went =
+            effect == ChangeType::Deleted && changes[0].effect == ChangeType::Created;
         let fields = change.fields.iter().map(|it| it.path.clone()).collect();
         let blame = Blame { edge: edge.clone(), change, effect, fields, weight: WHOLE };
         return (!came_and_went).then_some(blame);

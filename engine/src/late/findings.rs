@@ -105,6 +105,11 @@ impl Findings {
         self.shown(now).map(|it| (name(it), it.count)).collect()
     }
 
+    /// Whether it holds no reaction, not even one that is too little to show.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// Drops the examples from a cluster, and the findings that have no others.
     pub fn forget_cluster(&mut self, name: &str) {
         self.0.retain_mut(|record| {
@@ -137,7 +142,9 @@ impl Record {
         };
         self.is_sure |= self.cases.iter().any(confirms);
         (self.count, self.longest) = (self.count + 1, self.longest.max(case.delay));
-        let alike = Vec::from_iter((0..self.cases.len()).filter(|&at| self.cases[at].has_same_change(&case)));
+        let alike = Vec::from_iter(
+            (0..self.cases.len()).filter(|&at| self.cases[at].has_same_change(&case)),
+        );
         if alike.len() == CASES_A_CHANGE {
             self.cases.remove(alike[0]);
         } else if self.cases.len() == MOST_CASES {
@@ -148,7 +155,9 @@ impl Record {
 
     fn to_wire(&self) -> LateFinding {
         let mut by_kind = BTreeMap::<_, Vec<_>>::new();
-        self.cases.iter().for_each(|it| by_kind.entry(it.changed.group_kind()).or_default().push(it));
+        self.cases
+            .iter()
+            .for_each(|it| by_kind.entry(it.changed.group_kind()).or_default().push(it));
         let watches = by_kind.into_iter().map(|(kind, cases)| Watch {
             kind,
             api_version: cases[cases.len() - 1].api_versions[1].to_string(),
@@ -167,12 +176,14 @@ impl Record {
         let fields = BTreeSet::from_iter(remedy.watches.iter().flat_map(|it| it.fields.clone()));
         let examples = self.cases.iter().rev().take(EXAMPLES).map(|it| {
             let (object, changed) = (it.object.clone(), it.changed.clone());
-            let mut example = LateExample::new(object, changed, it.effect, it.delay, it.at.to_string());
+            let mut example =
+                LateExample::new(object, changed, it.effect, it.delay, it.at.to_string());
             example.fields = it.fields.iter().map(Str::to_string).collect();
             example
         });
         let GroupKind { group, kind, .. } = self.kind();
-        let mut finding = LateFinding::new(group, kind, self.manager.clone(), self.edge_type.clone());
+        let mut finding =
+            LateFinding::new(group, kind, self.manager.clone(), self.edge_type.clone());
         (finding.fields, finding.examples) = (Vec::from_iter(fields), examples.collect());
         (finding.count, finding.longest) = (self.count, self.longest);
         (finding.rule, finding.go) = (remedy.rule(), remedy.go());

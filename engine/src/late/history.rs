@@ -100,8 +100,13 @@ impl Histories {
             }
             if self.by_key.get(&link.key).is_none_or(|it| it.key != *key) {
                 let (changes, sources) = Default::default();
-                let history =
-                    History { key: key.clone(), is_followed: false, changes, answered: None, sources };
+                let history = History {
+                    key: key.clone(),
+                    is_followed: false,
+                    changes,
+                    answered: None,
+                    sources,
+                };
                 self.by_key.insert(link.key, Box::new(history));
             }
             if self.edge(&key.kind, key.edge).is_none() {

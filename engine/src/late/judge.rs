@@ -120,11 +120,15 @@ impl Detector {
         let mut candidates = Vec::new();
         for (key, history) in self.histories.out_of(object) {
             let edge = self.histories.edge(&history.key.kind, history.key.edge);
-            let Some(edge) = edge.filter(|_| history.key == *world.graph.key(key)) else { continue };
+            let Some(edge) = edge.filter(|_| history.key == *world.graph.key(key)) else {
+                continue;
+            };
             let changes = history.changes.iter().filter(|seen| {
                 marks.iter().all(|mark| moment_for(object, &seen.change).follows(*mark))
             });
-            candidates.extend(changes.map(|it| (key, Candidate { edge: edge.clone(), seen: it.clone() })));
+            candidates.extend(
+                changes.map(|it| (key, Candidate { edge: edge.clone(), seen: it.clone() })),
+            );
             if candidates.len() > MOST_CANDIDATES {
                 return None;
             }
@@ -132,7 +136,13 @@ impl Detector {
         Some(candidates)
     }
 
-    fn suspect(&self, world: World, object: View, write: &Write, operator: &Operator) -> Option<Suspect> {
+    fn suspect(
+        &self,
+        world: World,
+        object: View,
+        write: &Write,
+        operator: &Operator,
+    ) -> Option<Suspect> {
         let trace = self.trace(object.id)?;
         let status = trace.fields.status.as_ref();
         let stands = || status.map_or((0, false), |it| (it.tone(), !it.is_empty()));

@@ -14,8 +14,22 @@ pub(super) const BLOCKED: Tone = 2;
 /// Whether a field of this name only shows that time passes. A user may mean a time in `spec`.
 pub(super) fn is_clock(key: &str, in_spec: bool) -> bool {
     const ENDS: [&str; 16] = [
-        "Time", "-time", "imestamp", "At", "-at", "eartbeat", "eartbeats", "Seen", "-seen",
-        "Generation", "uration", "uptime", "etries", "etryCount", "ttempts", "econcileCount",
+        "Time",
+        "-time",
+        "imestamp",
+        "At",
+        "-at",
+        "eartbeat",
+        "eartbeats",
+        "Seen",
+        "-seen",
+        "Generation",
+        "uration",
+        "uptime",
+        "etries",
+        "etryCount",
+        "ttempts",
+        "econcileCount",
     ];
     !in_spec && (ENDS.iter().any(|end| key.ends_with(end)) || key.starts_with("heartbeat"))
 }
@@ -49,8 +63,19 @@ fn timestamp_length(text: &[u8]) -> Option<usize> {
 /// What a field of `status` says of the work.
 pub(super) fn tone(key: &str, value: &str) -> Tone {
     const WORKING: [&str; 14] = [
-        "Progressing", "Reconciling", "Provisioning", "Creating", "Updating", "Upgrading",
-        "Installing", "Deploying", "Issuing", "Processing", "Syncing", "Applying", "Working",
+        "Progressing",
+        "Reconciling",
+        "Provisioning",
+        "Creating",
+        "Updating",
+        "Upgrading",
+        "Installing",
+        "Deploying",
+        "Issuing",
+        "Processing",
+        "Syncing",
+        "Applying",
+        "Working",
         "Allocating",
     ];
     const WAITING: [&str; 9] =
@@ -83,8 +108,16 @@ pub(super) fn weight(path: &str) -> u8 {
 
 /// Whether a field manager is someone at a terminal or in a browser, or this service.
 pub(super) fn is_person(manager: &str) -> bool {
-    const STARTS: [&str; 8] =
-        ["kubectl", "k9s", "Mozilla", "curl", "dashboard", "headlamp", "node-fetch", "before-first"];
+    const STARTS: [&str; 8] = [
+        "kubectl",
+        "k9s",
+        "Mozilla",
+        "curl",
+        "dashboard",
+        "headlamp",
+        "node-fetch",
+        "before-first",
+    ];
     matches!(manager, "oc" | "wakegraph") || STARTS.iter().any(|it| manager.starts_with(it))
 }
 
@@ -92,8 +125,15 @@ pub(super) fn is_person(manager: &str) -> bool {
 /// `status` they write.
 pub(super) fn is_deployer(manager: &str) -> bool {
     const STARTS: [&str; 9] = [
-        "helm", "argocd", "kustomize-controller", "flux", "Terraform", "terraform", "pulumi",
-        "kapp", "fleet",
+        "helm",
+        "argocd",
+        "kustomize-controller",
+        "flux",
+        "Terraform",
+        "terraform",
+        "pulumi",
+        "kapp",
+        "fleet",
     ];
     STARTS.iter().any(|it| manager.starts_with(it))
 }

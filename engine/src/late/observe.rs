@@ -104,7 +104,8 @@ impl Detector {
 
     /// A Secret or ConfigMap is often made just before what names it, and changed just after.
     fn wants_outline(&self, object: View, body: &Body, is_listed: bool) -> bool {
-        let may_be_named = || body.tail().is_empty() && self.histories.into.contains_key(object.kind());
+        let may_be_named =
+            || body.tail().is_empty() && self.histories.into.contains_key(object.kind());
         self.trace(object.id).is_some_and(|it| it.is_wanted || it.fields.status.is_some())
             || ((is_custom(object.kind()) || (!is_listed && may_be_named()))
                 && self.clusters.contains_key(object.cluster()))
@@ -124,7 +125,12 @@ impl Detector {
     }
 
     /// The second half, once the graph has changed.
-    pub(crate) fn observe<'b>(&mut self, world: World, mut reading: Reading, body: impl FnOnce() -> Option<&'b Body>) {
+    pub(crate) fn observe<'b>(
+        &mut self,
+        world: World,
+        mut reading: Reading,
+        body: impl FnOnce() -> Option<&'b Body>,
+    ) {
         let object = world.graph.get(reading.id).filter(|it| it.exists());
         let mut fields = std::mem::take(&mut self.reviser.changed);
         let mut keys_in = Keys::new();
@@ -171,7 +177,13 @@ impl Detector {
     }
 
     /// Judges the event if it is an operator's write, and says whether it is.
-    fn follow(&mut self, world: World, object: View, reading: &Reading, fields: &mut [Field]) -> bool {
+    fn follow(
+        &mut self,
+        world: World,
+        object: View,
+        reading: &Reading,
+        fields: &mut [Field],
+    ) -> bool {
         let Some(Some(trace)) = self.traces.get_mut(object.id.0 as usize) else { return false };
         trace.is_listed = reading.is_listed;
         if reading.is_listed || !reading.is_known {
@@ -187,7 +199,8 @@ impl Detector {
         }
         let Writers { status, main, newest, .. } = &reading.writers;
         // Unless a time has moved, or had no time to, this write left no mark.
-        let is_marked = *newest > trace.stamped || world.now.after(trace.activity.last.at) <= PROMPT;
+        let is_marked =
+            *newest > trace.stamped || world.now.after(trace.activity.last.at) <= PROMPT;
         let is_latest =
             |it: &&Writer| is_marked && it.at == *newest && !noise::is_person(&it.manager);
         let main = main.as_ref().filter(is_latest).filter(|it| !noise::is_deployer(&it.manager));
@@ -233,15 +246,21 @@ impl Detector {
         let change = Arc::new(Change {
             object: identity,
             moment: *moment,
-            stamped: if is_stamped { writers.newest } else { moment.at.since_unix().as_secs() as u32 },
+            stamped: if is_stamped {
+                writers.newest
+            } else {
+                moment.at.since_unix().as_secs() as u32
+            },
             is_clear: reading.is_known
                 && !(manager.is_some_and(|it| it == "wakegraph")
                     && fields.iter().all(|it| it.path.starts_with("metadata.annotations"))),
             manager: manager.cloned().unwrap_or_default(),
             fields,
         });
-        let stayed = |key| if after.contains(key) { ChangeType::Updated } else { ChangeType::Deleted };
-        let came = after.iter().filter(|it| !before.contains(it)).map(|it| (it, ChangeType::Created));
+        let stayed =
+            |key| if after.contains(key) { ChangeType::Updated } else { ChangeType::Deleted };
+        let came =
+            after.iter().filter(|it| !before.contains(it)).map(|it| (it, ChangeType::Created));
         for (key, effect) in before.iter().map(|key| (key, stayed(key))).chain(came) {
             let history = self.histories.by_key.get_mut(key);
             if let Some(history) = history.filter(|_| is_news || effect != ChangeType::Updated) {

@@ -244,7 +244,9 @@ pub(super) fn split(value: &str) -> Option<(Entries<'_>, u8)> {
     };
     match value.as_bytes() {
         b"{}" | b"[]" => Some((entries, 0)),
-        [b'{', ..] => Skimmer::new(value).map(|key, at| add(key, at.value()?)).map(|()| (entries, 0)),
+        [b'{', ..] => {
+            Skimmer::new(value).map(|key, at| add(key, at.value()?)).map(|()| (entries, 0))
+        }
         [b'[', b'{', ..] => {
             Skimmer::new(value).list(|at| at.value().and_then(|item| add(type_of(item)?, item)))?;
             let is_new = |at: usize| entries[..at].iter().all(|it| it.0 != entries[at].0);

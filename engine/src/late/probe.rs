@@ -57,7 +57,9 @@ impl Detector {
         self.clusters.contains_key(object.cluster())
             && object.state().is_some_and(|it| !it.deleting)
             && trace.is_none_or(|it| it.is_listed || is_old(it.activity.last.at))
-            && trace.and_then(|it| it.fields.status.as_ref()).is_none_or(|it| it.tone() & noise::BUSY == 0)
+            && trace
+                .and_then(|it| it.fields.status.as_ref())
+                .is_none_or(|it| it.tone() & noise::BUSY == 0)
             && changes.filter(|it| !it.change.is_beat()).all(|it| is_old(it.change.moment.at))
     }
 
@@ -76,11 +78,16 @@ impl Detector {
     }
 
     /// What the operator has changed since, if anything, and the change that it had missed.
-    pub(crate) fn end_probe(&mut self, world: World, object: View) -> Option<(Probed, Option<Reaction>)> {
+    pub(crate) fn end_probe(
+        &mut self,
+        world: World,
+        object: View,
+    ) -> Option<(Probed, Option<Reaction>)> {
         let mut probe = self.probes.remove(&object.id)?;
         probe.fields.retain(|it| it.old != it.new);
         let has_changed = !probe.fields.is_empty() || !probe.children.is_empty();
-        let (manager, at) = probe.writer.take().filter(|it| has_changed && it.1 <= probe.began + self.long)?;
+        let (manager, at) =
+            probe.writer.take().filter(|it| has_changed && it.1 <= probe.began + self.long)?;
         // Another's change since the nudge explains the write as well.
         let changes = self.histories.out_of(object).flat_map(|it| &it.1.changes);
         let mut changes = changes.map(|it| &it.change).filter(|it| it.manager != manager);
@@ -109,7 +116,8 @@ impl Detector {
             targets.filter_map(move |target| Some((edge.filter(|it| !it.makes)?, target)))
         });
         let newer = targets.filter(|(_, it)| it.id != object.id && version(*it) > probe.version);
-        let (edge, target) = newer.max_by_key(|(edge, it)| (&*edge.name != "owner", version(*it)))?;
+        let (edge, target) =
+            newer.max_by_key(|(edge, it)| (&*edge.name != "owner", version(*it)))?;
         let change = Arc::new(Change {
             object: target.identity(),
             moment: Moment { at: probe.began.before(self.long), version: version(target) },

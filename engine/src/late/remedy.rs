@@ -5,7 +5,6 @@ use std::fmt::Write;
 use serde_json::Value;
 use wakegraph_protocol::GroupKind;
 
-
 use crate::model::mix;
 use crate::rules::EdgeType;
 use crate::rules::path::{Path, Segment};
@@ -36,12 +35,16 @@ pub(super) struct Watch {
 /// The annotations that make the operator of `kind` look at an object. Any will do for most.
 pub fn nudge_annotations(kind: &GroupKind) -> &'static [(&'static str, &'static str)] {
     match (&*kind.group, &*kind.kind) {
-        (group, _) if group.ends_with(".fluxcd.io") => &[("reconcile.fluxcd.io/requestedAt", "{token}")],
+        (group, _) if group.ends_with(".fluxcd.io") => {
+            &[("reconcile.fluxcd.io/requestedAt", "{token}")]
+        }
         ("argoproj.io", "Application") => &[
             ("argocd.argoproj.io/refresh", "normal"),
             ("argocd.argoproj.io/refresh-timestamp", "{token}"),
         ],
-        ("external-secrets.io", "ClusterExternalSecret") => &[("external-secrets.io/force-sync", "{token}")],
+        ("external-secrets.io", "ClusterExternalSecret") => {
+            &[("external-secrets.io/force-sync", "{token}")]
+        }
         _ => &[(NUDGED_AT, "{token}")],
     }
 }
@@ -55,7 +58,8 @@ pub(super) fn references(edge: &EdgeType) -> Vec<String> {
         term => std::slice::from_ref(term),
     };
     let paths = terms.iter().map(|term| {
-        let path = term.as_str().or(term["path"].as_str()).filter(|_| !term["as"]["name"].is_object());
+        let path =
+            term.as_str().or(term["path"].as_str()).filter(|_| !term["as"]["name"].is_object());
         path.filter(|_| document["each"].is_null()).map(str::to_owned)
     });
     paths.collect::<Option<_>>().unwrap_or_default()
@@ -92,7 +96,8 @@ impl Remedy<'_> {
         let functions = self.watches.iter().map(|watch| {
             let (source, target) = (word(&self.kind.kind), word(&watch.kind.kind));
             let references = self.references.iter().map(|it| go_path(it));
-            let references = list(references.collect::<Option<Vec<_>>>().unwrap_or_default(), |it| it);
+            let references =
+                list(references.collect::<Option<Vec<_>>>().unwrap_or_default(), |it| it);
             let values = [
                 ("NAME", format!("Watch{target}For{source}{}", self.suffix())),
                 ("SOURCE", source),

@@ -104,11 +104,13 @@ impl Detector {
         self.survey.stage = match std::mem::take(&mut self.survey.stage) {
             Stage::Done => {
                 let Survey { is_due, began, rules: surveyed, .. } = &self.survey;
-                let is_stale = !surveyed.ptr_eq(&Arc::downgrade(rules)) || *began + EVERY <= world.now;
+                let is_stale =
+                    !surveyed.ptr_eq(&Arc::downgrade(rules)) || *began + EVERY <= world.now;
                 if !is_due && !is_stale {
                     return false;
                 }
-                self.survey = Survey { began: world.now, rules: Arc::downgrade(rules), ..Survey::default() };
+                self.survey =
+                    Survey { began: world.now, rules: Arc::downgrade(rules), ..Survey::default() };
                 Stage::Objects(Cursor::default())
             }
             Stage::Objects(mut cursor) => {
@@ -133,7 +135,9 @@ impl Detector {
         if keys.is_empty()
             && dependents.is_empty()
             && !is_operated
-            && self.trace(object.id).is_some_and(|it| !it.is_wanted && !is_young(it.activity.last.at))
+            && self
+                .trace(object.id)
+                .is_some_and(|it| !it.is_wanted && !is_young(it.activity.last.at))
         {
             *slot(&mut self.traces, object.id) = None;
         }

@@ -113,7 +113,13 @@ impl Detector {
         reactions.collect()
     }
 
-    pub(super) fn reaction(&self, object: &Identity, manager: &str, blame: Blame, at: Time) -> Reaction {
+    pub(super) fn reaction(
+        &self,
+        object: &Identity,
+        manager: &str,
+        blame: Blame,
+        at: Time,
+    ) -> Reaction {
         let Blame { edge, change, effect, fields, weight } = blame;
         let api_version = |it: &Identity| self.api_versions.get(&it.kind).cloned();
         let delay = at.after(change.moment.at);

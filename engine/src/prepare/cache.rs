@@ -84,7 +84,16 @@ impl<'a> Shortcut<'a> {
             return None;
         }
         let (api_version, rewriter) = (api_version.unwrap_or(""), Rewriter::default());
-        Some(Self { cache, cluster, kind, plan, reads, api_version, rewriter, reads_writers: false })
+        Some(Self {
+            cache,
+            cluster,
+            kind,
+            plan,
+            reads,
+            api_version,
+            rewriter,
+            reads_writers: false,
+        })
     }
 
     pub(super) fn skim(&mut self, object: &str) -> Option<Skimmed> {

@@ -19,18 +19,19 @@ impl Engine {
         now: Time,
     ) -> Result<Inquiry<(Vec<ObjectRef>, u64)>, Error> {
         let mut scan = Scan::new(filter)?;
-        let step = move |(quiet, all): &mut (BTreeSet<_>, u64), engine: &Engine, budget: &Budget| {
-            scan.resume(&engine.graph, budget, |object| {
-                *all += 1;
-                budget.spend(object.links().len());
-                if engine.late.as_ref().is_some_and(|late| late.is_quiet(object, now)) {
-                    quiet.insert(object.to_ref());
-                }
-                if quiet.len() > limit {
-                    quiet.pop_last();
-                }
-            })
-        };
+        let step =
+            move |(quiet, all): &mut (BTreeSet<_>, u64), engine: &Engine, budget: &Budget| {
+                scan.resume(&engine.graph, budget, |object| {
+                    *all += 1;
+                    budget.spend(object.links().len());
+                    if engine.late.as_ref().is_some_and(|late| late.is_quiet(object, now)) {
+                        quiet.insert(object.to_ref());
+                    }
+                    if quiet.len() > limit {
+                        quiet.pop_last();
+                    }
+                })
+            };
         Ok(Inquiry::new(Default::default(), step, |(quiet, all), _| {
             let skipped = all - quiet.len() as u64;
             (Vec::from_iter(quiet), skipped)

@@ -62,7 +62,11 @@ impl Engine {
     }
 
     /// What the operator has changed since, and the change that it had missed if that can be told.
-    pub fn end_probe(&mut self, object: &ObjectRef, now: Time) -> Option<(Probed, Option<Reaction>)> {
+    pub fn end_probe(
+        &mut self,
+        object: &ObjectRef,
+        now: Time,
+    ) -> Option<(Probed, Option<Reaction>)> {
         let world = World { graph: &self.graph, rules: &self.rules, now };
         self.late.as_mut()?.end_probe(world, self.graph.find(&Identity::from(object))?)
     }

@@ -4,6 +4,7 @@ mod cycles;
 mod graph;
 mod hot;
 mod impact;
+pub(super) mod late;
 mod lint;
 pub(super) mod missing;
 mod path;
@@ -40,6 +41,8 @@ pub(crate) enum Ask {
     Hot(hot::Hot),
     /// Find missing watches and other faults of the rules; exits with 1 if there are any
     Lint(lint::Lint),
+    /// Find the watches that operators lack, from their late reactions; exits with 1 if there are any
+    Late(late::Late),
 }
 
 impl Ask {
@@ -55,6 +58,7 @@ impl Ask {
             Self::Graph(graph) => graph.run(client).await,
             Self::Hot(hot) => hot.run(client).await,
             Self::Lint(lint) => return lint.run(client).await,
+            Self::Late(late) => return late.run(client).await,
         }
         .map(|()| ExitCode::SUCCESS)
     }

@@ -79,6 +79,8 @@ impl Serve {
         start_logging(self.log_format);
         let mut options = Options::default();
         options.allow_nudge = self.watching.allow_nudge;
+        options.late_after = Some(self.watching.late_after);
+        options.no_late = self.watching.no_late;
         options.knowledge = self.knowledge.into();
         let duties = Duties {
             rules: Arc::new(RulePaths::new(self.rules)),

@@ -4,6 +4,7 @@ mod backup;
 mod delivery;
 mod graph;
 mod ingest;
+mod late;
 mod metrics;
 mod openapi;
 mod parameters;
@@ -62,6 +63,10 @@ fn described() -> OpenApiRouter<Api> {
         .routes(routes!(questions::export))
         .routes(routes!(questions::hot))
         .routes(routes!(questions::lint))
+        .routes(routes!(late::list))
+        .routes(routes!(late::clear))
+        .routes(routes!(late::plan))
+        .routes(routes!(late::probe))
         .routes(routes!(probes::status))
         .routes(routes!(probes::health))
         .routes(routes!(probes::readiness))

@@ -31,6 +31,8 @@ fn allowed(request: &str) -> &'static [&'static str] {
         | "GET /v1/edge-types/{name}"
         | "GET /v1/graph"
         | "GET /v1/hot"
+        | "GET /v1/late"
+        | "GET /v1/late/probe"
         | "GET /v1/lint"
         | "GET /v1/missing"
         | "GET /v1/objects"
@@ -40,7 +42,9 @@ fn allowed(request: &str) -> &'static [&'static str] {
         "DELETE CONTROLLER"
         | "DELETE /v1/clusters/{name}"
         | "DELETE /v1/edge-types/{name}"
+        | "DELETE /v1/late"
         | "GET /v1/backup"
+        | "POST /v1/late/probe"
         | "POST /v1/rules" => &[],
         _ => panic!("say who may {request}: here, in http/guard.rs and in docs/security.md"),
     }

@@ -38,6 +38,8 @@ pub(crate) struct Readings {
     pub(crate) engine: Option<EngineReadings>,
     pub(crate) clusters: Vec<Summary>,
     pub(crate) subscribers: BTreeMap<String, Vec<Subscribers>>,
+    /// The kind, manager, edge type and count of each finding of late reactions.
+    pub(crate) late: Vec<([String; 3], u64)>,
 }
 
 #[derive(Debug)]
@@ -76,6 +78,14 @@ impl Collector for Readings {
     fn encode(&self, encoder: DescriptorEncoder) -> fmt::Result {
         let mut out = Writer(encoder);
         out.clusters(&self.clusters)?;
+        out.family(
+            "wakegraph_late_reactions",
+            "The writes by which an operator answered a dependency's change late.",
+            self.late.iter().map(|([kind, manager, edge_type], count)| {
+                let labels = [("kind", &**kind), ("manager", manager), ("edge_type", edge_type)];
+                (labels, ConstCounter::new(*count))
+            }),
+        )?;
         out.gauge(
             "wakegraph_engine_responsive",
             "Whether the engine answered this scrape in time.",
@@ -237,7 +247,8 @@ mod tests {
     fn a_line_break_in_a_name_starts_no_series() {
         let (cluster, stale) = ("a\"} 1\nforged 1\\".to_owned(), Default::default());
         let clusters = vec![Summary { cluster, connected: true, states: Vec::new(), stale }];
-        let readings = Readings { engine: None, clusters, subscribers: BTreeMap::new() };
+        let readings =
+            Readings { engine: None, clusters, subscribers: BTreeMap::new(), late: Vec::new() };
         let (mut registry, mut text) = (Registry::default(), String::new());
         registry.register_collector(Box::new(readings));
         prometheus_text::encode(&mut text, &registry).unwrap();

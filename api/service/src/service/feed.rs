@@ -10,7 +10,8 @@ use futures_util::FutureExt;
 use parking_lot::Mutex;
 use tokio::sync::mpsc;
 use wakegraph_engine::{
-    Engine, Listing, Position, Scope, Snapshot, StatusCache, Version, WatchBatch, WatchFailure,
+    Engine, Listing, Position, Preparer, Scope, Snapshot, StatusCache, Version, WatchBatch,
+    WatchFailure,
 };
 use wakegraph_protocol::SourceState;
 
@@ -87,9 +88,12 @@ impl Feed {
     fn set_in_sync(&self, in_sync: bool) {
         let scope = self.writer.scope.clone();
         let pipeline = &self.service().0.pipeline;
-        pipeline
-            .submit(Lane::Ingest, move |engine, _| engine.set_in_sync(&scope, in_sync))
-            .now_or_never();
+        let note = move |engine: &mut Engine, now| {
+            engine.set_in_sync(&scope, in_sync);
+            engine.note_sync(&scope, in_sync, now);
+        };
+        pipeline.submit(Lane::Ingest, note).now_or_never();
+        self.service().0.late.poke();
     }
 
     pub(super) fn service(&self) -> &Service {
@@ -227,7 +231,7 @@ impl Writer {
     ) -> Result<Option<Pending<Progress>>, Error> {
         // The lines have been admitted, which bounds what is in this.
         let (prepared, mut batches) = mpsc::unbounded_channel();
-        let (Self { scope, cache, .. }, preparer) = (self.clone(), self.service.preparer().await);
+        let (Self { scope, cache, .. }, preparer) = (self.clone(), self.preparer().await);
         let prepare = self.service.compute(move || {
             let mut cache = cache.lock();
             for slice in slices(lines) {
@@ -248,7 +252,7 @@ impl Writer {
                 let sink = || Streamed { scope: self.scope.clone(), reached: position.clone() };
                 let mut applied = self.service.apply_slice(sink(), events).await;
                 if let Err(Halt::Outdated(_)) = applied {
-                    let (scope, preparer) = (self.scope.clone(), self.service.preparer().await);
+                    let (scope, preparer) = (self.scope.clone(), self.preparer().await);
                     let whole = move || Ok(preparer.watched_events(&scope, &slice, None)?.events);
                     let events = self.service.compute(whole).await?;
                     applied = self.service.apply_slice(sink(), events).await;
@@ -266,6 +270,10 @@ impl Writer {
         is_crd(&self.scope.kind)
     }
 
+    async fn preparer(&self) -> Preparer {
+        self.service.preparer().await.reading_writers(!self.service.0.options.no_late)
+    }
+
     /// Runs a write to its end, after any earlier one of the same scope.
     async fn write<T, F>(&self, write: impl FnOnce(Self) -> F) -> Result<T, Error>
     where
@@ -277,6 +285,7 @@ impl Writer {
             let (write, has_crds) = (write(self.clone()), self.is_of_crds());
             async move {
                 let (_turn, outcome) = (turn, write.await);
+                service.0.late.poke();
                 if has_crds {
                     service.follow_crds().await?;
                 }

@@ -117,6 +117,7 @@ impl Service {
             service.await_fan_outs(None).await?;
             service.store_binding(&cluster, None).await?;
             drop(sweep);
+            service.forget_late(&cluster).await?;
             service.follow_crds().await?;
             tracing::info!(cluster, deleted, "forgot a cluster");
             Ok(deleted)

@@ -49,6 +49,13 @@ pub(super) struct Late {
     clock: RunningClock,
 }
 
+impl Options {
+    /// How long a reaction must take to be late, unless none are looked for.
+    pub(super) fn lateness(&self) -> Option<Duration> {
+        (!self.no_late).then(|| self.late_after.unwrap_or(Duration::from_secs(5)))
+    }
+}
+
 impl Late {
     pub(super) fn load(store: &dyn Store, options: &Options) -> Result<Self, Error> {
         Ok(Self {
@@ -101,7 +108,7 @@ async fn search(service: Weak<Inner>, mut news: watch::Receiver<()>) {
 
 impl Service {
     pub(super) fn start_late(&self) {
-        if self.0.options.late_after.is_some() {
+        if !self.0.options.no_late {
             tokio::spawn(search(Arc::downgrade(&self.0), self.0.late.news.subscribe()));
         }
     }
@@ -137,16 +144,16 @@ impl Service {
 
     fn late_after(&self) -> Result<Duration, Error> {
         let off = "the service does not look for late reactions; start it without --no-late";
-        self.0.options.late_after.ok_or_else(|| Error::Conflict(off.into()))
+        self.0.options.lateness().ok_or_else(|| Error::Conflict(off.into()))
     }
 
     /// Takes turns until the engine has no more work, and says until when it holds suspects.
     async fn take_late_turns(&self) -> Result<Option<Time>, Error> {
         let mut baselines = Vec::new();
         loop {
+            let turn = self.0.late.turn.lock().await;
             // The edges of new rules are all there only once their change has ended.
             let rules = self.0.rules.read().await;
-            let turn = self.0.late.turn.lock().await;
             let taken = (self.0.pipeline)
                 .submit(Lane::Query, move |engine, now| engine.late_turn(baselines, now));
             let (LateTurn { reactions, wanted, has_more, held_until, .. }, seen) = taken.await?.split();
@@ -220,8 +227,11 @@ impl Service {
 
     async fn store_findings(&self, change: impl FnOnce(&mut Findings)) -> Result<(), Error> {
         let mut findings = self.0.late.findings.lock().clone();
+        let was_empty = findings.is_empty();
         change(&mut findings);
-        self.0.pipeline.commit(meta::findings_batch(&findings)).await?;
+        if !(was_empty && findings.is_empty()) {
+            self.0.pipeline.commit(meta::findings_batch(&findings)).await?;
+        }
         *self.0.late.findings.lock() = findings;
         Ok(())
     }

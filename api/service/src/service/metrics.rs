@@ -28,6 +28,7 @@ impl Service {
             engine: answer.and_then(|answer| answer.split().0.0.ok()),
             clusters: self.0.sources.summaries(),
             subscribers: self.subscribers(),
+            late: self.0.late.counts(),
         }));
     }
 }

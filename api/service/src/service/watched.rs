@@ -149,6 +149,8 @@ impl Watched {
             needs.controllers.append(&mut service.sources.every_kind(self.name()));
         }
         service.sources.keep_served(self.name(), &mut needs);
+        // New rules bring new dependencies.
+        service.late.poke();
         needs.nudges.retain(|_| service.options.allow_nudge);
         Ok(needs)
     }
@@ -243,7 +245,7 @@ impl Drop for Claim {
 }
 
 /// The time in RFC 3339, which is what operators expect to find; never the same twice.
-fn token() -> String {
+pub(super) fn token() -> String {
     static LAST: AtomicU64 = AtomicU64::new(0);
     let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
     LAST.fetch_max(now.try_into().unwrap_or(0), Ordering::Relaxed);

@@ -78,7 +78,7 @@ impl Late {
 
     async fn probe(&self, client: &Client, kind: &str) -> Result<ExitCode> {
         let (cluster, namespace) = (self.cluster.as_deref(), self.namespace.as_deref());
-        let kind = crate::kinds::Kinds::new(client).resolve(kind).await?;
+        let kind = crate::kinds::resolve(client, kind).await?;
         let plan = client.plan_probe(&kind, cluster, namespace, Some(self.limit)).await?;
         note(announce(&plan, if self.dry_run { "Would nudge" } else { "Nudging" }));
         warn::blind(&plan.blind);
@@ -89,7 +89,8 @@ impl Late {
             bail!("no {kind} of a watched cluster is quiet, so there is nothing to probe");
         }
         let reply = client.probe(plan.objects).await?;
-        let nothing = format!("Nudged {}, and none was out of date.", count(reply.nudged, "object"));
+        let nothing =
+            format!("Nudged {}, and none was out of date.", count(reply.nudged, "object"));
         let printed = self.print(&reply, &reply.items, &nothing, || render_probe(&reply));
         if let Some(error) = &reply.error {
             bail!("the probe stopped after {}: {error}", count(reply.nudged, "object"));
@@ -166,7 +167,8 @@ pub(in crate::commands) fn render(findings: &[LateFinding]) -> String {
         };
         let (manager, delay) = (&finding.manager, duration::format(example.delay));
         let (changed, object) = (&example.changed, &example.object);
-        text += &escape(&format!("{changed} {change}, and {manager} took {delay} to act on {object}."));
+        text +=
+            &escape(&format!("{changed} {change}, and {manager} took {delay} to act on {object}."));
         text.push('\n');
     }
     text + "\n`wakegraph late -o rules` prints rules that end the delays, and `-o go` the missing watches.\n"

@@ -97,10 +97,13 @@ pub(super) struct PlanQuery {
     params(PlanQuery),
     responses(
         (status = 200, body = ProbePlan, description = "The quiet objects of the kind."),
-        (status = 409, description = "The service lacks `--allow-nudge`, or has `--no-late`."),
+        (status = 409, description = "The service was started with `--no-late`."),
     ),
 )]
-pub(super) async fn plan(State(api): State<Api>, Query(query): Query<PlanQuery>) -> Reply<ProbePlan> {
+pub(super) async fn plan(
+    State(api): State<Api>,
+    Query(query): Query<PlanQuery>,
+) -> Reply<ProbePlan> {
     let mut filter = ObjectFilter::default();
     filter.cluster = one_or_all(query.cluster.as_deref().unwrap_or("*"))?.map(str::to_owned);
     filter.namespace = query.namespace;
@@ -109,7 +112,8 @@ pub(super) async fn plan(State(api): State<Api>, Query(query): Query<PlanQuery>)
 
 /// Nudge quiet objects, and report those that their operator then changes
 ///
-/// It writes an annotation on each, five a second, and answers once the operator has had its time.
+/// It needs `--allow-nudge`. It writes an annotation on each, five a second, and answers once the
+/// operator has had its time.
 #[utoipa::path(
     post,
     path = "/v1/late/probe",
@@ -120,7 +124,7 @@ pub(super) async fn plan(State(api): State<Api>, Query(query): Query<PlanQuery>)
         (status = 200, body = ProbeReply, description = "The objects that were out of date."),
         (
             status = 409,
-            description = "The service lacks `--allow-nudge` or has `--no-late`, or a probe is running.",
+            description = "A probe is running, or the service has `--no-late`.",
         ),
     ),
 )]

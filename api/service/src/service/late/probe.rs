@@ -93,7 +93,7 @@ impl Service {
     fn check_probe(&self, probed: impl IntoIterator<Item = GroupKind>) -> Result<Duration, Error> {
         if !self.0.options.allow_nudge {
             let cause = "a probe writes annotations, so the service needs --allow-nudge";
-            return Err(Error::Conflict(cause.into()));
+            return Err(Error::Invalid(cause.into()));
         }
         let is_own = |kind: &GroupKind| kinds::KUBERNETES.iter().any(|it| it.group == kind.group);
         match probed.into_iter().find(is_own) {
