@@ -7,6 +7,7 @@ mod bodies;
 mod delivery;
 mod feed;
 mod ingest;
+mod late;
 mod metrics;
 mod questions;
 mod redaction;
@@ -29,6 +30,7 @@ pub use self::audit::Auditor;
 pub use self::binding::Binding;
 pub use self::delivery::{Frames, Subscription};
 pub use self::feed::{Feed, Progress, Relist};
+pub use self::late::Connection;
 pub use self::watched::{Nudge, Watched};
 use crate::admission::Admission;
 use crate::clock::RunningClock;
@@ -50,6 +52,10 @@ pub struct Options {
     pub allow_nudge: bool,
     /// Where edge types come from, besides users.
     pub knowledge: Knowledge,
+    /// How long an operator's reaction must take to be late, if not five seconds.
+    pub late_after: Option<std::time::Duration>,
+    /// Late reactions are not looked for.
+    pub no_late: bool,
     /// What timers, leases and debounces are measured by.
     pub clock: Clock,
     /// Where the engine and the committer run.
@@ -89,6 +95,7 @@ struct Inner {
     rule_errors: rules::SourceErrors,
     /// Only for whoever holds `rules` exclusively.
     schemas: parking_lot::Mutex<Schemas>,
+    late: late::Late,
     sources: Arc<Sources>,
     roster: Arc<Roster>,
     metrics: Arc<Metrics>,
@@ -108,6 +115,7 @@ impl Service {
         }
         let objects = service.query(|engine| Ok(engine.object_count())).await?;
         tracing::info!(objects, elapsed = ?started.elapsed(), "loaded the store");
+        service.start_late();
         Ok(service)
     }
 
@@ -122,6 +130,10 @@ impl Service {
         }
         let schemas = rules::crds::resume(&*store, &mut engine, options.knowledge)?;
         redaction::redact_store(&*store, &mut engine, digest_key)?;
+        let late = late::Late::load(&*store, &options)?;
+        if let Some(long) = options.lateness() {
+            engine.find_late(long);
+        }
         let bodies = Arc::new(Bodies::load(&*store)?);
         let rules = engine.rules().clone();
         for idle in rules.needs().nudges.iter().filter(|_| !options.allow_nudge) {
@@ -147,6 +159,7 @@ impl Service {
             writes: TaskTracker::new(),
             rule_errors: rules::SourceErrors::default(),
             schemas: schemas.into(),
+            late,
             sources: Arc::default(),
             roster: Arc::default(),
             metrics,
