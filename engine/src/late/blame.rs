@@ -54,7 +54,7 @@ pub(super) fn without_heartbeats(candidates: Vec<Candidate>) -> Vec<Candidate> {
 /// Picks the object whose changes weigh most, and the latest of equals. `written` are the fields
 /// of the operator's write.
 pub(super) fn choose(candidates: &[Candidate], written: &[Field]) -> Option<Blame> {
-    let clear = || candidates.iter().filter(|it| it.seen.change.is_clear);
+    let clear = || candidates.iter().filter(|it| it.seen.change.is_clear || it.seen.effect != ChangeType::Updated);
     let blames = clear().enumerate().filter_map(|(index, first)| {
         let is_alike = |it: &&Candidate| {
             it.edge.id == first.edge.id && it.seen.change.object == first.seen.change.object
@@ -96,7 +96,11 @@ fn sum_up(edge: &Arc<EdgeType>, changes: &[&Seen], written: &[Field]) -> Option<
         let Seen { change, effect } = changes[at].clone();
         let came_and_went =
             effect == ChangeType::Deleted && changes[0].effect == ChangeType::Created;
-        let fields = change.fields.iter().map(|it| it.path.clone()).collect();
+        let mut fields = Vec::from_iter(change.fields.iter().map(|it| it.path.clone()));
+        if fields.is_empty() {
+            // It is empty, or nothing is known of it but that a selector came to judge it otherwise.
+            fields.push(if change.is_clear { "metadata.name" } else { "metadata.labels" }.into());
+        }
         let blame = Blame { edge: edge.clone(), change, effect, fields, weight: WHOLE };
         return (!came_and_went).then_some(blame);
     }

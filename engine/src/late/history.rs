@@ -12,7 +12,7 @@ use super::outline::Field;
 use super::trace::{Activity, Moment};
 use super::{World, is_custom};
 use crate::graph::{KeyId, View};
-use crate::model::{EdgeId, Identity, Key, Kind, Str, Time};
+use crate::model::{EdgeId, Identity, Key, Kind, Str};
 use crate::rules::EdgeType;
 
 /// How many changes are kept for one key.
@@ -47,8 +47,8 @@ pub(super) struct History {
     pub(super) is_followed: bool,
     /// Oldest first.
     pub(super) changes: VecDeque<Seen>,
-    /// The time of the last change to which one of its sources got a prompt reaction.
-    pub(super) answered: Option<Time>,
+    /// The last change to which one of its sources got a prompt reaction.
+    pub(super) answered: Option<Moment>,
     /// The events of its sources, if it leads to a custom resource.
     pub(super) sources: Activity,
 }

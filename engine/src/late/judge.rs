@@ -74,7 +74,7 @@ impl Detector {
             let Some(newest) = unanswered.next() else { continue };
             oldest = oldest.into_iter().chain([unanswered.last().unwrap_or(newest)]).min();
             if now.after(newest) <= PROMPT && now.after(last.at) > PROMPT {
-                history.answered = Some(newest);
+                history.answered = history.changes.back().map(|it| it.change.moment);
             }
         }
         let is_meaningful = write.is_meaningful();
@@ -156,7 +156,8 @@ impl Detector {
         let answered = |key: &KeyId| self.histories.by_key[key].answered;
         // Another object got a prompt reaction to the same change, so the watch is there.
         let is_watched = |(key, it): &(KeyId, Candidate)| {
-            !it.seen.change.is_beat() && answered(key) == Some(it.seen.change.moment.at)
+            let Change { moment, .. } = *it.seen.change;
+ answered(key) == Some(moment) && world.now.after(moment.at) >= self.long && !it.seen.change.is_beat()
         };
         if candidates.iter().any(is_watched) {
             return None;

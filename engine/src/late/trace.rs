@@ -9,7 +9,7 @@ use crate::document::body::STATUS;
 use crate::model::{Str, Time, mix};
 
 /// When something happened. Two watches have no order between them, so it takes the version too.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct Moment {
     pub(super) at: Time,
     /// Zero if it has none that can be compared.

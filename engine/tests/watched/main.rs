@@ -3,6 +3,7 @@
 mod audit;
 mod cache;
 mod gaps;
+mod late;
 mod needs;
 mod nudges;
 mod positions;

@@ -1,0 +1,7 @@
+//! Late reactions, on a clock that the tests move.
+
+mod cluster;
+mod fields;
+mod found;
+mod innocent;
+mod probes;
