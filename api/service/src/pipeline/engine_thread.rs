@@ -17,6 +17,10 @@ use crate::records::Changes;
 /// How long watched updates, whose commit nobody waits for, may wait for one that somebody does.
 const LINGER: Duration = Duration::from_millis(25);
 
+/// While several workers are answering at once, their commits start at least this far apart, so
+/// that they share a sync. A lone worker never waits.
+const GATHER: Duration = Duration::from_millis(5);
+
 pub(super) type Job = Box<dyn FnOnce(&mut EngineThread) + Send>;
 
 pub(super) enum Message {
@@ -55,6 +59,10 @@ pub(super) struct EngineThread {
     ingested_by: u64,
     /// When the next commit is to start, if anything is known to need one.
     due: Option<Instant>,
+    /// How many workers' calls wait for it.
+    answers: usize,
+    /// Until when those calls wait for one another.
+    gather_until: Instant,
     /// The store is shared, so only a commit shows that the engine's state is still the newest.
     must_confirm: bool,
 }
@@ -81,6 +89,8 @@ impl EngineThread {
             promised: false,
             ingested_by: 0,
             due: None,
+            answers: 0,
+            gather_until: Instant::now(),
             must_confirm,
         }
     }
@@ -171,7 +181,12 @@ impl EngineThread {
         }
         let may_linger =
             matches!(lane, Lane::Watch | Lane::Lease) && !is_awaited && !self.must_confirm;
-        let latest = if may_linger { now + LINGER } else { now };
+        self.answers += usize::from(lane == Lane::Delivery);
+        let latest = match lane {
+            Lane::Delivery => now.max(self.gather_until),
+            _ if may_linger => now + LINGER,
+            _ => now,
+        };
         self.due = Some(self.due.map_or(latest, |due| due.min(latest)));
     }
 
@@ -182,6 +197,9 @@ impl EngineThread {
         let mut changes = Changes::default();
         self.engine.flush(&mut changes);
         self.flushed += 1;
+        if std::mem::take(&mut self.answers) > 1 {
+            self.gather_until = Instant::now() + GATHER;
+        }
         (self.promised, self.due, self.committing) = (false, None, true);
         self.shared.rewrites.note(self.flushed, changes.bodies.iter().map(|(id, _)| *id));
         // If the committer has gone, an `Abort` is on its way.

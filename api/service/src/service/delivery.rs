@@ -71,6 +71,7 @@ impl Service {
             worker: self.0.next_id.fetch_add(1, Ordering::Relaxed),
             window,
             opened: window.min(READ_AHEAD),
+            may_have_more: true,
             notifiers: self.0.pipeline.queue_changed(controller, cluster),
             blind_now,
             blind: blind.clone(),
@@ -143,6 +144,8 @@ pub struct Subscription {
     /// The part of the window in use. It opens as frames are read, so that a wide window does
     /// not lease a whole queue to a worker that reads none of it.
     opened: usize,
+    /// Otherwise the last lease took all that it could, and only a notification changes that.
+    may_have_more: bool,
     notifiers: watch::Receiver<()>,
     blind_now: watch::Receiver<Blind>,
     /// What the worker was last told.
@@ -160,20 +163,26 @@ impl Subscription {
             if self.update_blind() {
                 break;
             }
-            // Before the lease, so that whatever happens after it is noticed.
-            self.notifiers.mark_unchanged();
-            let take = Take::new(self.cluster.as_deref(), self.opened).held_by(self.worker);
-            let requests = self.service.lease(self.controller.clone(), take).await?;
-            if !requests.is_empty() {
-                self.opened = self.window.min(self.opened.saturating_add(requests.len()));
-                return Ok(Frames::Requests(requests));
+            if self.may_have_more {
+                // Before the lease, so that whatever happens after it is noticed.
+                self.notifiers.mark_unchanged();
+                let take = Take::new(self.cluster.as_deref(), self.opened).held_by(self.worker);
+                let requests = self.service.lease(self.controller.clone(), take).await?;
+                let opened = self.window.min(self.opened.saturating_add(requests.len()));
+                self.may_have_more = std::mem::replace(&mut self.opened, opened) < opened;
+                if !requests.is_empty() {
+                    return Ok(Frames::Requests(requests));
+                }
             }
             tokio::select! {
                 biased;
                 // A service that cannot commit sends no heartbeat, so that its workers fall back.
                 () = sleep_until(heartbeat) => break self.service.0.pipeline.barrier().await?,
                 Ok(()) = self.blind_now.changed() => self.blind_now.mark_changed(),
-                changed = self.notifiers.changed() => changed.map_err(|_| Error::Stopped)?,
+                changed = self.notifiers.changed() => {
+                    changed.map_err(|_| Error::Stopped)?;
+                    self.may_have_more = true;
+                }
             }
         }
         Ok(Frames::Other(Frame::Heartbeat { blind: self.blind.clone() }))
