@@ -9,7 +9,7 @@ use wakegraph_protocol::{BlindReason, ClusterKind};
 
 use super::connect::Misfit;
 use super::embedded::{Linkers, PACKS};
-use super::infer::{Installed, Schema};
+use super::infer::{Installed, Lookups, Schema};
 use super::link::Linker;
 use super::{Author, Controller, EdgeType, Rules, Schemas, Step};
 use crate::model::Kind;
@@ -42,16 +42,18 @@ pub(super) struct Derived {
 #[derive(Debug)]
 pub(super) struct Inference {
     schemas: Vec<Arc<Schema>>,
+    lookups: Lookups,
     linkers: Vec<Arc<Linker>>,
     /// Its objects refer to nothing else, as far as a schema can tell.
     pub(super) is_complete: bool,
 }
 
 impl Inference {
-    fn new(kind: &Kind, schemas: Vec<Arc<Schema>>, installed: &Installed, packs: &Linkers) -> Self {
-        let linkers = overlay::edge_types(kind, &schemas, installed, packs);
+    fn new(kind: &Kind, schemas: Vec<Arc<Schema>>, installed: &Installed, old: &Derived) -> Self {
+        let linkers = overlay::edge_types(kind, &schemas, installed, old);
+        let lookups = installed.take_lookups();
         let is_complete = linkers.is_some() && schemas.iter().all(|it| it.is_complete());
-        Self { schemas, linkers: linkers.unwrap_or_default(), is_complete }
+        Self { schemas, lookups, linkers: linkers.unwrap_or_default(), is_complete }
     }
 
     fn is_from(&self, schemas: &[Arc<Schema>]) -> bool {
@@ -86,12 +88,11 @@ impl Derived {
         if changed.is_empty() {
             return None;
         }
-        let installed = schemas.installed();
-        let is_affected = |schema: &Arc<Schema>| changed.iter().any(|it| may_refer_to(schema, it));
+        let (installed, news) = (schemas.installed(), Lookups::finding(changed.iter().copied()));
         let kinds = new.iter().map(|(&kind, schemas)| {
-            let inference = match changed.contains(kind) || schemas.iter().any(is_affected) {
-                true => Arc::new(Inference::new(kind, schemas.clone(), &installed, &self.packs)),
-                false => self.kinds[kind].clone(),
+            let inference = match self.kinds.get(kind) {
+                Some(old) if !changed.contains(kind) && !old.lookups.overlap(&news) => old.clone(),
+                _ => Arc::new(Inference::new(kind, schemas.clone(), &installed, self)),
             };
             (kind.clone(), inference)
         });
@@ -148,8 +149,4 @@ impl Rules {
         let mut steps = controller.watches.iter().flat_map(|watch| watch.via.iter().enumerate());
         self.definitions.derived.infers && (!controller.dormant.is_empty() || steps.any(depends))
     }
-}
-
-fn may_refer_to(_: &Schema, _: &Kind) -> bool {
-    true
 }

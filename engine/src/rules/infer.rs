@@ -22,7 +22,7 @@ mod vocabulary;
 mod words;
 
 use emit::EdgeTypes;
-pub(crate) use installed::Installed;
+pub(crate) use installed::{Installed, Lookups};
 use judge::Judge;
 pub(crate) use schema::Schema;
 

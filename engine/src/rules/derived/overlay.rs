@@ -7,8 +7,9 @@ use std::sync::Arc;
 
 use serde_json::Value as Document;
 
+use super::Derived;
 use crate::model::{End, Kind};
-use crate::rules::embedded::{BUILTIN, Linkers};
+use crate::rules::embedded::BUILTIN;
 use crate::rules::infer::{Installed, Schema, infer};
 use crate::rules::link::{Linker, Picks, Targets};
 use crate::rules::parse::Rule;
@@ -16,13 +17,19 @@ use crate::rules::path::{Path, Segment};
 use crate::rules::value::{Entry, Term};
 use crate::rules::{Author, is_reserved, parse_body_by};
 
-/// The edge types that `schemas` add to `packs`, or replace in it. `None` if one is too large.
+/// The edge types that `schemas` add to the packs, or replace in them. `None` if one is too large.
 pub(super) fn edge_types(
     kind: &Kind,
     schemas: &[Arc<Schema>],
     installed: &Installed,
-    packs: &Linkers,
+    old: &Derived,
 ) -> Option<Vec<Arc<Linker>>> {
+    let packs = &old.packs;
+    let compile = |document: &Document, author| {
+        let (text, same) = (document.to_string(), old.linkers.get(document["name"].as_str()?));
+        let same = same.filter(|it| it.edge.document == text && it.edge.author == author);
+        same.cloned().or_else(|| parse(&text, author))
+    };
     let shipped = BUILTIN.values().chain(packs.values());
     let named = shipped.filter(|it| it.edge.from.kinds.contains(kind)).flat_map(|it| fields(it));
     let named = Vec::from_iter(named);
@@ -45,8 +52,8 @@ pub(super) fn edge_types(
     overlaid.collect()
 }
 
-fn compile(document: &Document, author: Author) -> Option<Arc<Linker>> {
-    match parse_body_by(document.to_string().as_bytes(), author).ok()?.pop()?.rule {
+fn parse(document: &str, author: Author) -> Option<Arc<Linker>> {
+    match parse_body_by(document.as_bytes(), author).ok()?.pop()?.rule {
         Rule::EdgeType(linker) => Some(linker),
         Rule::Controller(_) => None,
     }

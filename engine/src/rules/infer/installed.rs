@@ -1,11 +1,13 @@
 //! The kinds that a reference can name, looked up by the words of their names.
 
-use foldhash::HashMap;
+use std::cell::RefCell;
+
+use foldhash::{HashMap, HashSet};
 use wakegraph_protocol::kinds::{ADD_ONS, KUBERNETES};
 
 use super::schema::Schema;
 use super::words::{singulars, split};
-use crate::model::{Kind, Str};
+use crate::model::{Kind, Str, mix};
 
 /// Kubernetes' own kinds, and those of a set of CRDs.
 #[derive(Debug)]
@@ -14,6 +16,33 @@ pub(crate) struct Installed {
     kinds: Vec<Target>,
     /// For each run of words that ends a kind's name, joined, the kinds that end in it.
     by_ending: HashMap<Str, Vec<usize>>,
+    /// Every method that finds kinds must note what it looked for.
+    lookups: RefCell<Lookups>,
+}
+
+/// Hashes of endings and groups. An inference can change only with a kind that it has looked for.
+#[derive(Debug, Default)]
+pub(crate) struct Lookups(HashSet<u64>);
+
+impl Lookups {
+    /// Those that find one of `kinds`.
+    pub(crate) fn finding<'a>(kinds: impl IntoIterator<Item = &'a Kind>) -> Self {
+        let mut all = Self::default();
+        for kind in kinds {
+            let words = split(kind.name());
+            (0..words.len()).for_each(|start| all.note(&words[start..].concat()));
+            all.note(kind.group());
+        }
+        all
+    }
+
+    pub(crate) fn overlap(&self, other: &Self) -> bool {
+        !self.0.is_disjoint(&other.0)
+    }
+
+    fn note(&mut self, text: &str) {
+        self.0.insert(mix(0, text));
+    }
 }
 
 /// A kind that a reference can name.
@@ -54,7 +83,7 @@ impl<'a> FromIterator<&'a Schema> for Installed {
                 by_ending.entry(target.words[start..].concat().into()).or_default().push(index);
             }
         }
-        Self { kinds, by_ending }
+        Self { kinds, by_ending, lookups: RefCell::default() }
     }
 }
 
@@ -66,6 +95,16 @@ impl Target {
 }
 
 impl Installed {
+    /// What has been looked for since the last call.
+    pub(crate) fn take_lookups(&self) -> Lookups {
+        self.lookups.take()
+    }
+
+    fn with_ending(&self, ending: &str) -> impl Iterator<Item = &Target> + use<'_> {
+        self.lookups.borrow_mut().note(ending);
+        self.by_ending.get(ending).into_iter().flatten().map(|&index| &self.kinds[index])
+    }
+
     /// The kinds whose names end in `words`, of which the last may be a plural, and for each
     /// whether that is its whole name.
     pub(super) fn ending_in(&self, words: &[&str]) -> Vec<(&Target, bool)> {
@@ -78,8 +117,7 @@ impl Installed {
                 "svc" => "service",
                 other => other,
             };
-            let kinds = self.by_ending.get(ending).into_iter().flatten();
-            let kinds = kinds.map(|&index| &self.kinds[index]);
+            let kinds = self.with_ending(ending);
             found.extend(kinds.map(|it| (it, it.kind.name().eq_ignore_ascii_case(ending))));
         }
         found
@@ -87,11 +125,11 @@ impl Installed {
 
     /// The kinds that are called exactly `name`.
     pub(super) fn named<'s>(&'s self, name: &str) -> impl Iterator<Item = &'s Target> {
-        let kinds = self.by_ending.get(&Str::from(name).to_ascii_lowercase()).into_iter().flatten();
-        kinds.map(|&index| &self.kinds[index]).filter(move |it| it.kind.name() == name)
+        self.with_ending(&name.to_ascii_lowercase()).filter(move |it| it.kind.name() == name)
     }
 
     pub(super) fn in_group(&self, group: &str) -> &[Target] {
+        self.lookups.borrow_mut().note(group);
         let start = self.kinds.partition_point(|it| it.kind.group() < group);
         let end = self.kinds.partition_point(|it| it.kind.group() <= group);
         &self.kinds[start..end]
