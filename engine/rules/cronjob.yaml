@@ -41,7 +41,9 @@ kind: EdgeType
 name: k8s.cronjob-storageclass
 from: CronJob
 to: StorageClass
-ref: spec.jobTemplate.spec.template.spec.volumes[].ephemeral.volumeClaimTemplate.spec.storageClassName
+ref:
+- spec.jobTemplate.spec.template.spec.volumes[].ephemeral.volumeClaimTemplate.spec.storageClassName
+- spec.jobTemplate.spec.template.spec.volumes[].ephemeral.volumeClaimTemplate.metadata.annotations["volume.beta.kubernetes.io/storage-class"]
 ---
 kind: EdgeType
 name: k8s.cronjob-volumeattributesclass
@@ -99,3 +101,9 @@ name: k8s.cronjob-resourceclaimtemplate
 from: CronJob
 to: ResourceClaimTemplate
 ref: spec.jobTemplate.spec.template.spec.resourceClaims[].resourceClaimTemplateName
+---
+kind: EdgeType
+name: k8s.cronjob-podgroup
+from: CronJob
+to: PodGroup.scheduling.k8s.io
+ref: spec.jobTemplate.spec.template.spec.schedulingGroup.podGroupName

@@ -154,3 +154,19 @@ name: k8s.referencegrant-target
 from: ReferenceGrant.gateway.networking.k8s.io
 ref: spec.to[]
 optional: true
+---
+# A backend that is no Service, such as a ServiceImport, is often made by a controller.
+- &backend
+  kind: EdgeType
+  name: k8s.httproute-backend
+  from: HTTPRoute.gateway.networking.k8s.io
+  optional: true
+  ref:
+    if: spec.rules[].backendRefs[].kind
+    cel: >-
+      self.spec.rules.map(rule, rule.?backendRefs.orValue([])
+      .filter(backend, has(backend.kind) && (backend.kind != 'Service' || backend.?group.orValue('') != '')))
+- {<<: *backend, name: k8s.grpcroute-backend, from: GRPCRoute.gateway.networking.k8s.io}
+- {<<: *backend, name: k8s.tcproute-backend, from: TCPRoute.gateway.networking.k8s.io}
+- {<<: *backend, name: k8s.tlsroute-backend, from: TLSRoute.gateway.networking.k8s.io}
+- {<<: *backend, name: k8s.udproute-backend, from: UDPRoute.gateway.networking.k8s.io}

@@ -42,9 +42,16 @@ kind: EdgeType
 name: k8s.ingress-service
 from: Ingress
 to: Service
+# With the port `use-annotation`, the name is that of an AWS load balancer's action.
 ref:
-- spec.defaultBackend.service.name
-- spec.rules[].http.paths[].backend.service.name
+- if: spec.defaultBackend.service.name
+  cel: >-
+    [self.spec.defaultBackend.service]
+    .filter(service, service.?port.?name.orValue('') != 'use-annotation').map(service, service.name)
+- if: spec.rules[].http.paths[].backend.service.name
+  cel: >-
+    self.spec.rules.map(rule, rule.?http.?paths.orValue([]).map(path, path.?backend.?service.orValue({}))
+    .filter(service, service.?port.?name.orValue('') != 'use-annotation').map(service, service.?name.orValue('')))
 ---
 kind: EdgeType
 name: k8s.ingress-resource
@@ -91,24 +98,18 @@ selector:
     .filter(peer, has(peer.podSelector) && !has(peer.namespaceSelector))
     .map(peer, peer.podSelector))
 ---
-# The peers that have a namespaceSelector. An edge type cannot pair each Pod selector with its own
-# namespace selector, so with several such peers this gives too many Pods, never too few.
+# The peers that have a namespaceSelector.
 kind: EdgeType
 name: k8s.networkpolicy-peer
 from: NetworkPolicy
 to: Pod
+each:
+- spec.ingress[].from[]
+- spec.egress[].to[]
 selector:
-- cel: >-
-    self.?spec.?ingress.orValue([]).map(rule, rule.?from.orValue([])
-    .filter(peer, has(peer.namespaceSelector))
-    .map(peer, peer.?podSelector.orValue({})))
-- cel: >-
-    self.?spec.?egress.orValue([]).map(rule, rule.?to.orValue([])
-    .filter(peer, has(peer.namespaceSelector))
-    .map(peer, peer.?podSelector.orValue({})))
-namespaceSelector:
-- spec.ingress[].from[].namespaceSelector
-- spec.egress[].to[].namespaceSelector
+  if: namespaceSelector
+  cel: item.?podSelector.orValue({})
+namespaceSelector: namespaceSelector
 ---
 kind: EdgeType
 name: k8s.networkpolicy-namespace

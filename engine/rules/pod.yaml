@@ -52,7 +52,9 @@ kind: EdgeType
 name: k8s.pod-storageclass
 from: Pod
 to: StorageClass
-ref: spec.volumes[].ephemeral.volumeClaimTemplate.spec.storageClassName
+ref:
+- spec.volumes[].ephemeral.volumeClaimTemplate.spec.storageClassName
+- spec.volumes[].ephemeral.volumeClaimTemplate.metadata.annotations["volume.beta.kubernetes.io/storage-class"]
 ---
 kind: EdgeType
 name: k8s.pod-volumeattributesclass
@@ -109,9 +111,16 @@ to: ResourceClaim
 ref:
 - spec.resourceClaims[].resourceClaimName
 - status.resourceClaimStatuses[].resourceClaimName
+- status.extendedResourceClaimStatus.resourceClaimName
 ---
 kind: EdgeType
 name: k8s.pod-resourceclaimtemplate
 from: Pod
 to: ResourceClaimTemplate
 ref: spec.resourceClaims[].resourceClaimTemplateName
+---
+kind: EdgeType
+name: k8s.pod-podgroup
+from: Pod
+to: PodGroup.scheduling.k8s.io
+ref: spec.schedulingGroup.podGroupName

@@ -41,7 +41,9 @@ kind: EdgeType
 name: k8s.podtemplate-storageclass
 from: PodTemplate
 to: StorageClass
-ref: template.spec.volumes[].ephemeral.volumeClaimTemplate.spec.storageClassName
+ref:
+- template.spec.volumes[].ephemeral.volumeClaimTemplate.spec.storageClassName
+- template.spec.volumes[].ephemeral.volumeClaimTemplate.metadata.annotations["volume.beta.kubernetes.io/storage-class"]
 ---
 kind: EdgeType
 name: k8s.podtemplate-volumeattributesclass
@@ -99,3 +101,9 @@ name: k8s.podtemplate-resourceclaimtemplate
 from: PodTemplate
 to: ResourceClaimTemplate
 ref: template.spec.resourceClaims[].resourceClaimTemplateName
+---
+kind: EdgeType
+name: k8s.podtemplate-podgroup
+from: PodTemplate
+to: PodGroup.scheduling.k8s.io
+ref: template.spec.schedulingGroup.podGroupName

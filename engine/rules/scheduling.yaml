@@ -46,3 +46,31 @@ ref:
 - spec.spec.devices.requests[].deviceClassName
 - spec.spec.devices.requests[].exactly.deviceClassName
 - spec.spec.devices.requests[].firstAvailable[].deviceClassName
+---
+# A reservation trails the Pod that held it.
+kind: EdgeType
+name: k8s.resourceclaim-pod
+from: ResourceClaim
+to: Pod
+ref: status.reservedFor[resource=pods]
+optional: true
+---
+kind: EdgeType
+name: k8s.resourceslice-node
+from: ResourceSlice
+to: Node
+ref:
+- spec.nodeName
+- spec.devices[].nodeName
+---
+kind: EdgeType
+name: k8s.podgroup-resourceclaim
+from: PodGroup.scheduling.k8s.io
+to: ResourceClaim
+ref: spec.resourceClaims[].resourceClaimName
+---
+kind: EdgeType
+name: k8s.podgroup-resourceclaimtemplate
+from: PodGroup.scheduling.k8s.io
+to: ResourceClaimTemplate
+ref: spec.resourceClaims[].resourceClaimTemplateName

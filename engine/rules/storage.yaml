@@ -90,9 +90,9 @@ from: StorageClass
 to: Secret
 ref:
 - cel: >-
-    ['provisioner', 'controller-publish', 'controller-expand', 'node-stage', 'node-publish',
-    'node-expand']
-    .map(use, 'csi.storage.k8s.io/' + use + '-secret-')
+    ['', 'provisioner-', 'controller-publish-', 'controller-expand-', 'controller-modify-',
+    'node-stage-', 'node-publish-', 'node-expand-']
+    .map(use, 'csi.storage.k8s.io/' + use + 'secret-')
     .map(prefix, {
     'name': self.?parameters[?(prefix + 'name')].orValue(''),
     'namespace': self.?parameters[?(prefix + 'namespace')].orValue('')})

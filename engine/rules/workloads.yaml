@@ -71,7 +71,9 @@
   name: k8s.deployment-storageclass
   from: Deployment
   to: StorageClass
-  ref: spec.template.spec.volumes[].ephemeral.volumeClaimTemplate.spec.storageClassName
+  ref:
+  - spec.template.spec.volumes[].ephemeral.volumeClaimTemplate.spec.storageClassName
+  - spec.template.spec.volumes[].ephemeral.volumeClaimTemplate.metadata.annotations["volume.beta.kubernetes.io/storage-class"]
 - {<<: *storageclass, name: k8s.daemonset-storageclass, from: DaemonSet}
 - {<<: *storageclass, name: k8s.job-storageclass, from: Job}
 - {<<: *storageclass, name: k8s.replicaset-storageclass, from: ReplicaSet}
@@ -82,7 +84,9 @@
   to: StorageClass
   ref:
   - spec.template.spec.volumes[].ephemeral.volumeClaimTemplate.spec.storageClassName
+  - spec.template.spec.volumes[].ephemeral.volumeClaimTemplate.metadata.annotations["volume.beta.kubernetes.io/storage-class"]
   - spec.volumeClaimTemplates[].spec.storageClassName
+  - spec.volumeClaimTemplates[].metadata.annotations["volume.beta.kubernetes.io/storage-class"]
 
 - &volumeattributesclass
   kind: EdgeType
@@ -200,6 +204,18 @@
 - {<<: *resourceclaimtemplate, name: k8s.replicaset-resourceclaimtemplate, from: ReplicaSet}
 - {<<: *resourceclaimtemplate, name: k8s.replicationcontroller-resourceclaimtemplate, from: ReplicationController}
 - {<<: *resourceclaimtemplate, name: k8s.statefulset-resourceclaimtemplate, from: StatefulSet}
+
+- &podgroup
+  kind: EdgeType
+  name: k8s.deployment-podgroup
+  from: Deployment
+  to: PodGroup.scheduling.k8s.io
+  ref: spec.template.spec.schedulingGroup.podGroupName
+- {<<: *podgroup, name: k8s.daemonset-podgroup, from: DaemonSet}
+- {<<: *podgroup, name: k8s.job-podgroup, from: Job}
+- {<<: *podgroup, name: k8s.replicaset-podgroup, from: ReplicaSet}
+- {<<: *podgroup, name: k8s.replicationcontroller-podgroup, from: ReplicationController}
+- {<<: *podgroup, name: k8s.statefulset-podgroup, from: StatefulSet}
 
 - kind: EdgeType
   name: k8s.statefulset-service

@@ -2,6 +2,7 @@
 
 mod case;
 mod graph;
+mod packs;
 
 use std::collections::BTreeSet;
 
@@ -133,6 +134,7 @@ fn the_rules_in_the_docs_are_accepted() {
     let pages = [
         include_str!("../../../docs/rules.md"),
         include_str!("../../../docs/built-in-edge-types.md"),
+        include_str!("../../../docs/packs.md"),
     ];
     for page in pages {
         let blocks = page.split("```yaml\n").skip(1).filter_map(|rest| rest.split("```").next());

@@ -127,6 +127,8 @@ fn an_issuer_is_nudged_by_the_secret_of_its_solver() {
         );
         check("cert-manager.yaml", objects, "default", &secret, &[wake]);
     }
+    let elsewhere = "{apiVersion: v1, kind: Secret, metadata: {namespace: blog, name: dns}}";
+    check("cert-manager.yaml", objects, "default", elsewhere, &[]);
 }
 
 #[test]

@@ -7,5 +7,6 @@ mod check;
 mod completions;
 mod folder;
 mod manifests;
+mod packs;
 mod scenarios;
 mod schema;

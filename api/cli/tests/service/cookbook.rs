@@ -42,3 +42,45 @@ fn a_recipe_fails_once_a_wake_is_taken_from_it_or_added_to_it() {
     assert!(failure["unexpected"].as_object().unwrap().keys().eq(["trial/registry"]));
     assert_eq!(ended.status.code(), Some(1));
 }
+
+#[test]
+fn the_recipes_that_need_no_edge_type_lose_no_wake_without_theirs() {
+    let index = fs::read_to_string(doc("cookbook/README.md")).unwrap();
+    let section = index.split("\n## ").find(|it| it.starts_with("Recipes that need no EdgeType"));
+    let items = section.unwrap().lines().filter_map(|line| line.strip_prefix("- ["));
+    let names: Vec<_> = items.map(|item| item.split_once(']').unwrap().0).collect();
+    assert!(names.contains(&"pool-capacity-freed") && names.contains(&"cluster-unpaused"));
+
+    let folder = tempfile::tempdir().unwrap();
+    for name in &names {
+        let text = fs::read_to_string(doc(&format!("cookbook/{name}.yaml"))).unwrap();
+        let recipe = without_edge_types(serde_saphyr::from_str(&text).unwrap());
+        fs::write(folder.path().join(format!("{name}.json")), recipe.to_string()).unwrap();
+    }
+    let ended = program().arg("test").arg(folder.path()).output().unwrap();
+    let printed = String::from_utf8(ended.stdout).unwrap();
+    assert!(printed.ends_with(&format!("\n{} passed, 0 failed\n", names.len())), "{printed}");
+}
+
+/// Rewrites a recipe as the cookbook's index says, and lets it wake more than it must.
+fn without_edge_types(mut recipe: Value) -> Value {
+    let rules = recipe["rules"].as_array().unwrap().iter().cloned();
+    let (edge_types, mut controllers): (Vec<_>, Vec<_>) =
+        rules.partition(|rule| rule["kind"] == "EdgeType");
+    for watch in controllers.iter_mut().flat_map(|it| it["watches"].as_array_mut().unwrap()) {
+        let last = match &mut watch["via"] {
+            Value::Array(steps) => steps.last_mut().unwrap(),
+            step => step,
+        };
+        let step = last.as_str().unwrap();
+        let edge_type = edge_types.iter().find(|it| it["name"] == step.trim_start_matches('^'));
+        let (wildcard, end) = if step.starts_with('^') { ("^*", "from") } else { ("*", "to") };
+        *last = wildcard.into();
+        watch["kind"] = edge_type.unwrap()[end].clone();
+    }
+    recipe["rules"] = controllers.into();
+    for step in recipe["steps"].as_array_mut().unwrap() {
+        step["may"] = "any".into();
+    }
+    recipe
+}

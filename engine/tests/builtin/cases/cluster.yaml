@@ -76,3 +76,15 @@
   edges:
     k8s.event-object Deployment/shop: web?
     k8s.event-related ReplicaSet/shop: web-1?
+
+- object: ResourceClaim/shop/reserved
+  with: {status: {reservedFor: [{resource: pods, name: gone}, {apiGroup: example.com, resource: machines, name: other}]}}
+  edges: {k8s.resourceclaim-pod Pod/shop: gone?}
+- object: ResourceSlice/gpus
+  with: {spec: {nodeName: east, devices: [{name: gpu, nodeName: west}]}}
+  edges: {k8s.resourceslice-node Node: east west}
+- object: PodGroup.scheduling.k8s.io/shop/trainers
+  with: {spec: {resourceClaims: [{resourceClaimName: fabric}, {resourceClaimTemplateName: gpu}]}}
+  edges:
+    k8s.podgroup-resourceclaim ResourceClaim/shop: fabric
+    k8s.podgroup-resourceclaimtemplate ResourceClaimTemplate/shop: gpu

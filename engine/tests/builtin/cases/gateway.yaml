@@ -45,6 +45,7 @@
     k8s.httproute-gateway Gateway.gateway.networking.k8s.io/ops: shared
     k8s.httproute-service Service/shop: web meshed
     k8s.httproute-service Service/ops: status
+    k8s.httproute-backend Service.serving.knative.dev/shop: not-a-core-service?
 - object: GRPCRoute.gateway.networking.k8s.io/shop/route
   with: *route
   edges:
@@ -52,6 +53,7 @@
     k8s.grpcroute-gateway Gateway.gateway.networking.k8s.io/ops: shared
     k8s.grpcroute-service Service/shop: web meshed
     k8s.grpcroute-service Service/ops: status
+    k8s.grpcroute-backend Service.serving.knative.dev/shop: not-a-core-service?
 - object: TLSRoute.gateway.networking.k8s.io/shop/route
   with: *route
   edges:
@@ -59,6 +61,7 @@
     k8s.tlsroute-gateway Gateway.gateway.networking.k8s.io/ops: shared
     k8s.tlsroute-service Service/shop: web meshed
     k8s.tlsroute-service Service/ops: status
+    k8s.tlsroute-backend Service.serving.knative.dev/shop: not-a-core-service?
 - object: TCPRoute.gateway.networking.k8s.io/shop/route
   with: *route
   edges:
@@ -66,6 +69,7 @@
     k8s.tcproute-gateway Gateway.gateway.networking.k8s.io/ops: shared
     k8s.tcproute-service Service/shop: web meshed
     k8s.tcproute-service Service/ops: status
+    k8s.tcproute-backend Service.serving.knative.dev/shop: not-a-core-service?
 - object: UDPRoute.gateway.networking.k8s.io/shop/route
   with: *route
   edges:
@@ -73,6 +77,7 @@
     k8s.udproute-gateway Gateway.gateway.networking.k8s.io/ops: shared
     k8s.udproute-service Service/shop: web meshed
     k8s.udproute-service Service/ops: status
+    k8s.udproute-backend Service.serving.knative.dev/shop: not-a-core-service?
 
 - object: HTTPRoute.gateway.networking.k8s.io/shop/filtered
   with: &filtered
@@ -119,3 +124,49 @@
 - object: Gateway.gateway.networking.k8s.io/shop/classless
   with: {spec: {gatewayClassName: absent}}
   edges: {k8s.gateway-gatewayclass GatewayClass.gateway.networking.k8s.io: absent}
+
+- object: Gateway.gateway.networking.k8s.io/shop/selective
+  with:
+    spec:
+      allowedListeners: {namespaces: {from: Selector, selector: {matchLabels: {team: shop}}}}
+      listeners: [{allowedRoutes: {namespaces: {from: Selector, selector: {matchLabels: {team: ops}}}}}]
+  edges: {k8s.gateway-namespace Namespace: ops shop}
+- object: ListenerSet.gateway.networking.k8s.io/shop/extra
+  with:
+    spec:
+      parentRef: {namespace: ops, name: shared}
+      listeners:
+      - tls: {certificateRefs: [{name: tls}]}
+        allowedRoutes: {namespaces: {from: Selector, selector: {matchLabels: {team: ops}}}}
+  edges:
+    k8s.listenerset-gateway Gateway.gateway.networking.k8s.io/ops: shared
+    k8s.listenerset-secret Secret/shop: tls
+    k8s.listenerset-namespace Namespace: ops
+- object: HTTPRoute.gateway.networking.k8s.io/shop/imported
+  with: &imported
+    spec:
+      parentRefs: [{group: gateway.networking.k8s.io, kind: ListenerSet, name: extra}]
+      rules: [{backendRefs: [{group: multicluster.x-k8s.io, kind: ServiceImport, name: far}]}]
+  edges:
+    k8s.httproute-listenerset ListenerSet.gateway.networking.k8s.io/shop: extra
+    k8s.httproute-backend ServiceImport.multicluster.x-k8s.io/shop: far?
+- object: GRPCRoute.gateway.networking.k8s.io/shop/imported
+  with: *imported
+  edges:
+    k8s.grpcroute-listenerset ListenerSet.gateway.networking.k8s.io/shop: extra
+    k8s.grpcroute-backend ServiceImport.multicluster.x-k8s.io/shop: far?
+- object: TCPRoute.gateway.networking.k8s.io/shop/imported
+  with: *imported
+  edges:
+    k8s.tcproute-listenerset ListenerSet.gateway.networking.k8s.io/shop: extra
+    k8s.tcproute-backend ServiceImport.multicluster.x-k8s.io/shop: far?
+- object: TLSRoute.gateway.networking.k8s.io/shop/imported
+  with: *imported
+  edges:
+    k8s.tlsroute-listenerset ListenerSet.gateway.networking.k8s.io/shop: extra
+    k8s.tlsroute-backend ServiceImport.multicluster.x-k8s.io/shop: far?
+- object: UDPRoute.gateway.networking.k8s.io/shop/imported
+  with: *imported
+  edges:
+    k8s.udproute-listenerset ListenerSet.gateway.networking.k8s.io/shop: extra
+    k8s.udproute-backend ServiceImport.multicluster.x-k8s.io/shop: far?

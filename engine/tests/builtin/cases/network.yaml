@@ -85,3 +85,28 @@
     k8s.networkpolicy-pod Pod/shop: db
     k8s.networkpolicy-peer Pod/ops: web probe
     k8s.networkpolicy-namespace Namespace: ops
+
+- object: Ingress/shop/actions
+  with:
+    spec:
+      defaultBackend: {service: {name: closed, port: {name: use-annotation}}}
+      rules:
+      - http:
+          paths:
+          - backend: {service: {name: moved, port: {name: use-annotation}}}
+          - backend: {service: {name: web, port: {name: http}}}
+  edges: {k8s.ingress-service Service/shop: web}
+
+- object: NetworkPolicy/shop/peers-are-pairs
+  with:
+    spec:
+      podSelector: {matchLabels: {app: db}}
+      ingress:
+      - from:
+        - {namespaceSelector: {matchLabels: {team: ops}}, podSelector: {matchLabels: {app: probe}}}
+        - {namespaceSelector: {matchLabels: {team: shop}}, podSelector: {matchLabels: {app: web}}}
+  edges:
+    k8s.networkpolicy-pod Pod/shop: db
+    k8s.networkpolicy-peer Pod/ops: probe
+    k8s.networkpolicy-peer Pod/shop: web
+    k8s.networkpolicy-namespace Namespace: ops shop

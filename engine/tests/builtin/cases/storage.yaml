@@ -103,3 +103,32 @@
   edges:
     k8s.csistoragecapacity-storageclass StorageClass: fast
     k8s.csistoragecapacity-node Node: west
+
+- object: StorageClass/modifiable
+  with:
+    parameters:
+      csi.storage.k8s.io/secret-name: every-use
+      csi.storage.k8s.io/secret-namespace: ops
+      csi.storage.k8s.io/controller-modify-secret-name: modify
+      csi.storage.k8s.io/controller-modify-secret-namespace: ops
+  edges: {k8s.storageclass-secret Secret/ops: every-use modify}
+
+- object: VolumeSnapshot.snapshot.storage.k8s.io/shop/nightly
+  with:
+    spec: {volumeSnapshotClassName: cold, source: {persistentVolumeClaimName: data, volumeSnapshotContentName: given}}
+    status: {boundVolumeSnapshotContentName: bound}
+  edges:
+    k8s.volumesnapshot-persistentvolumeclaim PersistentVolumeClaim/shop: data?
+    k8s.volumesnapshot-volumesnapshotclass VolumeSnapshotClass.snapshot.storage.k8s.io: cold
+    k8s.volumesnapshot-volumesnapshotcontent VolumeSnapshotContent.snapshot.storage.k8s.io: given bound
+- object: VolumeSnapshotContent.snapshot.storage.k8s.io/bound
+  with: {spec: {volumeSnapshotRef: {namespace: shop, name: nightly}}}
+  edges: {k8s.volumesnapshotcontent-volumesnapshot VolumeSnapshot.snapshot.storage.k8s.io/shop: nightly?}
+- object: VolumeSnapshotClass.snapshot.storage.k8s.io/cold
+  with:
+    parameters:
+      csi.storage.k8s.io/snapshotter-secret-name: snapshotter
+      csi.storage.k8s.io/snapshotter-secret-namespace: ops
+      csi.storage.k8s.io/snapshotter-list-secret-name: ${volumesnapshotcontent.name}
+      csi.storage.k8s.io/snapshotter-list-secret-namespace: ops
+  edges: {k8s.volumesnapshotclass-secret Secret/ops: snapshotter}

@@ -141,3 +141,18 @@
     owner Deployment/shop: web
     owner Node: east
     owner Service.serving.knative.dev/shop: web
+
+- object: <workload>/shop/gang
+  with:
+    schedulingGroup: {podGroupName: trainers}
+    volumes:
+    - ephemeral: {volumeClaimTemplate: {metadata: {annotations: {volume.beta.kubernetes.io/storage-class: old}}}}
+  edges:
+    k8s.<workload>-podgroup PodGroup.scheduling.k8s.io/shop: trainers
+    k8s.<workload>-storageclass StorageClass: old
+- object: StatefulSet/shop/annotated-class
+  with: {spec: {volumeClaimTemplates: [{metadata: {annotations: {volume.beta.kubernetes.io/storage-class: old}}}]}}
+  edges: {k8s.statefulset-storageclass StorageClass: old}
+- object: Pod/shop/extended-resource
+  with: {status: {extendedResourceClaimStatus: {resourceClaimName: made}}}
+  edges: {k8s.pod-resourceclaim ResourceClaim/shop: made}
