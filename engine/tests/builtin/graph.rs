@@ -1,8 +1,9 @@
-//! An engine with only the built-in rules.
+//! An engine with only the rules that ship with it.
 
+use std::sync::Arc;
 use std::time::Duration;
 
-use wakegraph_engine::{Engine, ObjectFilter, Page, Preparer, Time, Walk};
+use wakegraph_engine::{Engine, Knowledge, ObjectFilter, Page, Preparer, Time, Walk};
 use wakegraph_protocol::{DEFAULT_CLUSTER, Edge, EdgeTypeInfo, List, ObjectRef};
 
 pub(crate) struct Graph {
@@ -12,7 +13,16 @@ pub(crate) struct Graph {
 
 impl Graph {
     pub(crate) fn new() -> Self {
-        let engine = Engine::new(1);
+        Self::of(Engine::new(1))
+    }
+
+    pub(crate) fn with_packs() -> Self {
+        let mut engine = Engine::new(1);
+        engine.resume_with(Arc::new(engine.rules().knowing(Knowledge::default())));
+        Self::of(engine)
+    }
+
+    fn of(engine: Engine) -> Self {
         let preparer = Preparer::new(engine.rules().clone(), [0; 32]);
         Self { engine, preparer }
     }
@@ -47,7 +57,7 @@ impl Graph {
 }
 
 fn whole<T>(query: impl Fn(&Page) -> List<T>) -> Vec<T> {
-    let list = query(&Page::new(500, None));
+    let list = query(&Page::new(1000, None));
     assert!(list.next.is_none(), "the list no longer fits on one page");
     list.items
 }

@@ -33,11 +33,12 @@ fn each_name_says_which_kinds_it_joins() {
 
 #[test]
 fn no_pack_fails_on_an_object_with_fields_left_out() {
-    let mut graph = Graph::new();
+    let mut graph = Graph::with_packs();
     for scenario in documents("packs/scenarios") {
         let steps = scenario["steps"].as_array().unwrap().iter();
         for object in steps.flat_map(|step| step["apply"].as_array().unwrap()) {
-            let is_named = |it: &Value| it["apiVersion"].is_string() && it["metadata"]["name"].is_string();
+            let is_named =
+                |it: &Value| it["apiVersion"].is_string() && it["metadata"]["name"].is_string();
             for thinner in thinned(object).into_iter().chain([object.clone()]).filter(is_named) {
                 graph.ingest(&thinner.to_string());
             }
