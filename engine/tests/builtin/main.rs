@@ -7,6 +7,7 @@ mod packs;
 use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
+use wakegraph_engine::{Knowledge, Rules};
 use wakegraph_protocol::TargetState;
 use wakegraph_protocol::kinds::{ADD_ONS, KUBERNETES};
 
@@ -136,12 +137,13 @@ fn the_rules_in_the_docs_are_accepted() {
         include_str!("../../../docs/built-in-edge-types.md"),
         include_str!("../../../docs/packs.md"),
     ];
+    let rules = Rules::builtin().knowing(Knowledge::default());
     for page in pages {
         let blocks = page.split("```yaml\n").skip(1).filter_map(|rest| rest.split("```").next());
         let examples: Vec<_> = blocks.filter(|block| block.starts_with("kind:")).collect();
         assert!(!examples.is_empty());
         for example in examples {
-            if let Err(error) = wakegraph_engine::Rules::builtin().apply(example.as_bytes()) {
+            if let Err(error) = rules.apply(example.as_bytes()) {
                 panic!("{error} in\n{example}");
             }
         }
