@@ -8,5 +8,6 @@ mod completions;
 mod custom;
 mod folder;
 mod manifests;
+mod packs;
 mod scenarios;
 mod schema;
