@@ -1,23 +1,35 @@
-//! CEL expressions.
+//! CEL expressions, which give what they give in Kubernetes.
 //!
-//! An expression's result depends on nothing but its variables, since digests of results are stored
-//! and compared.
+//! The `cel` crate parses them. They are evaluated here, on the objects' own trees and on a
+//! budget, because that crate's interpreter has no budget and differs from Kubernetes' in many
+//! answers. `answers.txt` holds this one to a real API server's.
+//!
+//! An expression's result depends on nothing but its variables, since digests of results are
+//! stored and compared.
 
 mod budget;
-mod check;
+mod compare;
+mod compile;
 mod convert;
-mod loops;
+mod evaluate;
+mod kind;
+mod library;
+mod macros;
 mod reads;
 #[cfg(test)]
 mod tests;
+mod tree;
+mod value;
 
 use std::fmt;
-use std::sync::{Arc, LazyLock};
 
-use cel::common::ast::{EntryExpr, Expr};
-use cel::{Context, Env, IdedExpr, ParseErrors, Value};
+use cel::{Env, ParseErrors};
 
+use self::budget::Budget;
+use self::compile::Compiler;
+use self::evaluate::Evaluation;
 use self::reads::Reads;
+use self::tree::Node;
 use crate::document::json::Json;
 use crate::document::object::mask_digests;
 use crate::rules::path::Path;
@@ -28,28 +40,22 @@ const MAX_LENGTH: usize = 8192;
 /// How deep brackets may nest, and how long a chain of operators or fields may be.
 const MAX_NESTING: u16 = 64;
 
+/// The longest message of a failure, in bytes. Failures are kept per rule.
+const MAX_MESSAGE: usize = 200;
+
 /// The parser and the interpreter recurse, with frames that are huge until optimised. Each gets
 /// a stack of its own when the caller's is too small for these, in bytes.
 const PARSER_STACK: usize = if cfg!(debug_assertions) { 256 << 20 } else { 32 << 20 };
-const STACK_PER_LEVEL: usize = if cfg!(debug_assertions) { 128 << 10 } else { 12 << 10 };
-const STACK_FOR_VALUES: usize = if cfg!(debug_assertions) { 512 << 10 } else { 256 << 10 };
-
-static ENV: LazyLock<Arc<Env>> = LazyLock::new(|| {
-    let mut env = Env::stdlib();
-    env.add_extension(cel::extensions::strings).expect("the strings extension is added once");
-    env.add_extension(loops::extension).expect("no other function has this name");
-    env.add_extension(budget::extension).expect("no other function has these names");
-    Arc::new(env)
-});
+const STACK_FOR_VALUES: usize = if cfg!(debug_assertions) { 768 << 10 } else { 256 << 10 };
+/// Two bytes of source can nest the tree, or a value, one level deeper.
+const STACK_PER_BYTE: usize = if cfg!(debug_assertions) { 4 << 10 } else { 512 };
 
 /// A compiled expression.
 pub(crate) struct Expression {
     source: Box<str>,
-    tree: IdedExpr,
+    tree: Node,
     /// Each variable, and what is read of it.
     variables: Vec<(&'static str, Reads)>,
-    /// The stack that an evaluation may need, in bytes.
-    stack: usize,
 }
 
 impl Expression {
@@ -58,8 +64,18 @@ impl Expression {
         Self::compile_with(source, &["self", "cluster"])
     }
 
-    /// Refuses bad syntax, unknown variables and functions, and what is too long or too deep.
+    /// Refuses bad syntax, what would fail on every object, and what is too long or too deep.
     pub(crate) fn compile_with(source: &str, variables: &[&'static str]) -> Result<Self, String> {
+        let (expression, mistake) = Self::compile_anyway(source, variables)?;
+        mistake.map_or(Ok(expression), Err)
+    }
+
+    /// For a rule that is stored already, perhaps by a version that refused less. A part that has
+    /// a mistake fails when it is evaluated. Gives the first mistake too.
+    pub(crate) fn compile_anyway(
+        source: &str,
+        variables: &[&'static str],
+    ) -> Result<(Self, Option<String>), String> {
         if source.trim().is_empty() {
             return Err("the expression is empty".into());
         }
@@ -67,14 +83,14 @@ impl Expression {
             return Err(format!("the expression is longer than {MAX_LENGTH} bytes"));
         }
         stacker::grow(PARSER_STACK, || {
-            let parser = ENV.parser().max_recursion_depth(MAX_NESTING);
-            let mut tree = parser.parse(source).map_err(syntax_error)?;
-            check::check(&mut tree, variables)?;
-            let variables = variables.iter().map(|&it| (it, Reads::of(&mut tree, it))).collect();
-            budget::guard(&mut tree);
-            loops::guard(&mut tree);
-            let stack = STACK_FOR_VALUES + depth(&mut tree) * STACK_PER_LEVEL;
-            Ok(Self { source: source.into(), tree, variables, stack })
+            // This environment has no macros, so they arrive as the calls that they look like.
+            let parser = Env::default().parser().max_recursion_depth(MAX_NESTING);
+            let syntax = parser.parse(source).map_err(syntax_error)?;
+            let mut compiler = Compiler::new(variables);
+            let tree = compiler.compile(&syntax);
+            let reads = Reads::of(&tree, variables.len());
+            let variables = variables.iter().copied().zip(reads).collect();
+            Ok((Self { source: source.into(), tree, variables }, compiler.mistake))
         })
     }
 
@@ -83,7 +99,8 @@ impl Expression {
         self.paths_of("self")
     }
 
-    /// All that it can see of `variable` is at or below these. None means that it is not used.
+    /// All that it can see of `variable` is at or below these, apart from whether the maps on the
+    /// way are there.
     pub(crate) fn paths_of(&self, variable: &str) -> Vec<Path> {
         let leaves = self.reads(variable).map(Reads::leaves).unwrap_or_default();
         leaves.iter().map(|keys| Path::of_keys(keys)).collect()
@@ -92,7 +109,7 @@ impl Expression {
     /// The part of `value` that it can see as `variable`, which gives the same results as the whole.
     #[allow(dead_code)]
     pub(crate) fn project(&self, variable: &str, value: &Json) -> Json<'static> {
-        self.reads(variable).map_or(Json::Null, |reads| reads.project(value))
+        self.reads(variable).map_or(Json::Null, |reads| reads::project(&[reads], value))
     }
 
     fn reads(&self, variable: &str) -> Option<&Reads> {
@@ -106,15 +123,18 @@ impl Expression {
 
     /// Takes a value for each variable, in the order that [`Self::compile_with`] was given.
     pub(crate) fn evaluate_with(&self, values: &[&Json]) -> Result<Json<'static>, String> {
-        stacker::maybe_grow(self.stack, self.stack, || {
-            let mut context = Context::with_env(Arc::clone(&ENV));
-            for ((name, reads), value) in self.variables.iter().zip(values) {
-                context.add_variable_as_val(*name, convert::to_cel(value, reads));
-            }
-            let evaluate = || loops::with_budget(|| Value::resolve_val(&self.tree, &context));
-            let result = budget::within(evaluate)?;
-            let result = result.map_err(|error| mask_digests(&convert::describe(error)));
-            convert::from_cel(result?.as_ref())
+        assert_eq!(values.len(), self.variables.len(), "each variable has a value");
+        let stack = STACK_FOR_VALUES + self.source.len() * STACK_PER_BYTE;
+        stacker::maybe_grow(stack, stack, || {
+            let budget = Budget::default();
+            let result = Evaluation::new(values, &budget).evaluate(&self.tree);
+            let result = result.and_then(|value| convert::to_json(&value, &budget, 0));
+            // Running out fails it even where `||` or `exists` would hide an error.
+            budget.check().and(result).map_err(|cause| {
+                let mut message = mask_digests(&cause);
+                message.truncate(message.floor_char_boundary(MAX_MESSAGE));
+                message
+            })
         })
     }
 }
@@ -136,35 +156,5 @@ fn syntax_error(errors: ParseErrors) -> String {
         (1, column) => format!("{message} (column {column} of the expression)"),
         (line @ 2.., column) => format!("{message} (line {line}:{column} of the expression)"),
         _ => message.into(),
-    }
-}
-
-fn depth(node: &mut IdedExpr) -> usize {
-    1 + children(node).into_iter().map(depth).max().unwrap_or(0)
-}
-
-/// The expressions directly below `node`.
-fn children(node: &mut IdedExpr) -> Vec<&mut IdedExpr> {
-    match &mut node.expr {
-        Expr::Call(call) => call.target.as_deref_mut().into_iter().chain(&mut call.args).collect(),
-        Expr::Comprehension(it) => {
-            let it = &mut **it;
-            vec![
-                &mut it.iter_range,
-                &mut it.accu_init,
-                &mut it.loop_cond,
-                &mut it.loop_step,
-                &mut it.result,
-            ]
-        }
-        Expr::List(list) => list.elements.iter_mut().collect(),
-        Expr::Map(map) => (map.entries.iter_mut())
-            .flat_map(|entry| match &mut entry.expr {
-                EntryExpr::MapEntry(entry) => vec![&mut entry.key, &mut entry.value],
-                EntryExpr::StructField(field) => vec![&mut field.value],
-            })
-            .collect(),
-        Expr::Select(select) => vec![&mut select.operand],
-        Expr::Ident(_) | Expr::Literal(_) | Expr::Struct(_) | Expr::Unspecified => Vec::new(),
     }
 }

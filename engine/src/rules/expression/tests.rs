@@ -1,3 +1,7 @@
+mod answers;
+mod limits;
+mod reads;
+
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
@@ -35,24 +39,8 @@ fn expressions_give_json() {
         ("strings.quote('%d'.format([1]))", json!("\"1\"")),
         ("self.metadata.name.matches('^w') && type(self.spec) == map", json!(true)),
         ("timestamp('2026-01-01T01:00:00+01:00') + duration('1m')", json!("2026-01-01T00:01:00Z")),
+        ("[ip('::1'), cidr('10.0.0.1/8').masked()]", json!(["::1", "10.0.0.0/8"])),
         ("[duration('90s'), b'hi', 1u]", json!(["90s", "aGk=", 1])),
-    ] {
-        assert_eq!(evaluate(source), Ok(expected), "{source}");
-    }
-}
-
-#[test]
-fn converting_only_what_is_read_changes_no_result() {
-    for (source, expected) in [
-        ("self", object()),
-        ("[has(self.spec), has(self.spec.empty), has(self.spec.x)]", json!([true, true, false])),
-        ("has(self.metadata.labels) ? size(self.metadata.labels) : 0", json!(5)),
-        ("self.metadata.labels.a == '1' && 'e' in self.metadata.labels", json!(true)),
-        ("self.metadata.labels[self.spec.pick]", json!("1")),
-        ("self['metadata'][?'labels'].orValue({}).b", json!("2")),
-        ("self.spec.ports[0].port", json!(80)),
-        ("{} == self.spec.empty && self.metadata.labels != {}", json!(true)),
-        ("[self.spec].map(self, self.replicas)", json!([2])),
     ] {
         assert_eq!(evaluate(source), Ok(expected), "{source}");
     }
@@ -68,9 +56,9 @@ fn comprehensions_walk_a_map_in_the_order_of_its_keys() {
 fn failures_name_their_cause() {
     for (source, cause) in [
         ("self.spec.paused", "no such key: paused"),
-        ("self.spec.replicas + self.metadata", "cannot add int and map"),
+        ("self.spec.replicas + self.metadata", "no such overload: `int + map`"),
         ("type(1)", "has no JSON form"),
-        ("1 / 0", "Division by zero"),
+        ("1 / 0", "division by zero"),
     ] {
         let error = evaluate(source).unwrap_err();
         assert!(error.contains(cause), "{source}: {error}");
@@ -86,6 +74,23 @@ fn what_can_never_work_does_not_compile() {
         ("[1].all(x, true) && x", "unknown variable `x`"),
         ("self.metadata.name.startswith('a')", "unknown function `startswith`"),
         ("len(self)", "unknown function `len`"),
+        ("self.a.startswith('a')", "did you mean `startsWith`?"),
+        ("math.abs(-1)", "unknown function `math.abs`"),
+        ("self == oldSelf", "never an earlier version"),
+        ("object.spec", "the object is `self`"),
+        ("format.dns1123Label().validate(self.a)", "`format` library is not available"),
+        ("self.a.startsWith(1)", "there is `string.startsWith(string)`"),
+        ("self.a.trim(' ')", "no such overload: `dyn.trim(string)`"),
+        ("size(self) + 1.0", "no such overload: `int + double`"),
+        ("quantity(self.a) > quantity('1')", "no such overload: `quantity > quantity`"),
+        ("self.?a && true", "`&&` takes bool, not optional"),
+        ("self.all(x)", "`all` has the wrong number of arguments"),
+        ("has(self['a'])", "`has` takes a field"),
+        ("self.a.matches('a(?=b)')", "look-around"),
+        ("self.a.matches('[b-a]')", "invalid character class range"),
+        ("duration('1d')", "not a valid duration: `1d`"),
+        ("cidr('10.0.0.0').containsIP(self.a)", "not a valid CIDR"),
+        ("'%y'.format([self.a])", "`format` knows only"),
         ("Pod{name: 1}", "unknown message type"),
         (&"1".repeat(9000), "longer than 8192 bytes"),
         (&format!("{}1{}", "(".repeat(4000), ")".repeat(4000)), "deep"),
@@ -99,54 +104,26 @@ fn what_can_never_work_does_not_compile() {
 }
 
 #[test]
+fn in_a_stored_rule_only_the_part_with_a_mistake_fails() {
+    let source = "self == 1 || string(self).matches('(?x) 2')";
+    let (expression, mistake) = Expression::compile_anyway(source, &["self"]).unwrap();
+    assert_eq!(expression.evaluate_with(&[&Json::Int(1)]), Ok(Json::Bool(true)));
+    assert_eq!(expression.evaluate_with(&[&Json::Int(2)]), Err(mistake.unwrap()));
+}
+
+#[test]
 fn the_deepest_expressions_run_on_a_small_stack() {
     let run = || {
         assert_eq!(evaluate(&format!("1{}", "+1".repeat(60))), Ok(json!(61)));
         assert_eq!(evaluate(&format!("[1]{}", ".map(x, x)".repeat(60))), Ok(json!([1])));
+        let wrap = format!(".map(x, {}x{})", "[".repeat(30), "]".repeat(30));
+        let deep =
+            format!("cel.bind(v, [1]{}, v == v && size('%s'.format([v])) > 0)", wrap.repeat(30));
+        assert_eq!(evaluate(&deep), Ok(json!(true)));
         assert_eq!(evaluate(&format!("'a'{}", ".trim()".repeat(60))), Ok(json!("a")));
         assert_eq!(evaluate(&format!("{}1{}", "(".repeat(60), ")".repeat(60))), Ok(json!(1)));
     };
     std::thread::Builder::new().stack_size(256 << 10).spawn(run).unwrap().join().unwrap();
-}
-
-#[test]
-fn runaway_loops_fail_and_leave_the_next_evaluation_alone() {
-    let source = format!("'{}'.split('').all(a, [a].all(b, true))", "x".repeat(10));
-    assert_eq!(evaluate(&source), Ok(json!(true)));
-    let runaway = Expression::compile("self.all(a, self.exists(b, true)) || true").unwrap();
-    let error = runaway.evaluate(&Json::List(vec![Json::Int(0); 600]), "").unwrap_err();
-    assert!(error.contains("loops over more than 250000 items"), "{error}");
-    assert_eq!(evaluate(&source), Ok(json!(true)));
-}
-
-#[test]
-fn an_evaluation_builds_at_most_64_mib() {
-    let object = json!({"text": "x".repeat(1 << 20), "list": vec![""; 1000]});
-    for source in [
-        format!("['ab']{}", ".map(x, x + x)".repeat(40)),
-        format!("[[1]]{}", ".map(x, [x, x, x, x, x, x, x, x, self.text])".repeat(40)),
-        format!("[1]{}", ".map(x, {'a': x, 'b': x, 'c': self.text})".repeat(40)),
-        "self.list.map(x, self.text)".into(),
-        "self.list.all(x, self.list[0] != self.text.upperAscii()) || true".into(),
-        "self.text.replace('x', self.text)".into(),
-        "self.text.replace('', self.text, -1)".into(),
-        "self.list.join(self.text)".into(),
-        "(self.text + self.text).split('')".into(),
-        "self.text.replace('x', '%f').format([])".into(),
-    ] {
-        let expression = Expression::compile(&source).unwrap();
-        let error = expression.evaluate(&Json::from_value(&object), "").unwrap_err();
-        assert!(error.contains("builds more than 64 MiB"), "{source:.60}: {error}");
-    }
-    assert_eq!(evaluate("'a,b'.replace(',', '--', 1).split('-', 2)"), Ok(json!(["a", "-b"])));
-    assert_eq!(evaluate("[1, 2].exists_one(x, x + 1 == 2) && [?self.?x] == []"), Ok(json!(true)));
-}
-
-#[test]
-fn a_long_list_is_mapped_within_the_budget() {
-    let source = "size(self.filter(x, x != '').map(x, {'name': x + '-tls'}))";
-    let list = Json::List(vec![Json::Text("a-name".into()); 50_000]);
-    assert_eq!(Expression::compile(source).unwrap().evaluate(&list, ""), Ok(Json::Int(50_000)));
 }
 
 #[test]
@@ -164,7 +141,6 @@ fn extreme_operands_fail_without_a_panic() {
         "timestamp(0) - duration('1e300h')",
         "timestamp(9223372036854775807)",
     ] {
-        Expression::compile(source).unwrap();
         assert!(evaluate(source).is_err(), "{source}");
     }
 }
