@@ -90,6 +90,14 @@ groups:
     annotations:
       summary: Most reconciles of {{ $labels.controller }} fail or outlast their lease.
 
+  - alert: WakegraphOperatorReactsLate
+    # It fires for as long as the finding is there: a week, or until `wakegraph late --clear`.
+    expr: wakegraph_late_reactions_total > 0
+    labels: {severity: info}
+    annotations:
+      summary: Operator {{ $labels.manager }} of {{ $labels.kind }} misses changes behind {{ $labels.edge_type }}.
+      description: Run `wakegraph late`.
+
   - alert: WakegraphRuleFails
     # A new rule meets every stored object at once, so its first scrape may hold all its failures.
     expr: |

@@ -9,6 +9,7 @@ import { searchBox } from "./search.js";
 import { controllerView } from "./views/controller.js";
 import { controllersView } from "./views/controllers.js";
 import { hotView } from "./views/hot.js";
+import { lateView } from "./views/late.js";
 import { lintView } from "./views/lint.js";
 import { missingView } from "./views/missing.js";
 import { objectView } from "./views/object.js";
@@ -28,6 +29,7 @@ const VIEWS = new Map([
   ["controllers/*", controllerView],
   ["missing", missingView],
   ["hot", hotView],
+  ["late", lateView],
   ["lint", lintView],
   ["sources", sourcesView],
 ]);

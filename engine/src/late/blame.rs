@@ -54,7 +54,11 @@ pub(super) fn without_heartbeats(candidates: Vec<Candidate>) -> Vec<Candidate> {
 /// Picks the object whose changes weigh most, and the latest of equals. `written` are the fields
 /// of the operator's write.
 pub(super) fn choose(candidates: &[Candidate], written: &[Field]) -> Option<Blame> {
-    let clear = || candidates.iter().filter(|it| it.seen.change.is_clear || it.seen.effect != ChangeType::Updated);
+    let clear = || {
+        candidates
+            .iter()
+            .filter(|it| it.seen.change.is_clear || it.seen.effect != ChangeType::Updated)
+    };
     let blames = clear().enumerate().filter_map(|(index, first)| {
         let is_alike = |it: &&Candidate| {
             it.edge.id == first.edge.id && it.seen.change.object == first.seen.change.object

@@ -136,6 +136,13 @@ impl Histories {
         source.links().iter().filter_map(|link| Some((link.key, &**self.by_key.get(&link.key)?)))
     }
 
+    pub(super) fn of<'a>(
+        &'a self,
+        keys: &'a [KeyId],
+    ) -> impl Iterator<Item = (KeyId, &'a History)> {
+        keys.iter().filter_map(|key| Some((*key, &**self.by_key.get(key)?)))
+    }
+
     /// Visits the histories of the keys that lead to `target`.
     pub(super) fn each_into<'a>(
         &'a self,

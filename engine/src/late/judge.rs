@@ -30,6 +30,8 @@ pub(super) struct Write<'a> {
     pub(super) moment: Moment,
     pub(super) fields: &'a [Field],
     pub(super) is_creation: bool,
+    /// The keys that the write took from the object, as where only a waiting claim has its edge.
+    pub(super) keys_left: &'a [KeyId],
     /// It is more than a finalizer, a label or an annotation.
     pub(super) is_work: bool,
     /// The object's tone before it and whether it had a `status`, unless its trace still shows them.
@@ -67,8 +69,8 @@ impl Detector {
         let Some(operator) = cluster.note_write(name, long, now) else { return };
 
         let mut oldest = None::<Time>;
-        for link in object.links() {
-            let Some(history) = self.histories.by_key.get_mut(&link.key) else { continue };
+        for key in object.links().iter().map(|it| &it.key).chain(write.keys_left) {
+            let Some(history) = self.histories.by_key.get_mut(key) else { continue };
             let moments = history.changes.iter().rev().map(|it| moment_for(object, &it.change));
             let mut unanswered = moments.take_while(|it| it.follows(last)).map(|it| it.at);
             let Some(newest) = unanswered.next() else { continue };
@@ -112,15 +114,20 @@ impl Detector {
     }
 
     /// The changes behind the keys of `object` since it, or anything that it owns, last changed.
-    pub(super) fn unanswered(&self, world: World, object: View) -> Option<Vec<(KeyId, Candidate)>> {
+    pub(super) fn unanswered(
+        &self,
+        world: World,
+        object: View,
+        left: &[KeyId],
+    ) -> Option<Vec<(KeyId, Candidate)>> {
         let mut marks = vec![self.trace(object.id)?.activity.last];
         self.histories.each_into(world, object, |_, history, edge| {
             marks.extend((&*edge.name == "owner").then_some(history.sources.last));
         });
         let mut candidates = Vec::new();
-        for (key, history) in self.histories.out_of(object) {
-            let edge = self.histories.edge(&history.key.kind, history.key.edge);
-            let Some(edge) = edge.filter(|_| history.key == *world.graph.key(key)) else {
+        let current = self.histories.out_of(object).filter(|it| it.1.key == *world.graph.key(it.0));
+        for (key, history) in current.chain(self.histories.of(left)) {
+            let Some(edge) = self.histories.edge(&history.key.kind, history.key.edge) else {
                 continue;
             };
             let changes = history.changes.iter().filter(|seen| {
@@ -152,12 +159,14 @@ impl Detector {
             return None;
         }
         let manager = &write.writer.manager;
-        let mut candidates = self.unanswered(world, object)?;
+        let mut candidates = self.unanswered(world, object, write.keys_left)?;
         let answered = |key: &KeyId| self.histories.by_key[key].answered;
         // Another object got a prompt reaction to the same change, so the watch is there.
         let is_watched = |(key, it): &(KeyId, Candidate)| {
             let Change { moment, .. } = *it.seen.change;
- answered(key) == Some(moment) && world.now.after(moment.at) >= self.long && !it.seen.change.is_beat()
+            answered(key) == Some(moment)
+                && world.now.after(moment.at) >= self.long
+                && !it.seen.change.is_beat()
         };
         if candidates.iter().any(is_watched) {
             return None;

@@ -16,7 +16,7 @@ use crate::document::writers::{Writer, Writers};
 use crate::graph::{ObjectId, View};
 use crate::model::{Identity, Pick, Version, mix};
 
-/// An object that more keys lead to has its changes filed under none.
+/// An object with more keys, in either direction, is not followed through them.
 const MOST_KEYS: usize = 1024;
 
 /// An event that is about to change the graph.
@@ -48,6 +48,8 @@ pub(crate) struct Reading {
     identity: Option<Identity>,
     keys_in: Keys,
     keys_out: Keys,
+    /// Those that it had before the event, and has no longer.
+    keys_left: Keys,
     /// About how many objects the engine could have looked at instead.
     pub(crate) effort: usize,
 }
@@ -80,8 +82,12 @@ impl Detector {
             identity: body.is_none().then(|| object.identity()),
             keys_in: Keys::new(),
             keys_out: self.histories.out_of(object).map(|it| it.0).collect(),
+            keys_left: Keys::new(),
             effort: object.links().len(),
         };
+        if reading.effort > MOST_KEYS {
+            reading.keys_out.clear();
+        }
         if !is_amendment && !is_listed {
             reading.keys_in = self.histories.dependents(world, object);
         }
@@ -137,7 +143,8 @@ impl Detector {
         if let Some(object) = object {
             if !reading.is_amendment {
                 let keys = self.take_in(world, object, &mut keys_in);
-                reading.keys_out.extend(keys);
+                reading.keys_left = std::mem::replace(&mut reading.keys_out, keys);
+                reading.keys_left.retain(|it| !reading.keys_out.contains(it));
                 if let Some(body) = body().filter(|_| self.wanted.remove(&object.id)) {
                     let baseline = Wanted(object.id).read(Some(&body.to_vec()));
                     self.take_baseline(world, baseline);
@@ -155,7 +162,7 @@ impl Detector {
             trace.activity.note(reading.moment, is_straggler);
         }
         if !reading.is_listed {
-            for key in &reading.keys_out {
+            for key in reading.keys_out.iter().chain(&reading.keys_left) {
                 let history = self.histories.by_key.get_mut(key);
                 history.into_iter().for_each(|it| it.sources.note(reading.moment, is_straggler));
             }
@@ -206,12 +213,13 @@ impl Detector {
         let main = main.as_ref().filter(is_latest).filter(|it| !noise::is_deployer(&it.manager));
         let is_of_status = reading.is_amendment || has("status") || (fields.is_empty() && !is_new);
         let status = status.as_ref().filter(is_latest).filter(|_| is_of_status && !is_edit);
-        let write = |writer, child| Write {
+        let write = |writer, child: Option<_>| Write {
             writer,
             child,
             moment: reading.moment,
             fields,
             is_creation: is_new,
+            keys_left: if child.is_none() { &reading.keys_left[..] } else { &[] },
             is_work: child.is_some() || status.is_some(),
             stood: child.is_none().then_some((reading.tone, reading.had_status)),
         };

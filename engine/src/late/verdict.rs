@@ -11,7 +11,7 @@ use super::judge::{Write, moment_for};
 use super::operator::Operator;
 use super::trace::Moment;
 use super::{Detector, HOLD, PROMPT, World, noise};
-use crate::graph::View;
+use crate::graph::{KeyId, View};
 use crate::model::{Identity, Str, Time};
 use crate::rules::EdgeType;
 
@@ -28,6 +28,7 @@ pub(super) struct Suspect {
     pub(super) blame: Blame,
     /// The operator's last write before it fell idle.
     active: Time,
+    keys_left: Vec<KeyId>,
 }
 
 /// One late reaction.
@@ -72,7 +73,14 @@ impl Reaction {
 impl Suspect {
     pub(super) fn new(object: View, write: &Write, blame: Blame, operator: &Operator) -> Self {
         let (manager, moment) = (write.writer.manager.clone(), write.moment);
-        Self { object: object.identity(), manager, moment, blame, active: operator.idle.0 }
+        Self {
+            object: object.identity(),
+            manager,
+            moment,
+            blame,
+            active: operator.idle.0,
+            keys_left: write.keys_left.to_vec(),
+        }
     }
 
     /// Whether a change just before the write is a part of the same reconcile, and so no cause of
@@ -105,7 +113,7 @@ impl Detector {
         let ripe = self.suspects.partition_point(|it| it.moment.at + HOLD <= world.now);
         let ripe = Vec::from_iter(self.suspects.drain(..ripe));
         let late = ripe.into_iter().filter(|it| self.is_excused(world, it) == Some(false));
-        let reactions = late.map(|Suspect { object, manager, moment, blame, active }| {
+        let reactions = late.map(|Suspect { object, manager, moment, blame, active, .. }| {
             let changed = blame.change.moment.at;
             let reaction = self.reaction(&object, &manager, blame, moment.at);
             Reaction { running_since: active.clamp(changed.before(START_UP), changed), ..reaction }
@@ -153,7 +161,9 @@ impl Detector {
         self.histories.each_into(world, object, |_, history, _| {
             is_excused |= history.sources.came_just_before(*moment);
         });
-        for (_, history) in self.histories.out_of(object) {
+        for (_, history) in
+            self.histories.out_of(object).chain(self.histories.of(&suspect.keys_left))
+        {
             is_excused |= cluster.has_lost(&history.key.kind);
             is_excused |= history.changes.iter().map(|it| &it.change).any(|change| {
                 let Moment { at, version } = moment_for(object, change);

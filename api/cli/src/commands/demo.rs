@@ -2,14 +2,16 @@
 //!
 //! The script says only what changes. Who is woken, and why, is what the service answers.
 
-use std::time::Duration;
+mod late;
+
+use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Context, Result};
 use clap::Args;
 use serde::Deserialize;
-use wakegraph_client::Client;
-use wakegraph_protocol::{Outcome, ReconcileRequest, ReconcileResult};
-use wakegraph_service::Options;
+use wakegraph_client::{Client, Walk};
+use wakegraph_protocol::{ObjectRef, Outcome, ReconcileRequest, ReconcileResult};
+use wakegraph_service::{Clock, ManualClock, Options, Service};
 
 use crate::output::{self, count, line};
 use crate::running::{Running, stop_on_signal};
@@ -31,6 +33,7 @@ pub(crate) struct Demo {
 struct Script {
     app: Vec<Change>,
     stories: Vec<Story>,
+    late: late::Story,
 }
 
 #[derive(Deserialize)]
@@ -45,6 +48,8 @@ struct Story {
 struct Change {
     say: String,
     cluster: Option<String>,
+    /// An object whose edges are shown afterwards.
+    explain: Option<ObjectRef>,
     events: serde_json::Value,
 }
 
@@ -53,18 +58,30 @@ impl Demo {
         let stop = stop_on_signal()?;
         let store = tempfile::Builder::new().prefix("wakegraph-demo-").tempdir();
         let store = store.context("cannot make a temporary directory")?;
-        let running = Running::start(store.path(), "127.0.0.1:0", Options::default()).await?;
+        let script: Script = serde_saphyr::from_str(SCRIPT)?;
+        // One story takes minutes, so the clock starts in the past and is moved through them.
+        let clock = ManualClock::new(SystemTime::now() - script.late.length());
+        let mut options = Options::default();
+        options.clock = Clock::Manual(clock.clone());
+        let running = Running::start(store.path(), "127.0.0.1:0", options).await?;
+        let service = running.service.clone();
         let client = Client::new(&running.address.to_string())?;
         let show = async {
             let _stop_when_over = stop.drop_guard_ref();
-            stop.run_until_cancelled(self.show(&client)).await.unwrap_or(Ok(()))
+            let show = self.show(&script, &service, &clock, &client);
+            stop.run_until_cancelled(show).await.unwrap_or(Ok(()))
         };
         let (served, shown) = tokio::join!(running.serve(stop.clone()), show);
         served.and(shown)
     }
 
-    async fn show(&self, client: &Client) -> Result<()> {
-        let script: Script = serde_saphyr::from_str(SCRIPT)?;
+    async fn show(
+        &self,
+        script: &Script,
+        service: &Service,
+        clock: &ManualClock,
+        client: &Client,
+    ) -> Result<()> {
         line(format_args!(
             "wakegraph is serving on {}, from a temporary store.\n",
             client.server()
@@ -76,11 +93,17 @@ impl Demo {
                 tell(client, change).await?;
             }
         }
+        line(format_args!("\n{}. {}", script.stories.len() + 1, script.late.title))?;
+        script.late.tell(service, clock, client).await?;
         if !self.keep {
             return line("\nTo explore this graph yourself, run the demo again with --keep.");
         }
         output::text(&suggestions(client.server()))?;
-        std::future::pending().await
+        loop {
+            let began = Instant::now();
+            tokio::time::sleep(Duration::from_millis(50)).await;
+            clock.advance(began.elapsed());
+        }
     }
 }
 
@@ -98,6 +121,12 @@ async fn load(client: &Client, app: &[Change]) -> Result<()> {
 async fn tell(client: &Client, change: &Change) -> Result<()> {
     send(client, change).await?;
     line(format_args!("   {}", change.say))?;
+    if let Some(object) = &change.explain {
+        for edge in client.dependencies(object, &Walk::default()).await?.items {
+            line(format_args!("     -> {object} is found to depend on {}", edge.to))?;
+            line(format_args!("        edge type: {}, inferred from the schema", edge.edge_type))?;
+        }
+    }
     let woken = reconcile(client).await?;
     if woken.is_empty() {
         return line("     -> nobody is woken");
@@ -145,6 +174,8 @@ or try these in another terminal:
   {program} why deploy/web -n shop --changed secret/db
   {program} impact --delete secret/db -n shop
   {program} missing
+  {program} late
+  {program} late -o rules
   {program} get controller ipam -o yaml
   echo '{{apiVersion: v1, kind: Secret, metadata: {{namespace: shop, name: db}}}}' | {program} ingest -
   {program} subscribe reloader

@@ -16,12 +16,17 @@ fn the_demo_wakes_whom_its_stories_say_and_leaves_nothing_behind() {
         "ipam reconciles IPAddressClaim.ipam.example.com/shop/search",
         "nobody is woken",
         "replicator reconciles Secret/shop/tls",
+        "Database.db.example.com/shop/orders is found to depend on Secret/shop/orders",
+        "databases reconciles Database.db.example.com/shop/orders",
+        "databases reconciles Database.db.example.com/shop/orders",
+        "`wakegraph late` finds that db-operator lacks a watch",
     ];
     assert_eq!(woken, expected);
     assert_eq!(
         rows.iter().filter(|row| *row == "cause: leave Secret/shop/tls@edge via ^copy-of").count(),
         1
     );
+    assert!(rows.contains(&"63s late for data.password via database-secret.db.example.com".into()));
     assert_eq!(fs::read_dir(temporary.path()).unwrap().count(), 0);
 }
 
@@ -39,7 +44,9 @@ fn a_kept_demo_answers_the_queries_that_it_suggests() {
     }
     for query in queries {
         let words = query.rsplit_once("wakegraph ").unwrap().1;
-        assert!(run(&mut against(&url, words)).rows().len() > 1, "{words}");
+        let answer = against(&url, words).output().unwrap();
+        assert_eq!(answer.status.code(), Some(words.starts_with("late").into()), "{answer:?}");
+        assert!(String::from_utf8_lossy(&answer.stdout).lines().count() > 1, "{words}");
     }
     demo.signal("INT");
     demo.end().ok();

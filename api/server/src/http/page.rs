@@ -48,6 +48,7 @@ const FILES: &[File] = embed![
     "views/controllers.js",
     "views/graph.js",
     "views/hot.js",
+    "views/late.js",
     "views/lint.js",
     "views/missing.js",
     "views/object.js",

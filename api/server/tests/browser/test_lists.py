@@ -95,6 +95,7 @@ def test_an_empty_service_says_so_in_every_view(page):
         ("controllers", "There are no controllers yet."),
         ("missing", "No missing references were found."),
         ("hot", "No change has woken anything"),
+        ("late", "has been seen to react late."),
         ("lint", "Nothing looks wrong."),
         ("sources", "No cluster is watched, so"),
         ("objects/%/x", "No such page"),

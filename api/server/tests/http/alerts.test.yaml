@@ -20,6 +20,19 @@ tests:
   - {eval_time: 20m, alertname: WakegraphServerErrors}
   - {eval_time: 40m, alertname: WakegraphRuleFails}
 
+- name: a finding is there from its first scrape until it is cleared
+  interval: 1m
+  input_series:
+  - series: wakegraph_late_reactions_total{kind="Claim.example.com",manager="ipam",edge_type="claim-pool"}
+    values: _x4 1x60 stale
+  alert_rule_test:
+  - {eval_time: 6m, alertname: WakegraphOperatorReactsLate, exp_alerts: [{
+      exp_labels: {severity: info, kind: Claim.example.com, manager: ipam, edge_type: claim-pool},
+      exp_annotations: {
+        summary: Operator ipam of Claim.example.com misses changes behind claim-pool.,
+        description: Run `wakegraph late`.}}]}
+  - {eval_time: 70m, alertname: WakegraphOperatorReactsLate}
+
 - name: a burst later on
   interval: 1m
   input_series:

@@ -78,14 +78,7 @@ impl Collector for Readings {
     fn encode(&self, encoder: DescriptorEncoder) -> fmt::Result {
         let mut out = Writer(encoder);
         out.clusters(&self.clusters)?;
-        out.family(
-            "wakegraph_late_reactions",
-            "The writes by which an operator answered a dependency's change late.",
-            self.late.iter().map(|([kind, manager, edge_type], count)| {
-                let labels = [("kind", &**kind), ("manager", manager), ("edge_type", edge_type)];
-                (labels, ConstCounter::new(*count))
-            }),
-        )?;
+        out.late(&self.late)?;
         out.gauge(
             "wakegraph_engine_responsive",
             "Whether the engine answered this scrape in time.",
@@ -154,6 +147,22 @@ impl Writer<'_> {
             "The longest that one of a cluster's watches has been out of sync.",
             clusters.iter().map(|it| (of(it), ConstGauge::new(it.stale.as_secs_f64()))),
         )
+    }
+
+    fn late(&mut self, findings: &[([String; 3], u64)]) -> fmt::Result {
+        let help = "The watches that operators were found to lack.";
+        self.gauge("wakegraph_late_findings", help, findings.len() as u64)?;
+        let help = "The writes by which an operator answered a dependency's change late.";
+        let mut family = self.0.encode_descriptor(
+            "wakegraph_late_reactions",
+            help,
+            None,
+            MetricType::Counter,
+        )?;
+        findings.iter().try_for_each(|([kind, manager, edge_type], count)| {
+            let labels = [("kind", &**kind), ("manager", manager), ("edge_type", edge_type)];
+            ConstCounter::new(*count).encode(family.encode_family(&labels)?)
+        })
     }
 
     fn queues(&mut self, queues: &[QueueStats]) -> fmt::Result {

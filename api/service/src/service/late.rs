@@ -156,7 +156,8 @@ impl Service {
             let rules = self.0.rules.read().await;
             let taken = (self.0.pipeline)
                 .submit(Lane::Query, move |engine, now| engine.late_turn(baselines, now));
-            let (LateTurn { reactions, wanted, has_more, held_until, .. }, seen) = taken.await?.split();
+            let (LateTurn { reactions, wanted, has_more, held_until, .. }, seen) =
+                taken.await?.split();
             drop(rules);
             self.record_late(self.without_starts(reactions).await?).await?;
             drop(turn);
@@ -173,7 +174,10 @@ impl Service {
     }
 
     fn baselines(&self, wanted: Vec<Wanted>, moment: Moment) -> Result<Vec<Baseline>, Error> {
-        wanted.into_iter().map(|it| Ok(it.read(self.body_at(moment, it.id())?.as_deref()))).collect()
+        wanted
+            .into_iter()
+            .map(|it| Ok(it.read(self.body_at(moment, it.id())?.as_deref())))
+            .collect()
     }
 
     /// Leaves out the reactions of an operator that was starting: its Pod or its Lease is new.
@@ -201,7 +205,11 @@ impl Service {
     async fn elections(&self, cluster: &str) -> Vec<(String, Time)> {
         let Some(connection) = self.0.late.connection(cluster) else { return Vec::new() };
         let elections = connection.elections().await.unwrap_or_else(|error| {
-            tracing::warn!(cluster, error, "cannot list Leases, so an operator's start may look late");
+            tracing::warn!(
+                cluster,
+                error,
+                "cannot list Leases, so an operator's start may look late"
+            );
             Vec::new()
         });
         let time = |it: SystemTime| it.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
@@ -214,7 +222,10 @@ impl Service {
         if !reactions.is_empty() {
             let add = |findings: &mut Findings| {
                 for it in reactions.into_iter().filter_map(|it| findings.add(it)) {
-                    touched.insert([&it.group, &it.kind, &it.manager, &it.edge_type].map(String::clone), it);
+                    touched.insert(
+                        [&it.group, &it.kind, &it.manager, &it.edge_type].map(String::clone),
+                        it,
+                    );
                 }
             };
             self.store_findings(add).await?;

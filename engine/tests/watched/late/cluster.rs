@@ -19,6 +19,8 @@ pub(super) const KINDS: [&str; 5] =
     ["Claim.example.com", "Pool.example.com", "Address.example.com", "Secret", "ConfigMap"];
 const RULES: &str = "
 - {kind: EdgeType, name: claim-pool, from: Claim.example.com, to: Pool.example.com, ref: spec.pool}
+- {kind: EdgeType, name: claim-spare, to: Pool.example.com, ref: spec.spare,
+   from: {kind: Claim.example.com, where: '!self.?status.?address.hasValue()'}}
 - {kind: EdgeType, name: claim-secret, from: Claim.example.com, to: Secret, ref: spec.secret}
 - {kind: EdgeType, name: claim-maps, from: Claim.example.com, to: ConfigMap, selector: spec.maps}
 - {kind: EdgeType, name: pool-secret, from: Pool.example.com, to: Secret, ref: spec.secret}

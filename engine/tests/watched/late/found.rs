@@ -74,6 +74,16 @@ fn the_making_of_an_owned_object_is_the_reaction_in_whichever_order_the_watches_
 }
 
 #[test]
+fn an_edge_that_the_reaction_ends_is_followed() {
+    let mut cluster = Cluster::new();
+    cluster.write(PERSON, "Claim/a", json!({"spec": {"pool": null, "spare": "p"}}));
+    cluster.free(1);
+    cluster.wait(20.0);
+    cluster.bind("a");
+    assert_eq!(cluster.found(), ["claim-spare status.free 1 20s"]);
+}
+
+#[test]
 fn a_write_to_an_owned_object_alone_is_a_reaction() {
     let mut cluster = Cluster::new();
     cluster.write(

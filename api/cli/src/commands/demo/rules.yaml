@@ -45,3 +45,10 @@ for: {kind: Secret, cluster: default, labels: {replicate: edge}}
 watches:
 - via: ^copy-of
   events: [update, leave]
+---
+# Follows whatever a Database refers to. No edge type is written: they come from its CRD.
+kind: Controller
+name: databases
+for: {kind: Database.db.example.com, cluster: default}
+watches:
+- via: "*"

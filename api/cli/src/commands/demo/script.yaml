@@ -99,3 +99,68 @@ stories:
     events:
     - type: DELETED
       object: {apiVersion: v1, kind: Secret, metadata: {namespace: shop, name: tls}}
+
+- title: A custom resource is understood with no edge type written
+  changes:
+  - say: An operator's CRD is installed, with a Database and its Secret.
+    explain: {group: db.example.com, kind: Database, namespace: shop, name: orders}
+    events:
+    - apiVersion: apiextensions.k8s.io/v1
+      kind: CustomResourceDefinition
+      metadata: {name: databases.db.example.com}
+      spec:
+        group: db.example.com
+        names: {kind: Database, plural: databases}
+        scope: Namespaced
+        versions:
+        - name: v1
+          served: true
+          storage: true
+          schema:
+            openAPIV3Schema:
+              type: object
+              properties:
+                spec:
+                  type: object
+                  properties:
+                    passwordSecretRef:
+                      description: Selects the key of a Secret that holds the password.
+                      type: object
+                      required: [name, key]
+                      properties: {name: {type: string}, key: {type: string}}
+    - {apiVersion: v1, kind: Secret, metadata: {namespace: shop, name: orders}, stringData: {password: one}}
+    - apiVersion: db.example.com/v1
+      kind: Database
+      metadata: {namespace: shop, name: orders}
+      spec: {passwordSecretRef: {name: orders, key: password}}
+  - say: That Secret gets a new password. The controller's only watch is `via "*"`.
+    events:
+    - {apiVersion: v1, kind: Secret, metadata: {namespace: shop, name: orders}, stringData: {password: two}}
+
+# What the watches of a cluster bring. The demo's clock moves on by `after` seconds before each.
+late:
+  title: An operator that knows nothing of wakegraph misses a change
+  cluster: staging
+  writes:
+  - manager: kubectl
+    object: {apiVersion: v1, kind: Secret, metadata: {namespace: shop, name: users}, data: {password: b25l}}
+  - manager: db-operator
+    object:
+      apiVersion: db.example.com/v1
+      kind: Database
+      metadata: {namespace: shop, name: users}
+      spec: {passwordSecretRef: {name: users, key: password}}
+      status: {phase: Failed}
+  - say: In the watched cluster staging, someone corrects the password in Secret shop/users.
+    after: 30
+    manager: kubectl
+    object: {apiVersion: v1, kind: Secret, metadata: {namespace: shop, name: users}, data: {password: dHdv}}
+  - say: Only 63 seconds later, at a resync, does db-operator mark its Database as ready.
+    after: 63
+    manager: db-operator
+    object:
+      apiVersion: db.example.com/v1
+      kind: Database
+      metadata: {namespace: shop, name: users}
+      spec: {passwordSecretRef: {name: users, key: password}}
+      status: {phase: Ready}

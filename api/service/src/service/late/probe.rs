@@ -62,7 +62,8 @@ impl Service {
         }
         let mut reactions = Vec::new();
         for object in nudged {
-            let ended = self.0.pipeline.submit(Lane::Query, move |it, now| it.end_probe(&object, now));
+            let ended =
+                self.0.pipeline.submit(Lane::Query, move |it, now| it.end_probe(&object, now));
             if let Some((probed, reaction)) = ended.await?.split().0 {
                 reply.changed.push(probed);
                 reactions.extend(reaction);
