@@ -6,12 +6,13 @@
   name: virtualservice-gateway.networking.istio.io
   from: VirtualService.networking.istio.io
   to: Gateway.networking.istio.io
+  each: ["spec.gateways[]", "spec.*[].match[].gateways[]"]
   format: namespace/name
   ref:
-  - if: spec.gateways[]
+    if: .
     cel: >-
-      self.spec.gateways.filter(name, name != 'mesh').map(name, name.replace('./', ''))
-      .map(name, name.contains('/') || !name.contains('.') ? name : name.split('.')[1] + '/' + name.split('.')[0])
+      item == 'mesh' ? '' : item.contains('/') || !item.contains('.') ? item.replace('./', '')
+      : item.split('.')[1] + '/' + item.split('.')[0]
 - kind: EdgeType
   name: virtualservice-virtualservice.networking.istio.io
   from: VirtualService.networking.istio.io

@@ -1,8 +1,11 @@
 //! What holds for every pack. Their scenarios are played by the program's tests.
 
 use std::fs;
+use std::slice::from_ref;
 
 use serde_json::Value;
+use wakegraph_protocol::GroupKind;
+use wakegraph_protocol::kinds::{ADD_ONS, KUBERNETES};
 
 use crate::graph::Graph;
 use crate::thinned;
@@ -28,6 +31,20 @@ fn each_name_says_which_kinds_it_joins() {
         let verb = if rule["makes"] == true { "-makes-" } else { "-" };
         let start = format!("{}{verb}{}.", word(&rule["from"]), word(&rule["to"]));
         assert!(name.replace("-selects-", "-").starts_with(&start), "{name} is not {start}…");
+    }
+}
+
+#[test]
+fn each_kind_is_in_the_table_of_kinds() {
+    for rule in documents("packs").iter().flat_map(|pack| pack.as_array().unwrap()) {
+        let ends = [&rule["from"], &rule["to"]].map(|end| end.get("kind").unwrap_or(end));
+        let kinds =
+            ends.iter().flat_map(|end| end.as_array().map_or(from_ref(*end), Vec::as_slice));
+        for kind in kinds.filter_map(Value::as_str) {
+            let GroupKind { group, kind, .. } = kind.parse().unwrap();
+            let mut table = KUBERNETES.iter().chain(ADD_ONS);
+            assert!(table.any(|it| it.group == group && it.kind == kind), "{kind}.{group}");
+        }
     }
 }
 

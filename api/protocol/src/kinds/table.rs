@@ -1,5 +1,9 @@
 //! The fixed table of kinds.
 
+mod add_ons;
+
+pub use add_ons::ADD_ONS;
+
 /// A kind that wakegraph knows without asking a cluster.
 #[derive(Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -96,60 +100,4 @@ pub const KUBERNETES: &[KnownKind] = &[
     global("storage.k8s.io", "StorageClass", "storageclasses", &["sc"]),
     global("storage.k8s.io", "VolumeAttachment", "volumeattachments", &[]),
     global("storage.k8s.io", "VolumeAttributesClass", "volumeattributesclasses", &["vac"]),
-];
-
-/// Kinds of common add-ons, and Kubernetes' own whose name an add-on also uses. They always need
-/// their group; the table serves to suggest it. Every kind in a pack that has no namespace is here.
-#[rustfmt::skip]
-pub const ADD_ONS: &[KnownKind] = &[
-    namespaced("gateway.networking.k8s.io", "BackendTLSPolicy", "backendtlspolicies", &["btlspolicy"]),
-    namespaced("gateway.networking.k8s.io", "Gateway", "gateways", &["gtw"]),
-    namespaced("gateway.networking.k8s.io", "GRPCRoute", "grpcroutes", &[]),
-    namespaced("gateway.networking.k8s.io", "HTTPRoute", "httproutes", &[]),
-    namespaced("gateway.networking.k8s.io", "ListenerSet", "listenersets", &["lset"]),
-    namespaced("gateway.networking.k8s.io", "ReferenceGrant", "referencegrants", &["refgrant"]),
-    namespaced("gateway.networking.k8s.io", "TCPRoute", "tcproutes", &[]),
-    namespaced("gateway.networking.k8s.io", "TLSRoute", "tlsroutes", &[]),
-    namespaced("gateway.networking.k8s.io", "UDPRoute", "udproutes", &[]),
-    global("gateway.networking.k8s.io", "GatewayClass", "gatewayclasses", &["gc"]),
-    namespaced("snapshot.storage.k8s.io", "VolumeSnapshot", "volumesnapshots", &["vs"]),
-    global("snapshot.storage.k8s.io", "VolumeSnapshotClass", "volumesnapshotclasses", &["vsclass"]),
-    global("snapshot.storage.k8s.io", "VolumeSnapshotContent", "volumesnapshotcontents", &["vsc"]),
-    namespaced("scheduling.k8s.io", "PodGroup", "podgroups", &[]),
-    namespaced("autoscaling.k8s.io", "VerticalPodAutoscaler", "verticalpodautoscalers", &["vpa"]),
-    namespaced("cert-manager.io", "Certificate", "certificates", &["cert", "certs"]),
-    namespaced("cert-manager.io", "CertificateRequest", "certificaterequests", &["cr"]),
-    namespaced("cert-manager.io", "Issuer", "issuers", &[]),
-    global("cert-manager.io", "ClusterIssuer", "clusterissuers", &[]),
-    namespaced("external-secrets.io", "ExternalSecret", "externalsecrets", &["es"]),
-    namespaced("external-secrets.io", "SecretStore", "secretstores", &[]),
-    global("external-secrets.io", "ClusterSecretStore", "clustersecretstores", &[]),
-    global("external-secrets.io", "ClusterExternalSecret", "clusterexternalsecrets", &["ces"]),
-    global("external-secrets.io", "ClusterPushSecret", "clusterpushsecrets", &[]),
-    global("generators.external-secrets.io", "ClusterGenerator", "clustergenerators", &[]),
-    namespaced("helm.toolkit.fluxcd.io", "HelmRelease", "helmreleases", &["hr"]),
-    namespaced("kustomize.toolkit.fluxcd.io", "Kustomization", "kustomizations", &["ks"]),
-    namespaced("monitoring.coreos.com", "ServiceMonitor", "servicemonitors", &["smon"]),
-    global("argoproj.io", "ClusterAnalysisTemplate", "clusteranalysistemplates", &["cat"]),
-    global("keda.sh", "ClusterTriggerAuthentication", "clustertriggerauthentications", &["cta"]),
-    global("eventing.keda.sh", "ClusterCloudEventSource", "clustercloudeventsources", &[]),
-    global("ipam.cluster.x-k8s.io", "GlobalInClusterIPPool", "globalinclusterippools", &[]),
-    global("runtime.cluster.x-k8s.io", "ExtensionConfig", "extensionconfigs", &[]),
-    global("postgresql.cnpg.io", "ClusterImageCatalog", "clusterimagecatalogs", &[]),
-    global("apiextensions.crossplane.io", "CompositeResourceDefinition", "compositeresourcedefinitions", &["xrd"]),
-    global("apiextensions.crossplane.io", "Composition", "compositions", &["comp"]),
-    global("apiextensions.crossplane.io", "CompositionRevision", "compositionrevisions", &[]),
-    global("apiextensions.crossplane.io", "Usage", "usages", &[]),
-    global("ops.crossplane.io", "CronOperation", "cronoperations", &[]),
-    global("ops.crossplane.io", "Operation", "operations", &[]),
-    global("ops.crossplane.io", "WatchOperation", "watchoperations", &[]),
-    global("pkg.crossplane.io", "Configuration", "configurations", &[]),
-    global("pkg.crossplane.io", "ConfigurationRevision", "configurationrevisions", &[]),
-    global("pkg.crossplane.io", "DeploymentRuntimeConfig", "deploymentruntimeconfigs", &[]),
-    global("pkg.crossplane.io", "Function", "functions", &[]),
-    global("pkg.crossplane.io", "FunctionRevision", "functionrevisions", &[]),
-    global("pkg.crossplane.io", "ImageConfig", "imageconfigs", &[]),
-    global("pkg.crossplane.io", "Provider", "providers", &[]),
-    global("pkg.crossplane.io", "ProviderRevision", "providerrevisions", &[]),
-    global("protection.crossplane.io", "ClusterUsage", "clusterusages", &[]),
 ];
