@@ -16,6 +16,14 @@
     cel: >-
       [self.spec.template.spec.project].filter(name, !name.contains('{{'))
       .map(name, {'name': name, 'namespace': '*', 'optional': true})
+# The accounts that it impersonates in its own cluster need not exist.
+- kind: EdgeType
+  name: appproject-serviceaccount.argoproj.io
+  from: AppProject.argoproj.io
+  to: ServiceAccount
+  ref:
+  - path: spec.destinationServiceAccounts[server=https://kubernetes.default.svc]
+    as: {name: defaultServiceAccount, namespace: {value: "*"}, optional: {value: true}}
 
 # A matrix or a merge holds generators, two deep at most.
 - kind: EdgeType

@@ -66,12 +66,22 @@
   to: ResourceClaimTemplate
   ref:
   - spec.template.spec.resourceClaims[].resourceClaimTemplateName
-# The workload whose Pod template it borrows.
+- kind: EdgeType
+  name: rollout-node.argoproj.io
+  from: Rollout.argoproj.io
+  to: Node
+  ref:
+  - spec.template.spec.nodeName
+# The workload whose Pod template it borrows, and the App Mesh objects that it steers.
 - kind: EdgeType
   name: rollout-object.argoproj.io
   from: Rollout.argoproj.io
   ref:
   - spec.workloadRef
+  - path: spec.strategy.canary.trafficRouting.appMesh.virtualService
+    as: {name: name, group: {value: appmesh.k8s.aws}, kind: {value: VirtualService}}
+  - path: spec.strategy.canary.trafficRouting.appMesh.virtualNodeGroup.*
+    as: {name: name, group: {value: appmesh.k8s.aws}, kind: {value: VirtualNode}}
 
 - kind: EdgeType
   name: rollout-service.argoproj.io
@@ -169,7 +179,7 @@
   ref:
   - spec.templates[clusterScope=true].templateName
 - {<<: *nested, name: clusteranalysistemplate-clusteranalysistemplate.argoproj.io, from: ClusterAnalysisTemplate.argoproj.io}
-# Datadog's keys are in the controller's namespace unless they are `namespaced`.
+# A provider's profile is in the controller's namespace, and so are Datadog's keys unless `namespaced`.
 - &analysis-secret
   kind: EdgeType
   name: analysistemplate-secret.argoproj.io
@@ -177,6 +187,8 @@
   to: Secret
   ref:
   - spec.args[].valueFrom.secretKeyRef
+  - path: spec.metrics[].provider.*
+    as: {name: profile, namespace: {value: "*"}, optional: {value: true}}
   - if: spec.metrics[].provider.datadog.secretRef.name
     cel: >-
       self.spec.metrics.map(metric, metric.?provider.?datadog.?secretRef.orValue({}))

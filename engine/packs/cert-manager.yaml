@@ -138,6 +138,19 @@
   ref:
   - spec.acme.solvers[].http01.gatewayHTTPRoute.parentRefs[]
 - {<<: *gateway, name: clusterissuer-gateway.cert-manager.io, from: ClusterIssuer.cert-manager.io}
+# A Challenge has a copy of its solver, whose credentials stay where the issuer's are.
+- &solver
+  kind: EdgeType
+  name: challenge-secret.acme.cert-manager.io
+  from: Challenge.acme.cert-manager.io
+  to: Secret
+  optional: true
+  namespace: {cel: "self.?spec.?issuerRef.?kind.orValue('') == 'ClusterIssuer' ? '*' : ''"}
+  ref: spec.solver.dns01.*.*.name
+- <<: *solver
+  name: challenge-serviceaccount.acme.cert-manager.io
+  to: ServiceAccount
+  ref: spec.solver.dns01.route53.auth.kubernetes.serviceAccountRef
 
 # An annotation asks for a Certificate for each TLS Secret, under the Secret's name.
 - &annotated-issuer

@@ -257,3 +257,9 @@
   to: RuntimeClass
   ref:
   - spec.template.spec.runtimeClassName
+- kind: EdgeType
+  name: pooler-node.postgresql.cnpg.io
+  from: Pooler.postgresql.cnpg.io
+  to: Node
+  ref:
+  - spec.template.spec.nodeName

@@ -258,6 +258,9 @@
   - spec.provider.vault.tls.*
   - spec.provider.webhook.auth.ntlm.*
   - spec.provider.webhook.secrets[].secretRef
+  - &not-secrets
+    - {if: "spec.provider.webhook.secrets[].name", cel: "[]"}  # a template's variable
+    - {if: spec.provider.crd.whitelist, cel: "[]"}  # patterns
   - path: spec.provider.*.caProvider
     as: &ca {name: name, kind: type}
   - {path: spec.provider.*.server.caProvider, as: *ca}
@@ -334,6 +337,7 @@
   - {path: spec.provider.vault.tls.*, as: *anywhere}
   - {path: spec.provider.webhook.auth.ntlm.*, as: *anywhere}
   - {path: "spec.provider.webhook.secrets[].secretRef", as: *anywhere}
+  - *not-secrets
   - path: spec.provider.*.caProvider
     as: &cluster-ca {name: name, namespace: namespace, kind: type}
   - {path: spec.provider.*.server.caProvider, as: *cluster-ca}
@@ -400,6 +404,7 @@
   ref:
   - spec.auth.basic.password
   - spec.auth.token
+  - {if: spec.serviceAccount, cel: "[]"}  # an account in Grafana
 - kind: EdgeType
   name: mfa-secret.generators.external-secrets.io
   from: MFA.generators.external-secrets.io
@@ -413,6 +418,7 @@
   ref:
   - spec.auth.ntlm.*
   - spec.secrets[].secretRef
+  - {if: "spec.secrets[].name", cel: "[]"}  # a template's variable
   - {path: spec.caProvider, as: *ca}
 - kind: EdgeType
   name: webhook-configmap.generators.external-secrets.io
@@ -459,6 +465,7 @@
   - spec.generator.*.auth.workloadIdentityFederation.awsSecurityCredentials.awsCredentialsSecretRef
   - spec.generator.grafanaSpec.auth.basic.password
   - spec.generator.grafanaSpec.auth.token
+  - {if: spec.generator.grafanaSpec.serviceAccount, cel: "[]"}
   - spec.generator.mfaSpec.secret
   - spec.generator.webhookSpec.auth.ntlm.*
   - spec.generator.webhookSpec.secrets[].secretRef

@@ -157,3 +157,23 @@
 - {<<: *targets, name: trafficextension-object.extensions.istio.io, from: TrafficExtension.extensions.istio.io}
 - {<<: *targets, name: wasmplugin-object.extensions.istio.io, from: WasmPlugin.extensions.istio.io}
 - {<<: *targets, name: envoyfilter-object.networking.istio.io, from: EnvoyFilter.networking.istio.io}
+
+# An account here is an identity to compare with, and need not exist.
+- &identity
+  kind: EdgeType
+  name: authorizationpolicy-serviceaccount.security.istio.io
+  from: AuthorizationPolicy.security.istio.io
+  to: ServiceAccount
+  optional: true
+  format: namespace/name
+  ref:
+  - spec.rules[].from[].source.serviceAccounts[]
+  - spec.rules[].from[].source.notServiceAccounts[]
+- <<: *identity
+  name: serviceentry-serviceaccount.networking.istio.io
+  from: ServiceEntry.networking.istio.io
+  ref: spec.endpoints[].serviceAccount
+- <<: *identity
+  name: workloadentry-serviceaccount.networking.istio.io
+  from: WorkloadEntry.networking.istio.io
+  ref: spec.serviceAccount

@@ -62,6 +62,7 @@
   ref:
   - spec.boundServiceAccountToken[].serviceAccountName
   - spec.hashiCorpVault.credential.serviceAccountName
+  - {if: spec.hashiCorpVault.credential.serviceAccount, cel: "[]"}  # the path of a token file
 - {<<: *serviceaccount, name: clustertriggerauthentication-serviceaccount.keda.sh, from: ClusterTriggerAuthentication.keda.sh, optional: true}
 
 # A ScaledJob's Pod template.
@@ -131,3 +132,9 @@
   to: ResourceClaimTemplate
   ref:
   - spec.jobTargetRef.template.spec.resourceClaims[].resourceClaimTemplateName
+- kind: EdgeType
+  name: scaledjob-node.keda.sh
+  from: ScaledJob.keda.sh
+  to: Node
+  ref:
+  - spec.jobTargetRef.template.spec.nodeName

@@ -6,6 +6,7 @@ rules:
 - {kind: Controller, name: ingresses, for: Ingress, watches: [{via: "*"}]}
 - {kind: Controller, name: gateways, for: Gateway.gateway.networking.k8s.io, watches: [{via: "*"}]}
 - {kind: Controller, name: webhooks, for: ValidatingWebhookConfiguration, watches: [{via: "*"}]}
+- {kind: Controller, name: challenges, for: Challenge.acme.cert-manager.io, watches: [{via: "*", kind: Secret}]}
 steps:
 - apply:
   - apiVersion: cert-manager.io/v1
@@ -54,6 +55,14 @@ steps:
   - apiVersion: admissionregistration.k8s.io/v1
     kind: ValidatingWebhookConfiguration
     metadata: {name: guard, annotations: {cert-manager.io/inject-ca-from: ops/guard}}
+  - apiVersion: acme.cert-manager.io/v1
+    kind: Challenge
+    metadata: {namespace: blog, name: shared}
+    spec: {issuerRef: {kind: ClusterIssuer, name: acme}, solver: {dns01: {cloudflare: {apiTokenSecretRef: {name: role}}}}}
+  - apiVersion: acme.cert-manager.io/v1
+    kind: Challenge
+    metadata: {namespace: blog, name: local}
+    spec: {issuerRef: {name: acme}, solver: {dns01: {cloudflare: {apiTokenSecretRef: {name: role}}}}}
   may: any
 - note: an issuer without a kind is an Issuer
   apply:
@@ -95,7 +104,7 @@ steps:
 - note: a ClusterIssuer's Secret may be in any namespace
   apply:
   - {apiVersion: v1, kind: Secret, metadata: {namespace: security, name: role}}
-  wakes: {cluster-issuers: [vault]}
+  wakes: {cluster-issuers: [vault], challenges: [blog/shared]}
 - note: an injected CA
   apply:
   - {apiVersion: cert-manager.io/v1, kind: Certificate, metadata: {namespace: ops, name: guard}}
