@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/selection"
@@ -49,17 +50,41 @@ func (r recordingReader) Get(ctx context.Context, key client.ObjectKey, obj clie
 	return err
 }
 
-// List depends on all that its namespace and labels select. The service cannot
-// evaluate a field selector, which may name one of the operator's own indexes.
+// List depends on all that it could return, not on what it did: an object that
+// comes to match must wake the reader too.
 func (r recordingReader) List(ctx context.Context, list client.ObjectList, opts ...client.ListOption) error {
 	if reads, read := r.begin(ctx, list); reads != nil {
 		options := (&client.ListOptions{}).ApplyOptions(opts)
 		read.Kind = strings.TrimSuffix(read.Kind, "List")
 		read.Namespace = cmp.Or(options.Namespace, allNamespaces)
 		read.Selector = selectorText(options.LabelSelector)
+		if ignored := narrow(&read, options.FieldSelector); len(ignored) > 0 && read.Name == "" {
+			reads.warnOfFields(read, ignored)
+		}
 		reads.add(read)
 	}
 	return r.inner.List(ctx, list, opts...)
+}
+
+// narrow applies the terms of a field selector that fix the name or the namespace,
+// and returns the other fields. Those may be the operator's own indexes, whose
+// functions the service cannot run.
+func narrow(read *dependency, selector fields.Selector) (ignored []string) {
+	if selector == nil {
+		return nil
+	}
+	for _, term := range selector.Requirements() {
+		exact := term.Value != "" && (term.Operator == selection.Equals || term.Operator == selection.DoubleEquals)
+		switch {
+		case exact && term.Field == "metadata.name":
+			read.Name, read.Selector = term.Value, nil
+		case exact && term.Field == "metadata.namespace" && read.Namespace == allNamespaces:
+			read.Namespace = term.Value
+		case term.Field != "metadata.namespace":
+			ignored = append(ignored, term.Field)
+		}
+	}
+	return ignored
 }
 
 // begin gives the set to record in, if any, and an entry with obj's kind. It

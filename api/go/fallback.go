@@ -21,6 +21,20 @@ type health struct {
 	forgotten atomic.Bool
 }
 
+// trouble is why wakes may be held up.
+type trouble string
+
+const (
+	disconnected   trouble = "disconnected"
+	rulesRefused   trouble = "rules-refused"
+	notAnswering   trouble = "not-answering"
+	serviceBlind   trouble = "blind"
+	reportsFailing trouble = "reports-failing"
+	rulesMissing   trouble = "rules-missing"
+)
+
+var troubles = []trouble{disconnected, rulesRefused, notAnswering, serviceBlind, reportsFailing, rulesMissing}
+
 func (s *Subscription) setBlind(kinds []clusterKind) {
 	blind := len(kinds) > 0
 	if s.health.blind.Swap(blind) == blind {
@@ -36,30 +50,30 @@ func (s *Subscription) setBlind(kinds []clusterKind) {
 // fallBack enqueues every object once a period while wakes may be held up.
 func (s *Subscription) fallBack(ctx context.Context) {
 	for sleep(ctx, wait.Jitter(s.fallback, 0.1)) {
-		if reason := s.trouble(ctx); reason != "" {
-			s.enqueueAll(ctx, reason)
-		} else {
+		if reason := s.trouble(ctx); reason == "" {
 			s.recoverForgotten(ctx)
+		} else if ctx.Err() == nil {
+			s.enqueueAll(ctx, reason)
 		}
 	}
 }
 
 // trouble says why wakes may be held up, or gives "".
-func (s *Subscription) trouble(ctx context.Context) string {
+func (s *Subscription) trouble(ctx context.Context) trouble {
 	ctx, cancel := context.WithTimeout(ctx, max(s.fallback, s.patience))
 	defer cancel()
 	switch {
 	case !s.health.subscribed.Load():
-		return "not subscribed"
+		return disconnected
 	case s.health.rulesRefused.Load() && s.applyRules(ctx) != nil:
-		return "the rules were refused"
+		return rulesRefused
 	// A busy stream has no heartbeats, and so no news of blindness.
 	case s.describe(ctx) != nil:
-		return "the service does not answer"
+		return notAnswering
 	case s.health.blind.Load():
-		return "the service is blind"
+		return serviceBlind
 	case s.reports.areFailing():
-		return "dependencies cannot be reported"
+		return reportsFailing
 	}
 	return ""
 }
@@ -70,7 +84,7 @@ func (s *Subscription) recoverForgotten(ctx context.Context) {
 	}
 	recovered := false
 	if s.scope.Load().unknown == nil {
-		recovered = s.enqueueAll(ctx, "the service lacked the rules")
+		recovered = s.enqueueAll(ctx, rulesMissing)
 	} else if err := s.service.call(ctx, http.MethodPost, s.path("/wake"), map[string]bool{"all": true}, nil); err == nil {
 		recovered = true
 	} else if ctx.Err() == nil {
@@ -83,7 +97,8 @@ func (s *Subscription) recoverForgotten(ctx context.Context) {
 
 // enqueueAll enqueues the objects that the rule's `for` and the predicates pass,
 // and says whether it reached all of them.
-func (s *Subscription) enqueueAll(ctx context.Context, reason string) bool {
+func (s *Subscription) enqueueAll(ctx context.Context, reason trouble) bool {
+	s.meters.fallbacks.WithLabelValues(string(reason)).Inc()
 	objects, err := s.ownObjects(ctx)
 	scope := s.scope.Load()
 	if scope.unknown != nil {

@@ -22,6 +22,8 @@ const (
 	fresh
 )
 
+func (s standing) String() string { return [...]string{"behind", "unsure", "fresh"}[s] }
+
 // mark is the point that the cache of one kind must pass.
 type mark struct {
 	version   uint64

@@ -47,10 +47,30 @@ type request struct {
 	Causes  []cause `json:"causes"`
 }
 
-// isBackfill says whether nothing but backfill is known to be behind r. Causes
-// can be lost, so this may decide when to reconcile but never whether.
-func (r request) isBackfill() bool {
-	return len(r.Causes) > 0 && !slices.ContainsFunc(r.Causes, func(c cause) bool { return c.Reason != "backfill" })
+const (
+	reasonBackfill = "backfill"
+	// reasonUnknown stands for a lost cause, and for one from a newer service.
+	reasonUnknown = "unknown"
+)
+
+var reasons = []string{
+	"self", "enter", "update", "leave", "relink", "reported", "time", "timer", "retry", "manual",
+	reasonBackfill, reasonUnknown,
+}
+
+// reason gives that of r's first cause, and backfill only if there is no other.
+// Causes can be lost, so this may decide when to reconcile but never whether.
+func (r request) reason() string {
+	reason := reasonUnknown
+	for _, c := range r.Causes {
+		if !slices.Contains(reasons, c.Reason) {
+			return reasonUnknown
+		}
+		if reason = c.Reason; reason != reasonBackfill {
+			break
+		}
+	}
+	return reason
 }
 
 // after is a version that a cache must have reached to hold a request's changes.

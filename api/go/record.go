@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 )
 
@@ -18,7 +19,7 @@ import (
 func (s *Subscription) Record(reconciler reconcile.Reconciler) reconcile.Reconciler {
 	s.recording.Store(true)
 	return reconcile.Func(func(ctx context.Context, key reconcile.Request) (reconcile.Result, error) {
-		reads := &readSet{seen: map[dependency]struct{}{}}
+		reads := &readSet{seen: map[dependency]struct{}{}, warnOfFields: s.warnOfFields}
 		// Only a panic leaves this answer standing.
 		answer := result{ID: s.leases.take(key), Outcome: outcomeRetry, Error: "the reconciler panicked"}
 		// A failure is reported too: what it lacked may appear long before its next retry.
@@ -34,6 +35,16 @@ func (s *Subscription) Record(reconciler reconcile.Reconciler) reconcile.Reconci
 	})
 }
 
+// warnOfFields tells, once for each kind, what the service cannot: which List is
+// the reason that a controller depends on more than it reads.
+func (s *Subscription) warnOfFields(list dependency, fields []string) {
+	kind := schema.GroupKind{Group: list.Group, Kind: list.Kind}
+	if _, warned := s.warnedOfFields.LoadOrStore(kind, true); !warned {
+		s.log.Info("A List is recorded without its field selector, so more objects wake the reader; the rule's `reported` can filter them",
+			"kind", kind.String(), "fields", fields)
+	}
+}
+
 // errorText keeps a batch of results small.
 func errorText(err error) string { return fmt.Sprintf("%.1000s", err) }
 
@@ -42,6 +53,8 @@ type readSetKey struct{}
 // readSet is what one reconcile has read, on any number of goroutines. An object
 // read in two states is in it twice, as the older may have been acted on.
 type readSet struct {
+	warnOfFields func(list dependency, fields []string)
+
 	mu   sync.Mutex
 	seen map[dependency]struct{}
 }

@@ -15,6 +15,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -121,6 +122,19 @@ func TestEachKindOfReadIsReported(t *testing.T) {
 				list(ctx, &corev1.PodList{}, client.InNamespace("lab"), client.MatchingLabels{"app": "web"}, client.MatchingFields{"owner": "x"})
 			},
 			`[{"kind":"Pod","namespace":"lab","selector":"app=web"}]`},
+		"list of one name": {
+			func(ctx context.Context) {
+				list(ctx, &corev1.PodList{}, client.MatchingLabels{"app": "web"}, client.MatchingFields{"metadata.name": "a", "metadata.namespace": "lab"})
+			},
+			`[{"kind":"Pod","namespace":"lab","name":"a"}]`},
+		"list of one name anywhere": {
+			func(ctx context.Context) { list(ctx, &corev1.PodList{}, client.MatchingFields{"metadata.name": "a"}) },
+			`[{"kind":"Pod","namespace":"*","name":"a"}]`},
+		"list of all but one name": {
+			func(ctx context.Context) {
+				list(ctx, &corev1.PodList{}, client.MatchingFieldsSelector{Selector: fields.ParseSelectorOrDie("metadata.name!=a,metadata.namespace!=lab")})
+			},
+			`[{"kind":"Pod","namespace":"*","selector":""}]`},
 		"labels that the service refuses": {
 			func(ctx context.Context) {
 				list(ctx, &corev1.PodList{}, client.MatchingLabelsSelector{Selector: ordered}, client.MatchingLabels{"app": "a b"})

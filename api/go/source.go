@@ -7,8 +7,10 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
+	"unicode/utf8"
 
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -42,8 +44,11 @@ type Subscription struct {
 	// scope is never nil. It is the whole kind while the rule is not known.
 	scope           atomic.Pointer[scope]
 	warnedOfGeneric atomic.Bool
+	// warnedOfFields holds the kinds that were listed by a field that cannot be recorded.
+	warnedOfFields sync.Map
 
 	// Start sets these.
+	meters     meters
 	service    *service
 	queue      workqueue.TypedRateLimitingInterface[reconcile.Request]
 	enqueueLow func(reconcile.Request)
@@ -83,6 +88,7 @@ func (s *Subscription) Start(ctx context.Context, queue workqueue.TypedRateLimit
 	if err := s.configure(); err != nil {
 		return fmt.Errorf("%s: %w", s, err)
 	}
+	s.meters = newMeters(s.name, s.cluster)
 	s.queue, s.enqueueLow = queue, lowPriorityAdd(queue)
 	// Warm-up starts sources on standbys too. The manager starts a runnable only
 	// on the leader, and lets it finish before it gives up the leadership.
@@ -103,6 +109,8 @@ func (s *Subscription) configure() (err error) {
 		return errors.New("the controller's name is empty")
 	case s.cluster == "" || s.cluster == "*":
 		return fmt.Errorf("cluster %q does not name the manager's cluster", s.cluster)
+	case !utf8.ValidString(s.name + " " + s.cluster):
+		return errors.New("the name of the controller or the cluster is not UTF-8")
 	case slices.Contains(s.predicates, nil):
 		return errors.New("a predicate is nil")
 	case s.fallback <= 0:
@@ -118,6 +126,8 @@ func (s *Subscription) run(ctx context.Context) {
 	if s.informers.opaque() {
 		s.log.Info("Cannot tell how new the cache is, so each wake is enqueued again after a delay", "delay", s.assumedLag)
 	}
+	s.setSubscribed(false)
+	defer connectedGauge.Delete(s.meters.labels)
 	var tasks wait.Group
 	tasks.Start(func() { s.leases.run(ctx) })
 	tasks.Start(func() { s.reports.run(ctx) })
@@ -128,6 +138,7 @@ func (s *Subscription) run(ctx context.Context) {
 		}
 	})
 	s.subscribe(ctx, func(r request) {
+		s.meters.requests.WithLabelValues(r.reason()).Inc()
 		s.leases.hold(r.Object.key(), r.ID)
 		// The subscription's window bounds how many of these there are.
 		tasks.Start(func() { s.deliver(ctx, r) })
@@ -145,10 +156,12 @@ const cacheAttempts = 3
 // deliver moves a request into the controller's queue once the cache allows.
 func (s *Subscription) deliver(ctx context.Context, r request) {
 	key, ms := r.Object.key(), s.marksFor(r)
+	began := time.Now()
 	now := ms.await(ctx, s.patience)
 	if ctx.Err() != nil {
 		return // The queue may be shut down, so the lease is left to be released.
 	}
+	s.meters.cacheWaits.WithLabelValues(now.String()).Observe(time.Since(began).Seconds())
 	if now == behind {
 		if r.Attempt < cacheAttempts {
 			s.leases.answer(key, result{ID: r.ID, Outcome: outcomeRetry, Error: "the operator's cache is behind"})
@@ -169,7 +182,7 @@ func (s *Subscription) deliver(ctx context.Context, r request) {
 		return
 	case !admitted:
 		s.log.V(1).Info("The predicates do not pass the object", "object", key)
-	case r.isBackfill():
+	case r.reason() == reasonBackfill:
 		// Its lease is never held: in a busy queue it would keep urgent requests out of the window.
 		s.enqueueLow(key)
 	case s.recording.Load():

@@ -37,6 +37,8 @@ func TestOnlyPureBackfillHasLowPriority(t *testing.T) {
 	}{
 		"backfill": {[]cause{{"backfill"}}, lowPriority},
 		"mixed":    {[]cause{{"backfill"}, {"enter"}}, 0},
+		"time":     {[]cause{{"time"}, {"backfill"}}, 0},
+		"newer":    {[]cause{{"backfill"}, {"from-the-future"}}, 0},
 		"unknown":  {nil, 0},
 	} {
 		r := wake(name, name)
@@ -131,6 +133,7 @@ func TestMistakesInTheOptionsFailTheStartAndNameTheCause(t *testing.T) {
 		"is empty":                      {WithTokenFile(empty)},
 		"no PEM certificate":            {WithCAFile(empty)},
 		`cluster "*"`:                   {WithCluster("*")},
+		"not UTF-8":                     {WithCluster("\xff")},
 		"predicate is nil":              {WithPredicates(nil)},
 		"must be positive":              {WithFallbackPeriod(0)},
 		"is for ConfigMap":              {WithKind(&corev1.Secret{}), WithRules([]byte(mapsRule))},

@@ -21,7 +21,7 @@ func (s *Subscription) subscribe(ctx context.Context, accept func(request)) {
 	var logged string
 	for {
 		greeted, err := s.stream(ctx, accept)
-		s.health.subscribed.Store(false)
+		s.setSubscribed(false)
 		if ctx.Err() != nil {
 			return
 		}
@@ -71,7 +71,7 @@ func (s *Subscription) stream(ctx context.Context, accept func(request)) (greete
 			greeted = time.Now()
 			s.log.Info("Subscribed")
 			s.setBlind(f.Blind)
-			s.health.subscribed.Store(true)
+			s.setSubscribed(true)
 			s.recoverForgotten(ctx)
 		case "heartbeat":
 			s.setBlind(f.Blind)
