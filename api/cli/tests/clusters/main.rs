@@ -7,6 +7,7 @@ mod support;
 
 mod access;
 mod answers;
+mod cel;
 mod custom;
 mod directory;
 mod history;

@@ -14,6 +14,10 @@ use super::value::{Outcome, Value};
 /// How deep the tree may be.
 const MAX_DEPTH: usize = 128;
 
+/// How many bytes of compiled patterns an expression holds. A few bytes of source can compile to
+/// megabytes, so the others are left to the threads' bounded caches.
+const ROOM_FOR_PATTERNS: usize = 256 << 10;
+
 /// A call of one of these on literals is made once, and a bad literal is refused.
 const PARSERS: [&str; 7] = ["cidr", "duration", "ip", "quantity", "semver", "timestamp", "url"];
 
@@ -27,15 +31,23 @@ pub(super) struct Compiler<'s> {
     /// The variables in scope, outermost first.
     scope: Vec<&'s str>,
     depth: usize,
-    /// For the constants, so that what a rule keeps is bounded too.
+    /// For making the constants.
     budget: Budget,
+    /// What is left of [`ROOM_FOR_PATTERNS`].
+    room: usize,
     /// The first mistake.
     pub(super) mistake: Option<String>,
 }
 
 impl<'s> Compiler<'s> {
     pub(super) fn new(variables: &[&'s str]) -> Self {
-        Self { scope: variables.to_vec(), depth: 0, budget: Budget::default(), mistake: None }
+        Self {
+            scope: variables.to_vec(),
+            depth: 0,
+            budget: Budget::default(),
+            room: ROOM_FOR_PATTERNS,
+            mistake: None,
+        }
     }
 
     /// A part that has a mistake becomes one that fails.
@@ -173,7 +185,7 @@ impl<'s> Compiler<'s> {
 
     /// A call of a function, or of a method on the first argument.
     pub(super) fn apply(
-        &self,
+        &mut self,
         name: &str,
         method: bool,
         mut arguments: Vec<Node>,
@@ -182,7 +194,10 @@ impl<'s> Compiler<'s> {
         let overloads = library::overloads(name, method, &kinds)?;
         for (argument, kind) in arguments.iter_mut().zip(&overloads[0].parameters) {
             if let (Kind::Pattern, Some(source)) = (kind, argument.text()) {
-                *argument = Node::Constant(Value::Pattern(Pattern::get(source, &self.budget)?));
+                let pattern = Pattern::get(source, &self.budget)?;
+                if let Some(room) = self.room.checked_sub(pattern.size) {
+                    (*argument, self.room) = (Node::Constant(Value::Pattern(pattern)), room);
+                }
             }
         }
         if let ("format", Some(template)) = (name, arguments.first().and_then(Node::text)) {

@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::budget::Budget;
+use super::kind::Kind;
 use super::library::{self, to_text};
 use super::tree::{Access, Element, Fold, Loop, Node, Select};
 use super::value::{Outcome, Text, Value};
@@ -106,6 +107,10 @@ impl<'a, 'b> Evaluation<'a, 'b> {
             other => (other, select.access == Access::Optional),
         };
         let key = self.evaluate(&select.key)?;
+        if !matches!(key.kind(), Kind::String | Kind::Int | Kind::Uint | Kind::Double | Kind::Bool)
+        {
+            return Err(format!("cannot index with {}", key.kind()));
+        }
         self.budget.read(key.bytes().len())?;
         let found = match &operand {
             Value::Map(map) => map

@@ -146,6 +146,10 @@ fn extreme_operands_fail_without_a_panic() {
 }
 
 fn gather<'a>(json: &'a Json<'a>, sources: &mut Vec<&'a str>, objects: &mut Vec<&'a Json<'a>>) {
+    // Under an `each` an expression needs an item too.
+    if json.get("each").is_some() {
+        return;
+    }
     sources.extend(["cel", "where"].iter().filter_map(|key| json.get(key)?.as_str()));
     objects.extend(json.get("metadata").map(|_| json));
     match json {

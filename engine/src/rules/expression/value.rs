@@ -65,6 +65,10 @@ enum Key<'v> {
     Fraction(u64),
     Bool(bool),
     Text(&'v str),
+    Timestamp(DateTime<FixedOffset>),
+    Duration(i64),
+    Ip(IpAddr),
+    Cidr(IpNet),
 }
 
 impl<'a> Value<'a> {
@@ -165,6 +169,10 @@ impl<'a> Value<'a> {
         match self {
             Self::Bool(it) => Some(Key::Bool(*it)),
             Self::String(it) => Some(Key::Text(it)),
+            Self::Timestamp(it) => Some(Key::Timestamp(*it)),
+            Self::Duration(it) => Some(Key::Duration(*it)),
+            Self::Ip(it) => Some(Key::Ip(*it)),
+            Self::Cidr(it) => Some(Key::Cidr(*it)),
             Self::Double(it) if self.whole().is_none() => Some(Key::Fraction(it.to_bits())),
             _ => self.whole().map(Key::Whole),
         }

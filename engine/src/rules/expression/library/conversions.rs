@@ -95,8 +95,9 @@ pub(crate) fn to_text<'v>(value: &'v Value) -> Result<Cow<'v, str>, String> {
 
 fn parse_double(text: &str) -> Option<f64> {
     let number = text.parse().ok().or_else(|| parse_hexadecimal(&text.to_ascii_lowercase()))?;
-    // Digits that overflow are no way to write an infinity.
-    (number.is_finite() || !text.contains(|it: char| it.is_ascii_digit())).then_some(number)
+    // Digits that overflow are no way to write an infinity, and a NaN has no sign.
+    let overflows = number.is_infinite() && text.contains(|it: char| it.is_ascii_digit());
+    (!overflows && (!number.is_nan() || text.len() == "NaN".len())).then_some(number)
 }
 
 /// Such as `-0x1.8p3`.
@@ -115,10 +116,16 @@ fn shortest(number: f64) -> String {
     if number.is_infinite() {
         return if number > 0.0 { "+Inf" } else { "-Inf" }.into();
     }
-    match scientific(&format!("{number:e}")) {
-        Some((digits, exponent @ (..-4 | 6..))) => format!("{digits}e{exponent:+03}"),
-        _ => number.to_string(),
+    let text = format!("{number:e}");
+    let Some((digits, exponent)) = scientific(&text) else { return text };
+    let places = digits.split_once('.').map_or(0, |(_, fraction)| fraction.len());
+    if (-4..6).contains(&exponent) {
+        return format!("{number:.*}", places.saturating_add_signed(-exponent as isize));
     }
+    // Between two shortest forms Go takes the even one, as Rust does only when given a precision.
+    let even = Some(format!("{number:.places$e}")).filter(|it| it.parse() == Ok(number));
+    let digits = even.as_deref().and_then(scientific).map_or(digits, |(digits, _)| digits);
+    format!("{digits}e{exponent:+03}")
 }
 
 /// The digits and the exponent of what `{:e}` wrote.

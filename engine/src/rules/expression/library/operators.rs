@@ -12,7 +12,7 @@ argument!(double, Double, f64);
 
 pub(super) const LIBRARY: Library = &[
     ("_==_(dyn, dyn) bool", |c| same(c).map(Value::Bool)),
-    ("_!=_(dyn, dyn) bool", |c| yes_if(!same(c)?)),
+    ("_!=_(dyn, dyn) bool", |c| yes_if(!equal(&c.arguments[0], &c.arguments[1], c.budget)?)),
     ("_<_(ordered, ordered) bool", |c| yes_if(compare(c)?.is_lt())),
     ("_<=_(ordered, ordered) bool", |c| yes_if(compare(c)?.is_le())),
     ("_>_(ordered, ordered) bool", |c| yes_if(compare(c)?.is_gt())),
@@ -72,7 +72,7 @@ fn divisible<'r, 'c, 'a>(c: &'r Call<'c, 'a>) -> Result<&'r Call<'c, 'a>, String
 
 fn same(c: &Call) -> Result<bool, String> {
     let [a, b] = [&c.arguments[0], &c.arguments[1]];
-    // Kubernetes' own types can be compared only with their like.
+    // On Kubernetes' own types `==` takes only their like, though `!=` takes anything.
     let strict =
         matches!(a.kind(), Kind::Quantity | Kind::Ip | Kind::Cidr | Kind::Url | Kind::Semver);
     if strict && ![a.kind(), Kind::Null].contains(&b.kind()) {

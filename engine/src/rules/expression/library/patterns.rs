@@ -39,7 +39,7 @@ pub(crate) struct Pattern {
     /// How many states a search may be in at once.
     width: usize,
     /// In bytes.
-    size: usize,
+    pub(crate) size: usize,
 }
 
 impl Pattern {

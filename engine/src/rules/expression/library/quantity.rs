@@ -38,7 +38,10 @@ pub(super) const LIBRARY: Library = &[
     ("quantity asApproximateFloat() double", |c| {
         let it = c.quantity(0);
         c.budget.work(it.weight())?;
-        let power = format!("1e{}", it.exponent).parse().unwrap_or(f64::NAN);
+        // Go makes a power of ten from two, which shows in the last digit.
+        let exact = |exponent: i32| format!("1e{exponent}").parse().unwrap_or(f64::NAN);
+        let (coarse, fine) = (exact(it.exponent / 32 * 32), exact((it.exponent % 32).abs()));
+        let power = if it.exponent < 0 { coarse / fine } else { coarse * fine };
         Ok(Value::Double(it.digits().to_f64().value() * power))
     }),
 ];
@@ -58,7 +61,8 @@ impl Quantity {
     }
 
     fn digits(&self) -> IBig {
-        &self.billionths / ten_to(self.exponent - NANO)
+        let scale = ten_to(self.exponent - NANO);
+        if self.exponent >= NANO { &self.billionths / scale } else { &self.billionths * scale }
     }
 
     fn integer(&self) -> Option<i64> {
@@ -134,8 +138,8 @@ fn parse(c: &Call) -> Result<Option<Quantity>, String> {
     let scale = ten_to(exponent - NANO);
     // What is finer than a billionth is rounded away from zero.
     let billionths = if exponent >= NANO { digits * scale } else { (digits + &scale - 1) / scale };
-    let mut quantity =
-        Quantity { billionths, exponent: if compact { exponent } else { NANO }, compact };
+    let exponent = if compact || billionths.is_zero() { exponent } else { NANO };
+    let mut quantity = Quantity { billionths, exponent, compact };
     let largest = i64::MAX * ten_to(-NANO);
     if twos > 0 && quantity.billionths > largest {
         (quantity.billionths, quantity.exponent) = (largest, 0);

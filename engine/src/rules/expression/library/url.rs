@@ -105,6 +105,8 @@ fn parse(text: &str, request: bool) -> Option<Url> {
 }
 
 fn parse_host(text: &str) -> Option<String> {
+    // Go drops whatever comes before an opening bracket.
+    let text = &text[text.rfind('[').unwrap_or(0)..];
     let (name, port) = match text.strip_prefix('[') {
         Some(rest) => {
             let (inside, port) = rest.rsplit_once(']')?;
