@@ -44,12 +44,14 @@ impl Service {
             engine.begin_rules(next, now);
             asked
         });
-        let (affected, at_once) = begun.await?.split().0;
+        let ((affected, at_once), begun) = begun.await?.split();
         let old = std::mem::replace(current, rules);
         *gate = candidate.preparer.clone();
         let pause = at_once.then_some(gate);
 
         // What has changed since it was derived, and before the swap, is found by the second pass.
+        // That can read only the bodies which were stored before it asks.
+        begun.durable().await?;
         self.hand_in(&mut candidate).await?;
         let caught_up = self.derive(&mut candidate, &affected).await;
         self.hand_in(&mut candidate).await?;
