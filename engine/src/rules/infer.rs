@@ -16,6 +16,7 @@ mod property;
 mod prose;
 mod schema;
 mod selectors;
+mod site;
 #[cfg(test)]
 mod tests;
 mod vocabulary;

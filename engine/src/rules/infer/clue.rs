@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::vocabulary::{LITERAL, OUTSIDE};
-use super::words::is;
+use super::words::{is, is_store};
 use crate::model::Str;
 
 /// A clue's weight and the fit of the kind that it names add up to a score. From this score on, the
@@ -55,8 +55,17 @@ impl Clue {
         self.phrase.split(' ').collect()
     }
 
+    pub(super) fn head(&self) -> &str {
+        self.phrase.rsplit(' ').next().unwrap_or("")
+    }
+
     pub(super) fn ends_in(&self, noun: &str) -> bool {
-        self.phrase.rsplit(' ').next().is_some_and(|last| is(last, noun))
+        is(self.head(), noun)
+    }
+
+    /// Whether it ends in one of the two kinds that have keys.
+    pub(super) fn is_store(&self) -> bool {
+        is_store(self.head())
     }
 
     /// Whether it is a phrase such as `client secret`, which is as often a value as an object.

@@ -7,18 +7,20 @@ use serde_json::{Value, json};
 use super::clue::{Clue, SURE, Source};
 use super::field::Field;
 use super::property::Property;
-use super::schema::Site;
+use super::site::Site;
 use super::vocabulary::INERT;
 use crate::document::json::Json;
 
 /// Whether the field `key` of `holder` is known to hold no dependency.
 pub(super) fn is_inert(holder: Property, key: &str, field: Property) -> bool {
     match key {
-        "status" => holder.has("spec"),
+        "status" => !field.is("string"),
         "metadata" => field.has("labels") || field.has("annotations"),
         "resources" => field.has("limits") || field.has("requests"),
+        "claims" => holder.has("limits"),
+        "resourceClaims" if field.element().is_some_and(|(_, it)| it.fields().len() == 1) => true,
         "lifecycle" => field.has("preStop"),
-        _ => INERT.has(key) || field.has("podAntiAffinity"),
+        _ => INERT.has(key) || field.has("podAntiAffinity") && field.fields().len() <= 3,
     }
 }
 
@@ -43,7 +45,9 @@ pub(super) fn reference(holder_key: &str, holder: Property, key: &str) -> Option
         _ => return None,
     };
     // With more than these, it is the operator's own type, which may give a namespace or a kind.
-    let extended = holder.fields().any(|(key, _)| key == "kind" || key.ends_with("amespace"));
+    let extended = holder
+        .fields()
+        .any(|(key, it)| it.is("string") && (key == "kind" || key.ends_with("amespace")));
     (!extended).then(|| Field {
         value: key.into(),
         optional: holder.has("optional").then(|| "optional".into()),
@@ -105,11 +109,14 @@ fn conventional_schemas() -> Value {
     })
 }
 
+/// Whether the string `key` may be a name in a container or a volume.
+pub(super) fn is_name_in_closed(key: &str) -> bool {
+    key == "secretName" || key.ends_with("ClassName")
+}
+
 /// Whether `clue` is one that the fields of a container or a volume can rightly give.
 pub(super) fn is_reference(site: &Site, clue: &Clue) -> bool {
     let is_named =
-        site.key == "name" && site.parent_key != "volumes" || site.key.ends_with("ClassName");
-    is_named
-        && clue.source == Source::Key
-        && ["secret", "map", "class"].iter().any(|it| clue.ends_in(it))
+        site.key == "name" && site.parent_key != "volumes" || is_name_in_closed(site.key);
+    is_named && clue.source == Source::Key && (clue.is_store() || clue.ends_in("class"))
 }

@@ -48,6 +48,7 @@ pub(super) struct KindField {
     pub(super) required: bool,
     /// The keys that give its group: `apiGroup`, `group` or `apiVersion`.
     pub(super) group_keys: Vec<Str>,
+    pub(super) group_required: bool,
     /// The kinds that its enum or its description lists.
     pub(super) kinds: Vec<Str>,
     /// Whether no other kind is allowed.

@@ -76,6 +76,7 @@ impl Installed {
                 "pvc" | "volumeclaim" => "persistentvolumeclaim",
                 "pv" => "persistentvolume",
                 "svc" => "service",
+                "snapshotclass" => "volumesnapshotclass",
                 other => other,
             };
             let kinds = self.by_ending.get(ending).into_iter().flatten();

@@ -5,7 +5,7 @@ mod typed;
 
 use lookup::Match;
 
-use super::clue::{LIKELY, SURE, Source};
+use super::clue::{Clue, LIKELY, SURE, Source};
 use super::field::{Field, Form};
 use super::installed::{Installed, Target};
 use super::words::split;
@@ -34,6 +34,8 @@ pub(super) struct Judge<'a> {
 struct Case<'a> {
     target: &'a Target,
     score: i8,
+    /// Whether a clue gives the kind's whole name.
+    whole: bool,
     sources: Vec<Source>,
 }
 
@@ -61,44 +63,67 @@ impl<'a> Judge<'a> {
 
     /// The likeliest kinds, if they are likely at all.
     fn cases(&self, field: &Field) -> Vec<Case<'a>> {
-        let mut cases: Vec<Case> = Vec::new();
-        let mut matches: Vec<(Source, Match)> = field
-            .clues
+        let matches = field.clues.iter().filter_map(|clue| Some((clue, self.lookup(clue, field)?)));
+        let (mut stated, mut hinted): (Vec<_>, Vec<_>) =
+            matches.partition(|(clue, _)| clue.source < Source::Mention);
+        let mut cases = likely(&mut stated);
+        // What a schema only hints at counts when it says nothing sure outright.
+        if cases.iter().all(|it| it.score < SURE) {
+            hinted.retain(|(_, it)| {
+                cases.is_empty() || cases.iter().any(|case| case.target == it.target)
+            });
+            stated.append(&mut hinted);
+            cases = likely(&mut stated);
+        }
+        // The `serviceAccountRef` that is described as an IAMServiceAccount is one.
+        let described: Vec<&str> = cases
             .iter()
-            .filter_map(|clue| Some((clue.source, self.lookup(clue, field)?)))
+            .filter(|it| it.whole && it.sources.contains(&Source::Description))
+            .map(|it| it.target.kind.name())
             .collect();
-        // What a schema only hints at counts when it says nothing outright.
-        let is_hint = |source: Source| source >= Source::Mention;
-        let is_stated = |(source, it): &(Source, Match)| !is_hint(*source) && it.score >= LIKELY;
-        if matches.iter().any(is_stated) {
-            matches.retain(|(source, _)| !is_hint(*source));
-        }
-        matches.sort_by_key(|(source, it)| (-it.score, *source));
-        for (source, Match { target, score }) in matches {
-            match cases.iter_mut().find(|case| case.target == target) {
-                None => cases.push(Case { target, score, sources: vec![source] }),
-                Some(case) if case.sources.contains(&source) => {}
-                Some(case) => {
-                    case.score += i8::from(score >= LIKELY && case.sources.len() == 1);
-                    case.sources.push(source);
-                }
-            }
-        }
-        cases.retain(|case| case.score >= LIKELY);
-        // A description may list alternatives, unless the field's name has chosen one of them.
-        let Some(best) = cases.iter().min_by_key(|case| (-case.score, case.sources[0])) else {
-            return cases;
-        };
-        let (target, listed) = (best.target, best.sources == [Source::Description]);
-        let floor = best.score - 1;
-        let keeps_all = matches!(field.form, Form::Typed(_));
-        cases.retain(|it| {
-            keeps_all
-                || it.target == target
-                || listed && it.sources == [Source::Description] && it.score >= floor
+        cases.retain(|case| {
+            let name = case.target.kind.name();
+            case.sources != [Source::Key]
+                || !described.iter().any(|it| it.len() > name.len() && it.ends_with(name))
         });
+        let Some(best) = cases.first() else { return cases };
+        if !matches!(field.form, Form::Typed(_)) {
+            // A description may list alternatives, unless the field's name has chosen one of them.
+            let (target, floor, listed) =
+                (best.target, best.score - 1, best.sources == [Source::Description]);
+            cases.retain(|it| {
+                it.target == target
+                    || listed && it.sources == [Source::Description] && it.score >= floor
+            });
+        }
         cases
     }
+}
+
+/// One case for each kind that `matches` make likely, the best first.
+fn likely<'a>(matches: &mut [(&Clue, Match<'a>)]) -> Vec<Case<'a>> {
+    matches.sort_by_key(|(clue, it)| (-it.score, clue.source));
+    let mut cases: Vec<Case> = Vec::new();
+    for &(clue, Match { target, score, whole }) in &*matches {
+        match cases.iter_mut().find(|case| case.target == target) {
+            None => cases.push(Case { target, score, whole, sources: vec![clue.source] }),
+            Some(case) if case.sources.contains(&clue.source) => {}
+            Some(case) => {
+                // A description that only repeats the field's name confirms nothing.
+                let is_firm = |(it, found): &(&Clue, Match)| {
+                    found.target == target
+                        && it.source != Source::Key
+                        && (it.weight >= 3 || found.score >= LIKELY)
+                };
+                case.score += i8::from(case.sources.len() == 1 && matches.iter().any(is_firm));
+                case.whole |= whole;
+                case.sources.push(clue.source);
+            }
+        }
+    }
+    cases.retain(|case| case.score >= LIKELY);
+    cases.sort_by_key(|case| (-case.score, case.sources[0]));
+    cases
 }
 
 fn reason(field: &Field, case: &Case) -> String {

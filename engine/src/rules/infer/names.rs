@@ -1,20 +1,38 @@
 //! Strings that may be names, such as `secretName` or the items of `configMaps`.
 
+mod doubt;
+
+use doubt::doubt;
+pub(super) use doubt::is_secret_store;
+
 use super::clue::{Clue, Source};
 use super::field::{Field, Scope, child};
-use super::objects;
 use super::prose::{self, Cue, Noun};
-use super::schema::Site;
-use super::vocabulary::{CREDENTIAL, OUTSIDE, VALUE};
-use super::words::{Stem, Suffix, is, split};
+use super::site::Site;
+use super::vocabulary::{SERVICE_ROLE, VALUE, VOLUME};
+use super::words::{Stem, Suffix, is, is_store, split};
+use super::{embedded, objects};
 use crate::model::Str;
 
 /// The candidate that the string at `site` is.
 pub(super) fn read(site: &Site) -> Option<Field> {
     let stem = Stem::of(site.key);
-    let is_value = stem.suffix == Suffix::None && VALUE.has(stem.head());
+    // The noun of `timeoutForControlPlane` comes first.
+    let noun = stem
+        .words
+        .split(|it| matches!(it.as_str(), "for" | "per" | "of"))
+        .next()
+        .and_then(<[_]>::last);
+    let is_value = stem.suffix == Suffix::None && noun.is_some_and(|it| VALUE.has(it));
     let is_data = site.step == ".*" && stem.suffix == Suffix::None;
-    if is_data || site.matching && stem.suffix == Suffix::None || has_reference_twin(site, &stem) {
+    let is_part =
+        matches!(stem.head(), "namespace" | "key" | "external") && stem.suffix == Suffix::None;
+    if is_data
+        || is_part
+        || site.closed && !embedded::is_name_in_closed(site.key)
+        || site.matching && stem.suffix == Suffix::None
+        || has_reference_twin(site, &stem)
+    {
         return None;
     }
     let nouns: Vec<Noun> =
@@ -54,7 +72,11 @@ pub(super) fn described(noun: &Noun, bonus: i8) -> Clue {
         Cue::Name => 2,
         Cue::Reference => 3,
     };
-    let weight = cue + i8::from(noun.capitalized) + i8::from(noun.marked) + bonus;
+    let weight = cue
+        + i8::from(noun.capitalized)
+        + i8::from(noun.marked)
+        + i8::from(noun.kubernetes)
+        + bonus;
     Clue { group: noun.group.clone(), ..Clue::new(&noun.words, Source::Description, weight) }
 }
 
@@ -91,22 +113,26 @@ fn key_clues(site: &Site, stem: &Stem, nouns: &[Noun]) -> Vec<Clue> {
         Suffix::Name => 3,
         Suffix::None => 2,
     };
-    let has_port = site.parent.has("port") || site.parent.has("servicePort");
     let weight = weight
         + i8::from(site.is_top_level() && stem.suffix == Suffix::None)
-        + i8::from(namespace_key(site, stem).is_some() || has_port && stem.head() == "service");
+        + i8::from(namespace_key(site, stem).is_some())
+        + if stem.head() == "service" { service_signs(site, stem) } else { 0 };
     let mut clues = vec![Clue::new(&stem.words, Source::Key, weight)];
     let parent = Stem::of(site.parent_key);
     let head = Str::from(stem.head());
     match stem.head() {
         // `storage.className` and `secretRef.objectName` leave the kind to their holder.
-        "class" => clues.push(Clue::new(&[parent.words, vec![head]].concat(), Source::Key, weight)),
-        "object" | "resource" | "" if stem.suffix != Suffix::None => {
-            clues.push(Clue::new(&parent.words, Source::Key, weight - 1));
+        "class" if stem.words.len() == 1 || stem.suffix == Suffix::Name => {
+            let weight = weight.min(2);
+            clues.push(Clue::new(&[parent.words, vec![head]].concat(), Source::Key, weight));
+        }
+        "object" | "resource" | "" if stem.suffix != Suffix::None && is_store(parent.head()) => {
+            clues.push(Clue::new(&parent.words, Source::Key, 2));
         }
         "claim"
-            if stem.words[0] == "existing"
-                || parent.words.iter().any(|it| it == "volume" || it == "pvc") =>
+            if site.parent.has("readOnly")
+                || VOLUME.has_any(&stem.words)
+                || VOLUME.has_any(&parent.words) =>
         {
             clues.push(Clue::of("persistent volume claim", Source::Key, weight));
         }
@@ -127,47 +153,19 @@ fn key_clues(site: &Site, stem: &Stem, nouns: &[Noun]) -> Vec<Clue> {
     clues
 }
 
-/// How much the surroundings of a string speak against `clue`.
-fn doubt(site: &Site, stem: &Stem, clue: &Clue, nouns: &[Noun]) -> i8 {
-    let marked = nouns.iter().any(|it| it.marked) || site.description.contains("same namespace");
-    if marked {
-        return 0;
-    }
-    let named = stem.suffix != Suffix::None || nouns.iter().any(|it| it.cue >= Cue::Container);
-    let parent = split(site.parent_key);
-    let around =
-        OUTSIDE.has_any(&parent) || site.parent.fields().any(|(key, _)| key.starts_with("bucket"));
-    let mut doubt = 0;
-    if nouns.first().is_some_and(|it| it.outside) {
-        doubt += 3;
-    }
-    if clue.ends_in("secret") {
-        let is_bare = clue.phrase == "secret" || clue.is_literal_secret();
-        let is_explained = !nouns.is_empty() && !nouns.iter().any(|it| it.capitalized);
-        let beside_key = site.parent.has("key") && site.parent.fields().len() <= 3;
-        if !named && is_bare && !beside_key {
-            doubt += if clue.is_literal_secret() || is_explained { 3 } else { 1 };
-        }
-        let holds_credentials = nouns.iter().any(|it| it.cue == Cue::Container)
-            || CREDENTIAL.has_any(&stem.words[..stem.words.len().saturating_sub(1)]);
-        if is_store(&parent)
-            || clue.source == Source::Description && clue.is_outside() && !holds_credentials
-        {
-            doubt += 2;
-        }
-        doubt += i8::from(site.outside);
-    } else if clue.is_outside() || nouns.iter().any(|it| OUTSIDE.has_any(&it.words)) || site.outside
+/// How much speaks for a `service` being a Service, rather than one of gRPC or in a trace.
+fn service_signs(site: &Site, stem: &Stem) -> i8 {
+    if site.parent_key == "grpc"
+        || ["tracing", "traces", "elemetry"].iter().any(|it| site.description.contains(it))
     {
-        doubt += 3;
-    } else if around && (stem.suffix == Suffix::None || clue.ends_in("class")) {
-        doubt += 2;
+        return -2;
     }
-    doubt
-}
-
-/// Whether a field with these words configures a store of secrets outside Kubernetes.
-pub(super) fn is_store(words: &[Str]) -> bool {
-    matches!(words, [.., a, b] if is(a, "secret") && b == "manager" || a == "key" && b == "vault")
+    let has_port =
+        site.parent.has("servicePort") || site.parent.has("port") && !site.parent.has("host");
+    let has_role = matches!(&stem.words[..], [role, _] if SERVICE_ROLE.has(role));
+    let is_described =
+        ["StatefulSet", "headless", "ClusterIP"].iter().any(|it| site.description.contains(it));
+    2 * i8::from(has_port || has_role || is_described)
 }
 
 /// Whether a sibling such as `vpcRef` or `vpcIdSelector` fills this string with an outside

@@ -3,13 +3,13 @@
 mod kind_field;
 
 use super::clue::{Clue, SURE, Source};
-use super::field::{Field, Form, Scope, child, join};
-use super::names::{described, described_scope, is_output, is_store};
+use super::field::{Field, Form, KindField, Scope, child, join};
+use super::names::{described, described_scope, is_output, is_secret_store};
 use super::property::Property;
 use super::prose::{self, Cue, Noun};
-use super::schema::Site;
+use super::site::Site;
 use super::vocabulary::{CREDENTIAL, REFERENCE_PARTS};
-use super::words::{Stem, Suffix, is, split};
+use super::words::{Stem, Suffix, is_store, split};
 
 /// How much a map looks like a reference, whatever it names.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -18,6 +18,9 @@ enum Likeness {
     Definition,
     /// It has little but a name.
     Small,
+    /// It has a namespace or a key too.
+    Placed,
+    /// It is called a reference, or has the markers of one.
     Reference,
 }
 
@@ -35,17 +38,18 @@ pub(super) fn read(site: &Site) -> Option<Field> {
     let likeness = likeness(map, &stem, &own, &outer);
     let form = match kind_field::read(site, map, "") {
         Some(_) if site.matching => return None,
-        Some(kind) => Form::Typed(kind.into()),
-        None if map.has("external") || map.field("policy").is_some_and(|it| it.has("resolve")) => {
+        Some(kind) if is_object_kind(&kind, map, likeness) => Form::Typed(kind.into()),
+        _ if map.has("external") || map.field("policy").is_some_and(|it| it.has("resolve")) => {
             Form::Managed
         }
-        None => Form::Name,
+        _ => Form::Name,
     };
+    let stem = if form == Form::Managed { stem.without_identifier() } else { stem };
     let mut clues = key_clues(site, &stem, likeness);
     let bonus = match likeness {
-        Likeness::Definition => -1,
+        Likeness::Definition => -1 - i8::from(site.key == "spec"),
         Likeness::Small => 0,
-        Likeness::Reference => 2,
+        Likeness::Placed | Likeness::Reference => 2,
     };
     clues.extend(own.iter().filter(|it| !it.entry).map(|noun| described(noun, bonus)));
     if likeness > Likeness::Definition {
@@ -53,16 +57,20 @@ pub(super) fn read(site: &Site) -> Option<Field> {
         clues.extend(shape_clues(site, &stem, likeness));
     }
     if likeness == Likeness::Reference {
-        let mentions = [name.description(), site.description].map(prose::mentions);
+        let mentions = [name.description(), site.description]
+            .map(|it| prose::mentions(it.split(". ").next().unwrap_or(it)));
         let mentions =
             mentions.into_iter().flatten().filter(|it| !it.eq_ignore_ascii_case(site.key));
         clues.extend(mentions.take(6).map(|it| Clue::new(&split(it), Source::Mention, 2)));
     }
     let marked = own.iter().chain(&outer).any(|it| it.marked);
     let outside =
-        site.outside || is_store(&split(site.parent_key)) || own.iter().any(|it| it.outside);
-    if likeness < Likeness::Reference && !marked && (outside || site.matching) {
+        site.outside || is_secret_store(&split(site.parent_key)) || own.iter().any(|it| it.outside);
+    if likeness < Likeness::Placed && !marked && (outside || site.matching) {
         clues.iter_mut().for_each(|clue| clue.weight -= 2);
+    }
+    if is_key_selector(map) && form == Form::Name {
+        clues.retain(Clue::is_store);
     }
     Some(Field {
         value: "name".into(),
@@ -102,7 +110,7 @@ pub(super) fn read_wrapped(site: &Site) -> Option<Field> {
             value: "from.name".into(),
             form: Form::Managed,
             scope: namespace.map_or(Scope::Local, |_| Scope::At("from.namespace".into())),
-            clues: vec![Clue::new(&stem.words, Source::Key, SURE)],
+            clues: vec![Clue::new(&stem.without_identifier().words, Source::Key, SURE + 1)],
             ..Field::default()
         });
     }
@@ -125,10 +133,10 @@ fn stem(site: &Site) -> Stem {
     }
     // As in `secretKeyRef`, `secretKeySelector`, `configMapTargetRef` and `writeSecretToRef`.
     while let [.., noun, last] = &stem.words[..] {
-        let is_store = is(noun, "secret") || is(noun, "map") || is(noun, "configmap");
         let is_part =
             matches!(last.as_str(), "key" | "keys" | "target" | "to" | "source" | "value");
-        if !(is_store && is_part && !is_output(&stem) || last == "selector" && noun == "key") {
+        if !(is_store(noun) && is_part && !is_output(&stem) || last == "selector" && noun == "key")
+        {
             break;
         }
         stem.words.pop();
@@ -141,13 +149,16 @@ fn likeness(map: Property, stem: &Stem, own: &[Noun], outer: &[Noun]) -> Likenes
         map.fields().filter(|(key, _)| !REFERENCE_PARTS.has(key) && !key.ends_with("Key")).count();
     let is_referent = own.iter().any(|it| it.words.last().is_some_and(|word| word == "referent"));
     let is_called_one = outer.first().is_some_and(|it| it.cue == Cue::Reference);
-    let is_placed = map.has("namespace") || map.has("key") || map.has("optional");
+    let is_placed =
+        map.string_among(&["namespace", "key"]).is_some() || map.has("optional") && others == 0;
     if stem.suffix == Suffix::Ref
         || is_referent
         || others <= 2 && is_called_one
-        || others <= 1 && is_placed
+        || others == 0 && map.is_atomic()
     {
         Likeness::Reference
+    } else if others <= 1 && is_placed {
+        Likeness::Placed
     } else if others == 0 || others <= 2 && (is_placed || map.has("port")) {
         Likeness::Small
     } else {
@@ -158,7 +169,7 @@ fn likeness(map: Property, stem: &Stem, own: &[Noun], outer: &[Noun]) -> Likenes
 fn key_clues(site: &Site, stem: &Stem, likeness: Likeness) -> Vec<Clue> {
     let weight = match likeness {
         Likeness::Reference if stem.suffix == Suffix::Ref => 5,
-        Likeness::Reference => 4,
+        Likeness::Placed | Likeness::Reference => 4,
         Likeness::Small => 3 + i8::from(site.schema.has("port")),
         Likeness::Definition => 1,
     };
@@ -171,9 +182,7 @@ fn key_clues(site: &Site, stem: &Stem, likeness: Likeness) -> Vec<Clue> {
     };
     let mut clues = vec![Clue::new(words, Source::Key, weight)];
     let parent = Stem::of(site.parent_key);
-    if likeness == Likeness::Reference
-        && ["secret", "map", "configmap"].iter().any(|it| is(parent.head(), it))
-    {
+    if likeness >= Likeness::Placed && is_store(parent.head()) {
         clues.push(Clue::new(&parent.words, Source::Shape, 2));
     }
     clues
@@ -182,29 +191,54 @@ fn key_clues(site: &Site, stem: &Stem, likeness: Likeness) -> Vec<Clue> {
 /// What the parts of a reference say, where its name and description may say nothing.
 fn shape_clues(site: &Site, stem: &Stem, likeness: Likeness) -> Vec<Clue> {
     let mut clues = Vec::new();
-    let is_credential = CREDENTIAL.has(stem.head());
-    if let Some(key) = site.schema.field("key") {
-        let nouns = prose::nouns(key.description());
-        clues.extend(
-            nouns
-                .iter()
-                .filter(|it| it.entry)
-                .map(|it| Clue::new(&it.words, Source::Description, 3)),
-        );
+    let is_reference = likeness == Likeness::Reference;
+    if let Some(key) = site.schema.field("key").filter(|it| it.is("string")) {
+        let entries = prose::nouns(key.description()).into_iter().filter(|it| it.entry);
+        clues.extend(entries.map(|it| Clue::new(&it.words, Source::Description, 3)));
         // These are the words of Kubernetes' ConfigMapKeySelector.
-        let kind = if key.description() == "The key to select." { "config map" } else { "secret" };
-        let is_selector = site
-            .schema
-            .fields()
-            .all(|(key, _)| matches!(key, "name" | "key" | "optional" | "namespace"));
-        let weight =
-            i8::from(is_selector) + i8::from(CREDENTIAL.has_any(&stem.words) || kind != "secret");
-        clues.push(Clue::of(kind, Source::Shape, weight));
-    } else if is_credential && likeness == Likeness::Reference {
+        if key.description() == "The key to select." {
+            clues.push(Clue::of("config map", Source::Shape, 3));
+        } else if is_key_selector(site.schema) {
+            let is_confirmed = is_reference || CREDENTIAL.has_any(&stem.words);
+            clues.push(Clue::of("secret", Source::Shape, 1 + i8::from(is_confirmed)));
+        }
+    } else if CREDENTIAL.has(stem.head())
+        && (likeness >= Likeness::Placed
+            || site.schema.fields().len() == 1 && stem.head().starts_with("cred"))
+    {
         clues.push(Clue::of("secret", Source::Shape, 1));
     }
+    if likeness >= Likeness::Placed {
+        let weight = 1 + i8::from(is_reference) + i8::from(is_key_selector(site.schema));
+        clues.extend(
+            prose::stores(site.description).map(|it| Clue::of(it, Source::Mention, weight)),
+        );
+    }
+    // As in `configMapFile`.
+    if let Some(at) =
+        stem.words.iter().position(|it| is_store(it)).filter(|_| is_key_selector(site.schema))
+    {
+        clues.push(Clue::new(&stem.words[..=at], Source::Key, 3));
+    }
     if stem.words == ["depends", "on"] {
-        clues.push(Clue::of("", Source::Order, 2 + likeness as i8));
+        clues.push(Clue::of("", Source::Order, 3 + i8::from(likeness >= Likeness::Placed)));
     }
     clues
+}
+
+/// Whether `map` has the fields of a SecretKeySelector and no others.
+fn is_key_selector(map: Property) -> bool {
+    map.string_among(&["key"]).is_some()
+        && map.fields().all(|(key, _)| matches!(key, "name" | "key" | "optional" | "namespace"))
+}
+
+/// Whether the `kind` of `map` is an object's, rather than that of a plugin or of a definition.
+fn is_object_kind(kind: &KindField, map: Property, likeness: Likeness) -> bool {
+    let is_listed = kind.closed || kind.default.is_some();
+    let has_group = !kind.group_keys.is_empty();
+    is_listed
+        || likeness >= Likeness::Placed
+        || map.has("namespace")
+        || (has_group || !kind.kinds.is_empty()) && !map.has("description")
+        || map.fields().len() == 2
 }

@@ -39,6 +39,11 @@ impl<'a> Property<'a> {
         self.text("type") == json_type
     }
 
+    /// Whether it has the markers that Kubernetes puts on its reference types.
+    pub(super) fn is_atomic(self) -> bool {
+        self.text("x-kubernetes-map-type") == "atomic"
+    }
+
     pub(super) fn has_type(self) -> bool {
         !self.is("")
     }

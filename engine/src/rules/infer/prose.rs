@@ -11,7 +11,7 @@ use tokens::{Token, sentences};
 use super::vocabulary::{
     BREAK, COLLECTION, FILLER, KUBERNETES, LINKING, OBJECT, OUTSIDE, REFERRING,
 };
-use super::words::split;
+use super::words::{is, is_store, split};
 use crate::model::Str;
 
 /// How a sentence leads up to a noun.
@@ -36,6 +36,8 @@ pub(super) struct Noun {
     pub(super) capitalized: bool,
     /// Whether it is called an object, a resource or Kubernetes'.
     pub(super) marked: bool,
+    /// Whether it is called Kubernetes' in so many words.
+    pub(super) kubernetes: bool,
     /// Whether it is said to be in a system outside Kubernetes.
     pub(super) outside: bool,
     /// Whether it is said to be created or written.
@@ -80,6 +82,23 @@ pub(super) fn selected(description: &str) -> Vec<Noun> {
 pub(super) fn mentions(description: &str) -> Vec<&str> {
     let tokens = sentences(description).into_iter().flatten();
     tokens.filter(|it| it.capitalized).map(|it| it.text).collect()
+}
+
+/// Those [`mentions`] that are not given as mere examples.
+pub(super) fn listed(description: &str) -> Vec<&str> {
+    let sentences = sentences(description).into_iter();
+    let tokens =
+        sentences.flat_map(|it| it.into_iter().take_while(|it| !it.is(&["example", "e.g"])));
+    tokens.filter(|it| it.capitalized).map(|it| it.text).collect()
+}
+
+/// Which of `secret` and `configmap` occur in `description`, however they are spelt.
+pub(super) fn stores(description: &str) -> impl Iterator<Item = &'static str> + use<> {
+    let words: Vec<Str> = sentences(description).into_iter().flatten().map(|it| it.lower).collect();
+    let occurs = move |store: &&str| {
+        words.iter().any(|it| is(it, store)) || words.windows(2).any(|it| is(&it.concat(), store))
+    };
+    ["secret", "configmap"].into_iter().filter(occurs)
 }
 
 /// The kind that `description` gives as a default.
@@ -174,13 +193,16 @@ fn alternatives(mut rest: &[Token], cue: Cue, entry: bool) -> Vec<Noun> {
             _ => break,
         };
     }
-    let cue = nouns.iter().map(|it| it.cue).max().unwrap_or(cue);
+    let shared =
+        nouns.iter().filter(|it| it.capitalized || it.words.last().is_some_and(|it| is_store(it)));
+    let cue = shared.map(|it| it.cue).max().unwrap_or(cue);
     let (marked, made) = (nouns.iter().any(|it| it.marked), nouns.iter().any(|it| it.made));
-    nouns.into_iter().map(|noun| Noun { cue, marked, made, ..noun }).collect()
+    nouns.into_iter().map(|noun| Noun { cue: cue.max(noun.cue), marked, made, ..noun }).collect()
 }
 
 fn noun(mut phrase: &[Token], after: &[Token], mut cue: Cue, entry: bool) -> Option<Noun> {
-    let mut marked = phrase.iter().any(|it| KUBERNETES.has(&it.lower));
+    let kubernetes = phrase.iter().any(|it| KUBERNETES.has(&it.lower));
+    let mut marked = kubernetes;
     while let [before @ .., last] = phrase {
         match last.lower.as_str() {
             "name" | "names" => cue = cue.max(Cue::Name),
@@ -214,7 +236,10 @@ fn noun(mut phrase: &[Token], after: &[Token], mut cue: Cue, entry: bool) -> Opt
         cue,
         capitalized: head.capitalized,
         marked,
-        outside: !marked && group.is_none() && place.clone().any(|it| OUTSIDE.has(it)),
+        kubernetes,
+        outside: !marked
+            && group.is_none()
+            && place.clone().any(|it| OUTSIDE.has(it) || *it == "database"),
         made: is_made(&following),
         entry,
         group: group.map(Box::from),

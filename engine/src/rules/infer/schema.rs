@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::clue::Source;
 use super::field::{Field, child};
 use super::property::Property;
-use super::vocabulary::{MATCHING, OUTSIDE};
+use super::site::Site;
+use super::vocabulary::CLOUD;
 use super::words::split;
 use super::{embedded, names, objects, selectors};
 use crate::document::json::Json;
@@ -39,7 +40,7 @@ impl Schema {
             return None;
         }
         let mut reader = Reader { complete: true, ..Reader::default() };
-        let outside = OUTSIDE.has_any(&split(group));
+        let outside = CLOUD.has_any(&split(group));
         for root in roots(spec) {
             reader.complete &= root.is_some_and(is_typed);
             if let Some(root) = root {
@@ -100,76 +101,6 @@ fn is_typed(root: Property) -> bool {
             !spec.keeps_unknown_fields() && (spec.fields().len() > 0 || spec.has_type())
         }
         None => root.fields().len() > 0 && !root.keeps_unknown_fields(),
-    }
-}
-
-/// A value in an object, and what surrounds it. A list's items and a map's values take the key and
-/// the description of the list or map.
-#[derive(Clone, Copy)]
-pub(super) struct Site<'a> {
-    pub(super) schema: Property<'a>,
-    pub(super) key: &'a str,
-    pub(super) description: &'a str,
-    /// The map that has `key`.
-    pub(super) parent: Property<'a>,
-    pub(super) parent_key: &'a str,
-    pub(super) parent_description: &'a str,
-    pub(super) parent_is_element: bool,
-    /// `[]` for an item, `.*` for a map's value, and otherwise empty.
-    pub(super) step: &'static str,
-    /// Whether the CRD mirrors a system outside Kubernetes, whose names its strings then hold.
-    pub(super) outside: bool,
-    /// Whether it is under a field that picks objects out, such as `ignore`.
-    pub(super) matching: bool,
-    /// Whether it is in one of Kubernetes' types whose references are all known.
-    closed: bool,
-    depth: usize,
-}
-
-impl<'a> Site<'a> {
-    fn root(schema: Property<'a>, outside: bool) -> Self {
-        Self {
-            schema,
-            key: "",
-            description: "",
-            parent: schema,
-            parent_key: "",
-            parent_description: "",
-            parent_is_element: false,
-            step: "",
-            outside,
-            matching: false,
-            closed: false,
-            depth: 0,
-        }
-    }
-
-    pub(super) fn field(&self, key: &'a str, schema: Property<'a>) -> Self {
-        Self {
-            schema,
-            key,
-            description: schema.description(),
-            parent: self.schema,
-            parent_key: self.key,
-            parent_description: self.description,
-            parent_is_element: !self.step.is_empty(),
-            step: "",
-            outside: self.outside || matches!(key, "forProvider" | "initProvider"),
-            matching: self.matching || !schema.is("string") && MATCHING.has_any(&split(key)),
-            closed: self.closed || embedded::is_closed(self.schema),
-            depth: self.depth + 1,
-        }
-    }
-
-    fn element(&self, step: &'static str, schema: Property<'a>) -> Self {
-        let own = Some(self.description).filter(|it| !it.is_empty());
-        let description = own.unwrap_or(schema.description());
-        Self { schema, description, step, depth: self.depth + 1, ..*self }
-    }
-
-    /// Whether it is a field of the object's own spec.
-    pub(super) fn is_top_level(&self) -> bool {
-        self.parent_key == "spec" && self.depth == 2 + usize::from(!self.step.is_empty())
     }
 }
 

@@ -4,7 +4,7 @@ use super::clue::{Clue, Source};
 use super::field::{Field, Form, Scope, child};
 use super::property::Property;
 use super::prose;
-use super::schema::Site;
+use super::site::Site;
 use super::words::{is, split};
 use crate::model::Str;
 
@@ -25,7 +25,9 @@ pub(super) fn read(site: &Site) -> Option<Field> {
     let noun = noun(site.key);
     let is_namespaces = noun.last().is_some_and(|it| is(it, "namespace"));
     let is_own = noun.is_empty()
-        && ["template", "accessModes", "signerName", "ports"].iter().any(|it| site.parent.has(it));
+        && ["template", "accessModes", "signerName", "ports", "minAvailable"]
+            .iter()
+            .any(|it| site.parent.has(it));
     let is_scheduling =
         noun.last().is_some_and(|it| it == "node") && (is_map() || site.parent.has("tolerations"));
     if is_own || is_scheduling || site.matching || is_namespaces && has_partner(site, &noun) {

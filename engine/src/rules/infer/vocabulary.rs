@@ -4,14 +4,19 @@ use std::sync::LazyLock;
 
 use foldhash::HashSet;
 
+use super::words::singulars;
 use crate::model::Str;
 
-/// A set of lower-case words.
+/// A set of words.
 pub(super) struct Words(LazyLock<HashSet<&'static str>>);
 
 impl Words {
     pub(super) fn has(&self, word: &str) -> bool {
         self.0.contains(word)
+    }
+
+    pub(super) fn has_singular(&self, word: &str) -> bool {
+        singulars(word).any(|it| self.has(&it))
     }
 
     pub(super) fn has_any(&self, words: &[Str]) -> bool {
@@ -39,13 +44,13 @@ words! {
         takes determines declares";
 
     /// Verbs whose object is what the field refers to.
-    REFERRING = "refers refer references referencing points pointing selects select names";
+    REFERRING = "refers refer references referencing points pointing selects names";
 
     /// What ends a noun phrase.
     BREAK = "of to in for with within from on at by as into under inside over via per without that
         which where when whose who if and or but not will would shall has have does do used use
         named called e.g i.e eg such like this these a an the it its you we whether than so
-        containing holding storing having";
+        containing holding storing having being";
 
     /// Nouns that follow a kind, and say that it is one.
     OBJECT = "resource resources object objects cr crs crd crds";
@@ -59,9 +64,24 @@ words! {
     OUTSIDE = "aws amazon gcp google googleapis gcs azure iam arn s3 vault keyvault secretsmanager
         alibaba alibabacloud oci ibm kerberos ldap email";
 
+    /// Words in the group of a CRD that mirrors a cloud's API.
+    CLOUD = "aws amazonaws gcp google azure alibabacloud";
+
+    /// What servers hold. An operator may have kinds for them, but a string names the thing in the
+    /// server, which need not have an object or share its name.
+    TENANT = "user database topic queue exchange vhost bucket role schema table stream index group
+        realm publication subscription consumer collection keyspace image community alias";
+
+    /// Names of fields that mean the same wherever they are.
+    KUBERNETES_FIELDS = "serviceAccountName priorityClassName runtimeClassName storageClassName
+        ingressClassName imagePullSecret imagePullSecrets";
+
     /// Qualifiers after which a `secret` is a value, and not an object.
     LITERAL = "client shared app application api consumer key access signing hmac jwt webhook cookie
-        session totp oauth oauth2 oidc radius corp integration";
+        session totp oauth oauth2 oidc radius corp integration allowed denied";
+
+    /// Words near which a `claim` is a PersistentVolumeClaim.
+    VOLUME = "volume volumes pvc existing persistence persistent storage";
 
     /// What Secrets hold.
     CREDENTIAL = "credential credentials creds password passwords passphrase token tokens auth
@@ -70,7 +90,10 @@ words! {
 
     /// Qualifiers that say which object is meant, and leave the kind as it is.
     ROLE = "source target default parent existing destination primary secondary owner owning from to
-        base backend upstream stable canary active preview referenced dest src child associated";
+        base backend upstream stable canary active preview referenced dest src child associated local";
+
+    /// Qualifiers after which a `service` is one of Kubernetes'.
+    SERVICE_ROLE = "stable canary active preview root headless governing backend target publish";
 
     /// The last words of fields that hold something other than a name.
     VALUE = "url urls uri uris path paths id ids uid uuid type types mode key keys port ports time
@@ -78,11 +101,15 @@ words! {
         expression file files dir directory address addresses ip ips cidr cidrs host hosts hostname
         arn arns label labels annotation annotations value values size level namespace namespaces
         kind kinds method scheme protocol tag tags reason message description args command
-        header headers selector query data field fields ttl region email suffixes strategy";
+        header headers selector query data field fields ttl region email suffixes strategy
+        endpoint";
+
+    /// What a description may call a string that is no name, whatever the field is called.
+    NOT_A_NAME = "number count amount email url path id identifier arn value";
 
     /// Fields whose items pick objects out, or describe them, without depending on them.
     MATCHING = "ignore ignored exclude excluded excludes exclusions blacklist whitelist denylist
-        allowlist patches patch owned";
+        allowlist owned";
 
     /// Fields that a reference may have beside its name.
     REFERENCE_PARTS = "name namespace key keys optional items defaultMode port uid kind group apiGroup

@@ -39,6 +39,11 @@ pub(super) fn is(word: &str, singular: &str) -> bool {
     singulars(word).any(|it| it == singular)
 }
 
+/// Whether `word` ends the name of one of the two kinds that have keys.
+pub(super) fn is_store(word: &str) -> bool {
+    ["secret", "map", "configmap"].iter().any(|it| is(word, it))
+}
+
 /// What the last word of a field's name says that its value is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Suffix {
@@ -80,6 +85,16 @@ impl Stem {
             words.pop();
         }
         Self { words, suffix }
+    }
+
+    /// Without the last word of `vpcId` or `roleArn`.
+    pub(super) fn without_identifier(mut self) -> Self {
+        if self.words.len() > 1
+            && matches!(self.head(), "id" | "ids" | "identifier" | "identifiers" | "arn" | "arns")
+        {
+            self.words.pop();
+        }
+        self
     }
 
     /// The last word, which is the noun that the others qualify.

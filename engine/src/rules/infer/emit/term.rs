@@ -44,6 +44,10 @@ pub(super) fn mapping(field: &Field, verdict: &Verdict, namespaced: bool) -> Val
         if verdict.target.is_none() {
             let except: Vec<String> = verdict.except.iter().map(|it| it.to_string()).collect();
             set("except", vec![literal(except.join(","))]);
+            // An absent group may mean one that only the operator knows.
+            if !kind.group_required && kind.default_group.is_none() {
+                optional_unless(kind.group_keys.first().map(|it| it.as_str()));
+            }
         } else if verdict.default.is_none() && !kind.required {
             // With no kind, each of the listed kinds gets an edge, and only one can be right.
             optional_unless(Some(&kind.key));

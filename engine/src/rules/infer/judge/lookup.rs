@@ -3,17 +3,19 @@
 use std::cmp::Reverse;
 
 use super::Judge;
-use crate::rules::infer::clue::{Clue, Source};
+use crate::rules::infer::clue::{Clue, LIKELY, SURE, Source};
 use crate::rules::infer::field::{Field, Form};
 use crate::rules::infer::installed::Target;
 use crate::rules::infer::vocabulary::{
-    COMMON_KINDS, DISTINCT_KINDS, KUBERNETES, ROLE, SHARED_DOMAINS,
+    COMMON_KINDS, DISTINCT_KINDS, KUBERNETES, OBJECT, ROLE, SERVICE_ROLE, SHARED_DOMAINS, TENANT,
 };
 
 /// The kind that a clue names, and how strongly.
 pub(super) struct Match<'a> {
     pub(super) target: &'a Target,
     pub(super) score: i8,
+    /// Whether the clue gives the kind's whole name, but for the operator's own prefix.
+    pub(super) whole: bool,
 }
 
 /// How a kind answers to the end of a phrase. Of two that take as many words, the later wins.
@@ -23,6 +25,8 @@ enum Fit {
     Foreign,
     /// The end of the name of one of the operator's kinds, as `claim` is of `IPAddressClaim`.
     Partial,
+    /// The name of one of the operator's kinds, without a prefix that the source or the group has too.
+    Unprefixed,
     /// One of Kubernetes' kinds whose name is an everyday word, such as `Service`.
     Common,
     /// The whole name of one of the operator's kinds.
@@ -46,15 +50,23 @@ impl<'a> Judge<'a> {
                 .in_group(self.from.group())
                 .iter()
                 .find(|it| it.kind == *self.from)?;
-            return Some(Match { target, score: clue.weight + 1 });
+            return Some(Match { target, score: clue.weight + 1, whole: true });
         }
         let words = clue.words();
         let mut readings = Vec::new();
         for start in 0..words.len() {
             for (target, whole) in self.installed.ending_in(&words[start..]) {
-                let fit = self.fit(target, whole, clue, field);
+                let fit = self.fit(target, &words[start..], whole, clue, field);
                 readings.extend(fit.map(|fit| Reading { target, words: words.len() - start, fit }));
             }
+        }
+        let is_particular = clue.weight >= LIKELY || words.len() > 1;
+        if readings.is_empty() && is_particular && matches!(clue.head(), "cluster" | "instance") {
+            readings.extend(self.product().map(|target| Reading {
+                target,
+                words: 1,
+                fit: Fit::Unprefixed,
+            }));
         }
         // `pushSecret` is a Secret, unless this operator has a kind of just that name.
         if readings.iter().any(|it| it.fit == Fit::Distinct) {
@@ -69,16 +81,35 @@ impl<'a> Judge<'a> {
             return None;
         }
         let qualifiers = &words[..words.len() - best.words];
-        if clue.source == Source::Mention && !qualifiers.is_empty() {
+        // A "fleet server" is no `ApmServer`.
+        let is_other =
+            best.fit == Fit::Partial && best.words == 1 && self.is_qualified(best, qualifiers);
+        if is_other || clue.source == Source::Mention && !qualifiers.is_empty() {
             return None;
         }
         Some(Match {
             target: best.target,
-            score: clue.weight + self.worth(best, qualifiers, field),
+            score: clue.weight + self.worth(best, qualifiers, clue),
+            whole: best.fit != Fit::Partial,
         })
     }
 
-    fn fit(&self, target: &Target, whole: bool, clue: &Clue, field: &Field) -> Option<Fit> {
+    /// The kind that the group is named after, which its other kinds call their cluster or instance.
+    fn product(&self) -> Option<&'a Target> {
+        let is_label =
+            |name: &str| self.from.group().split('.').any(|it| it.eq_ignore_ascii_case(name));
+        let group = self.installed.in_group(self.from.group());
+        group.iter().find(|it| it.kind != *self.from && is_label(it.kind.name()))
+    }
+
+    fn fit(
+        &self,
+        target: &Target,
+        words: &[&str],
+        whole: bool,
+        clue: &Clue,
+        field: &Field,
+    ) -> Option<Fit> {
         let (name, group) = (target.kind.name(), target.kind.group());
         if let Some(wanted) = clue.group.as_deref() {
             let is_there = group == wanted
@@ -97,56 +128,103 @@ impl<'a> Judge<'a> {
                 let is_common = COMMON_KINDS.has(name) && (is_selector || name != "Namespace");
                 (is_common && !is_managed).then_some(Fit::Common)
             }
-            true => (target.words.len() > 1 && !is_managed).then_some(Fit::Foreign),
-            false => (is_own && clue.source != Source::Mention).then_some(Fit::Partial),
+            true => {
+                // A kind field in the object guards against a coincidence of names.
+                let is_guarded = matches!(&field.form, Form::Typed(it) if it.default.is_none() && !it.group_required);
+                let is_telling = target.words.len() > 1
+                    || is_guarded && clue.weight >= SURE && !OBJECT.has(clue.head());
+                (is_telling && !is_managed).then_some(Fit::Foreign)
+            }
+            false if !is_own || clue.source == Source::Mention => None,
+            false if self.has_own_prefix(target, words) => Some(Fit::Unprefixed),
+            false => Some(Fit::Partial),
         }
+    }
+
+    /// Whether what comes before `words` in the name of `target` is the operator's mark, as `Ceph`
+    /// is in `CephBlockPool`.
+    fn has_own_prefix(&self, target: &Target, words: &[&str]) -> bool {
+        let prefix = &target.words[..target.words.len().saturating_sub(words.len())];
+        let is_near = target.kind.group() == self.from.group();
+        let is_shared = is_near
+            && target.kind != *self.from
+            && self.from_words.starts_with(prefix)
+            && (prefix.len() == 1 || prefix != self.from_words);
+        is_shared || self.from.group().split('.').any(|label| label == prefix.concat())
+    }
+
+    /// Whether `qualifiers` make it another thing, as in "external cluster" and "gRPC service".
+    fn is_qualified(&self, it: &Reading, qualifiers: &[&str]) -> bool {
+        qualifiers.last().is_some_and(|&word| {
+            let is_known = ROLE.has(word)
+                || SERVICE_ROLE.has(word)
+                || KUBERNETES.has(word)
+                || it.target.words.iter().any(|it| it == word);
+            !is_known && !self.from.group().contains(word)
+        })
     }
 
     /// Orders the readings of one phrase.
     fn rank(&self, it: &Reading) -> impl Ord + use<> {
-        let is_other = it.target.kind != *self.from;
+        let closeness = self.closeness(it.target);
+        // A kind in a sibling group gives way to one in the source's own, however that is spelt.
+        let is_sibling = it.fit == Fit::Own && !self.from.group().ends_with(it.target.kind.group());
+        let is_near = it.target.kind.group() == self.from.group();
+        let fit =
+            match it.fit {
+                Fit::Own if is_sibling => (Fit::Common, 1),
+                Fit::Partial | Fit::Unprefixed if is_near && it.target.kind == *self.from => {
+                    (Fit::Partial, 1)
+                }
+                Fit::Unprefixed
+                    if is_near
+                        && !it.target.words.last().is_some_and(|it| {
+                            matches!(it.as_str(), "service" | "pod" | "node")
+                        }) =>
+                {
+                    (Fit::Common, 2)
+                }
+                fit => (fit, 0),
+            };
         // To a `PostgresBackup`, `cluster` is a `PostgresCluster` rather than a `RedisCluster`.
         let shared =
             self.from_words.iter().zip(&it.target.words).take_while(|(a, b)| a == b).count();
-        let is_near = it.target.kind.group() == self.from.group();
-        let fit = if it.fit == Fit::Partial && is_near && is_other {
-            (Fit::Partial, 1)
-        } else {
-            (it.fit, 0)
-        };
-        (it.words, fit, self.closeness(it.target), shared, Reverse(it.target.words.len()))
+        let brevity = if it.fit == Fit::Partial && shared == 0 { 0 } else { it.target.words.len() };
+        (it.words, fit, closeness, shared, Reverse(brevity))
     }
 
     /// What a reading adds to its clue's weight. `qualifiers` are the words before the kind.
-    fn worth(&self, it: &Reading, qualifiers: &[&str], field: &Field) -> i8 {
+    fn worth(&self, it: &Reading, qualifiers: &[&str], clue: &Clue) -> i8 {
         let is_near = it.target.kind.group() == self.from.group();
-        let is_compound = it.words > 1 || it.target.words.len() > 1 && it.fit != Fit::Partial;
+        let is_whole = !matches!(it.fit, Fit::Partial | Fit::Unprefixed);
+        let is_compound = it.words > 1 || is_whole && it.target.words.len() > 1;
         let base = match it.fit {
             Fit::Distinct => return 3,
-            Fit::Own => i8::from(is_near || is_compound) + i8::from(is_compound),
+            Fit::Own | Fit::Unprefixed => i8::from(is_near || is_compound) + i8::from(is_compound),
             Fit::Partial => i8::from(is_near) + i8::from(is_compound) - 1,
             Fit::Common => {
-                i8::from(is_compound)
-                    - i8::from(!matches!(
-                        it.target.kind.name(),
-                        "Service" | "Pod" | "Node" | "Namespace"
-                    ))
+                let is_usual = matches!(
+                    it.target.kind.name(),
+                    "Service" | "Pod" | "Node" | "Namespace" | "Gateway" | "VolumeSnapshot"
+                );
+                i8::from(is_compound) - i8::from(!is_usual)
             }
             Fit::Foreign => 0,
         };
-        // An "external cluster" or a "gRPC service" is likely not the kind of that name.
-        let is_plain = |word: &&str| {
-            ROLE.has(word)
-                || KUBERNETES.has(word)
-                || self.from.group().contains(*word)
-                || it.target.words.iter().any(|it| it == word)
-        };
-        let is_qualified = !is_compound && !qualifiers.last().is_none_or(is_plain);
+        let qualified = if it.fit == Fit::Common { 2 } else { 1 };
+        let is_qualified = !is_compound && self.is_qualified(it, qualifiers);
         // A `Bucket` has a `bucketName` because it stands for a bucket elsewhere.
-        let is_itself = it.target.kind == *self.from
-            && !qualifiers.last().is_some_and(|it| ROLE.has(it))
-            && field.form != Form::Managed;
-        base - i8::from(is_qualified) - 2 * i8::from(is_itself)
+        let has_role = qualifiers.last().is_some_and(|it| ROLE.has(it));
+        let is_itself = it.target.kind == *self.from && !has_role && clue.weight < LIKELY;
+        let is_branded = it
+            .target
+            .words
+            .split_last()
+            .is_some_and(|(_, prefix)| self.from.group().contains(&prefix.concat()));
+        let is_tenant = (it.words == 1 || is_branded)
+            && TENANT.has_singular(clue.head())
+            && clue.weight < LIKELY;
+        base - qualified * i8::from(is_qualified) - 2 * i8::from(is_itself || is_tenant)
     }
 
     /// How many labels end both the group of `target` and that of the source, if these are one

@@ -1,7 +1,10 @@
 //! References whose kind is given in the object.
 
+use std::cmp::Reverse;
+
 use super::{Case, Judge, Verdict};
 use crate::model::Str;
+use crate::rules::infer::clue::Source;
 use crate::rules::infer::field::KindField;
 use crate::rules::infer::installed::Target;
 use crate::rules::infer::words::singulars;
@@ -13,6 +16,37 @@ const MAX_NEIGHBOURS: usize = 16;
 impl<'a> Judge<'a> {
     /// One verdict for each kind that the schema lists, and one for the rest if it allows others.
     pub(super) fn typed(&self, field: &KindField, cases: &[Case<'a>]) -> Vec<Verdict<'a>> {
+        let has_group = !field.group_keys.is_empty();
+        // Where the object gives the group, a guess adds nothing to the edge type for any kind.
+        let is_plain = |case: &&Case| !has_group || case.whole && case.sources[0] < Source::Mention;
+        let usual: Vec<&Target> = cases.iter().filter(is_plain).map(|it| it.target).collect();
+        let listed = self.listed(field, &usual);
+        let default = self.default(field, &usual, &listed);
+        let verdict = |target, sure: bool, reason| Verdict {
+            target,
+            sure: sure && !field.loose,
+            reason,
+            default: default.clone(),
+            except: Vec::new(),
+        };
+        let each = listed
+            .iter()
+            .map(|&(it, why)| verdict(Some(it), true, format!("{} {why}", it.kind.name())));
+        let mut verdicts: Vec<Verdict> = each.collect();
+        let is_covered = |name: &Str| {
+            self.named(name, field).is_some_and(|it| it.standard || self.closeness(it) > 0)
+        };
+        if !field.closed || has_group && !field.kinds.iter().all(is_covered) {
+            // Without a group, only Kubernetes' own kinds can be told.
+            let any = verdict(None, has_group, format!("its kind is given by `{}`", field.key));
+            verdicts
+                .push(Verdict { except: listed.iter().map(|(it, _)| &it.kind).collect(), ..any });
+        }
+        verdicts
+    }
+
+    /// The kinds that get an edge type of their own, each with the reason.
+    fn listed(&self, field: &KindField, usual: &[&'a Target]) -> Vec<(&'a Target, &'static str)> {
         let mut listed: Vec<(&Target, &str)> = Vec::new();
         let mut list = |target: &'a Target, reason| {
             if listed.iter().all(|(it, _)| it.kind.name() != target.kind.name()) {
@@ -21,88 +55,63 @@ impl<'a> Judge<'a> {
         };
         let default = field.default.as_ref().and_then(|name| self.named(name, field));
         default.into_iter().for_each(|it| list(it, "is the default of its kind field"));
-        let mut unknown = false;
-        for name in &field.kinds {
-            match self.named(name, field) {
-                Some(it) if field.closed => list(it, "is in the enum of its kind field"),
-                Some(it) => list(it, "is in the description of its kind field"),
-                None => unknown = true,
-            }
-        }
-        let has_group = !field.group_keys.is_empty();
-        if !field.closed {
-            for case in cases {
-                list(
-                    case.target,
-                    "is what its name or description says, unless its kind field differs",
-                );
-                self.twins(case.target)
-                    .for_each(|it| list(it, "is a variant of the kind that it usually names"));
-            }
-            let neighbours = self.installed.in_group(self.from.group());
-            if !has_group
-                && cases.is_empty()
-                && default.is_none()
-                && neighbours.len() <= MAX_NEIGHBOURS
-            {
-                neighbours.iter().for_each(|it| {
-                    list(it, "is in the same group, and its kind field may name it")
-                });
-            }
-        }
-        let usual = cases
-            .first()
-            .map(|it| it.target)
-            .filter(|it| listed.iter().any(|(listed, _)| listed == it));
-        let only = listed
-            .first()
-            .filter(|_| listed.len() == 1 && field.closed && field.kinds.len() == 1)
-            .map(|it| it.0);
-        let default =
-            field.default.clone().filter(|_| default.is_some() || field.default_group.is_some());
-        let default = default.or(usual.or(only).map(|it| Str::from(it.kind.name())));
-        let mut verdicts: Vec<Verdict> = listed
+        let reason = match field.closed {
+            true => "is in the enum of its kind field",
+            false => "is in the description of its kind field",
+        };
+        field
+            .kinds
             .iter()
-            .map(|&(target, reason)| Verdict {
-                target: Some(target),
-                sure: !field.loose,
-                reason: format!("{} {reason}", target.kind.name()),
-                default: default.clone(),
-                except: Vec::new(),
-            })
-            .collect();
-        if !field.closed || unknown && has_group {
-            verdicts.push(Verdict {
-                target: None,
-                // Without a group, only Kubernetes' own kinds can be told.
-                sure: !field.loose && has_group,
-                reason: format!("its kind is given by `{}`", field.key),
-                default,
-                except: listed.iter().map(|(it, _)| &it.kind).collect(),
-            });
+            .filter_map(|name| self.named(name, field))
+            .for_each(|it| list(it, reason));
+        if field.closed {
+            return listed;
         }
-        verdicts
+        usual.iter().for_each(|it| list(it, "is what its name or its description says"));
+        for twin in usual.iter().copied().chain(default).flat_map(|it| self.twins(it)) {
+            list(twin, "is a variant of the kind that it usually names");
+        }
+        let neighbours = self.installed.in_group(self.from.group());
+        let has_group = !field.group_keys.is_empty();
+        if !has_group && listed.is_empty() && neighbours.len() <= MAX_NEIGHBOURS {
+            listed.extend(
+                neighbours
+                    .iter()
+                    .map(|it| (it, "is in the same group, so its kind field may name it")),
+            );
+        }
+        listed
+    }
+
+    /// The kind that is meant where the kind field is absent.
+    fn default(
+        &self,
+        field: &KindField,
+        usual: &[&Target],
+        listed: &[(&Target, &str)],
+    ) -> Option<Str> {
+        let is_kind =
+            |name: &&Str| field.default_group.is_some() || self.named(name, field).is_some();
+        let stated = field.default.as_ref().filter(is_kind).cloned();
+        let only = field.kinds.first().filter(|_| field.closed && field.kinds.len() == 1).cloned();
+        let usual = usual.iter().find(|&it| listed.iter().any(|(listed, _)| listed == it));
+        stated
+            .or_else(|| only.or(usual.map(|it| it.kind.name().into())).filter(|_| !field.required))
     }
 
     /// The kind that `name` means in `field`.
     fn named(&self, name: &str, field: &KindField) -> Option<&'a Target> {
-        let mut all: Vec<&Target> =
-            singulars(name).flat_map(|it| self.installed.named(&it).collect::<Vec<_>>()).collect();
-        let in_default_group =
-            |it: &Target| field.default_group.as_deref() == Some(it.kind.group());
-        // Another operator's kind of the same name may be a coincidence, which the object's own
-        // group would show. The edge type for any kind is right either way.
-        let has_group = !field.group_keys.is_empty();
-        all.retain(|it| {
-            it.standard
-                || self.closeness(it) > 0
-                || in_default_group(it)
-                || !has_group && (field.closed || it.words.len() > 1)
-        });
-        let is_store = |it: &Target| it.kind.is_core("Secret") || it.kind.is_core("ConfigMap");
-        all.into_iter()
-            .rev()
-            .max_by_key(|it| (in_default_group(it), is_store(it), self.closeness(it), it.standard))
+        let all = singulars(name).flat_map(|it| self.installed.named(&it).collect::<Vec<_>>());
+        let rank = |it: &Target| {
+            let in_default_group = field.default_group.as_deref() == Some(it.kind.group());
+            let is_store = it.kind.is_core("Secret") || it.kind.is_core("ConfigMap");
+            (in_default_group, is_store, self.closeness(it), it.standard)
+        };
+        // A capital in a description does not make a word another operator's kind.
+        let is_stated = field.closed || field.default.as_deref() == Some(name);
+        let is_meant =
+            |it: &&Target| is_stated || it.words.len() > 1 || rank(it) != Default::default();
+        all.filter(is_meant).min_by_key(|it| Reverse(rank(it)))
     }
 
     /// `ClusterIssuer` for `Issuer`, and the reverse.

@@ -4,7 +4,7 @@ use crate::model::Str;
 use crate::rules::infer::field::KindField;
 use crate::rules::infer::property::Property;
 use crate::rules::infer::prose;
-use crate::rules::infer::schema::Site;
+use crate::rules::infer::site::Site;
 
 /// More kinds than this in one enum are left to the edge type for any kind.
 const MAX_KINDS: usize = 64;
@@ -55,10 +55,12 @@ pub(super) fn read(site: &Site, map: Property, prefix: &str) -> Option<KindField
     // Of RBAC's subjects, users and groups are not objects.
     let is_subject = site.key == "subjects" && map.has("apiGroup");
     let closed = is_subject || (1..=MAX_KINDS).contains(&choices.len());
+    // Where the group is given, the edge type for any kind serves the examples as well.
+    let described = if group_keys.is_empty() { prose::mentions } else { prose::listed };
     let mut kinds: Vec<Str> = match closed {
         true if is_subject => vec!["ServiceAccount".into()],
         true => choices.into_iter().filter(|it| is_kind(it)).map(Str::from).collect(),
-        false => prose::mentions(field.description())
+        false => described(field.description())
             .into_iter()
             .filter(|it| is_kind(it))
             .map(Str::from)
@@ -69,6 +71,7 @@ pub(super) fn read(site: &Site, map: Property, prefix: &str) -> Option<KindField
     let name = map.field("name").map_or("", Property::description);
     Some(KindField {
         required: map.requires(&key),
+        group_required: group_keys.iter().any(|key| map.requires(key)),
         key,
         group_keys,
         kinds,
