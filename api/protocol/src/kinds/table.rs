@@ -1,5 +1,9 @@
 //! The fixed table of kinds.
 
+mod add_ons;
+
+pub use add_ons::ADD_ONS;
+
 /// A kind that wakegraph knows without asking a cluster.
 #[derive(Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -96,30 +100,4 @@ pub const KUBERNETES: &[KnownKind] = &[
     global("storage.k8s.io", "StorageClass", "storageclasses", &["sc"]),
     global("storage.k8s.io", "VolumeAttachment", "volumeattachments", &[]),
     global("storage.k8s.io", "VolumeAttributesClass", "volumeattributesclasses", &["vac"]),
-];
-
-/// Kinds of common add-ons. They always need their group; the table serves to suggest it.
-#[rustfmt::skip]
-pub const ADD_ONS: &[KnownKind] = &[
-    namespaced("gateway.networking.k8s.io", "BackendTLSPolicy", "backendtlspolicies", &["btlspolicy"]),
-    namespaced("gateway.networking.k8s.io", "Gateway", "gateways", &["gtw"]),
-    namespaced("gateway.networking.k8s.io", "GRPCRoute", "grpcroutes", &[]),
-    namespaced("gateway.networking.k8s.io", "HTTPRoute", "httproutes", &[]),
-    namespaced("gateway.networking.k8s.io", "ReferenceGrant", "referencegrants", &["refgrant"]),
-    namespaced("gateway.networking.k8s.io", "TCPRoute", "tcproutes", &[]),
-    namespaced("gateway.networking.k8s.io", "TLSRoute", "tlsroutes", &[]),
-    namespaced("gateway.networking.k8s.io", "UDPRoute", "udproutes", &[]),
-    global("gateway.networking.k8s.io", "GatewayClass", "gatewayclasses", &["gc"]),
-    namespaced("snapshot.storage.k8s.io", "VolumeSnapshot", "volumesnapshots", &["vs"]),
-    namespaced("autoscaling.k8s.io", "VerticalPodAutoscaler", "verticalpodautoscalers", &["vpa"]),
-    namespaced("cert-manager.io", "Certificate", "certificates", &["cert", "certs"]),
-    namespaced("cert-manager.io", "CertificateRequest", "certificaterequests", &["cr"]),
-    namespaced("cert-manager.io", "Issuer", "issuers", &[]),
-    global("cert-manager.io", "ClusterIssuer", "clusterissuers", &[]),
-    namespaced("external-secrets.io", "ExternalSecret", "externalsecrets", &["es"]),
-    namespaced("external-secrets.io", "SecretStore", "secretstores", &[]),
-    global("external-secrets.io", "ClusterSecretStore", "clustersecretstores", &[]),
-    namespaced("helm.toolkit.fluxcd.io", "HelmRelease", "helmreleases", &["hr"]),
-    namespaced("kustomize.toolkit.fluxcd.io", "Kustomization", "kustomizations", &["ks"]),
-    namespaced("monitoring.coreos.com", "ServiceMonitor", "servicemonitors", &["smon"]),
 ];
