@@ -21,6 +21,15 @@ pub(super) struct Field {
 }
 
 impl Field {
+    /// About how many terms it can become. A selector may need a whole rule.
+    pub(super) fn cost(&self) -> usize {
+        match (&self.form, &self.scope) {
+            (Form::Typed(kind), _) => 2 + kind.kinds.len(),
+            (Form::Selector(_), Scope::At(_)) => 64,
+            _ => 1,
+        }
+    }
+
     /// Whether some set of installed kinds could make it a reference.
     pub(super) fn is_plausible(&self) -> bool {
         matches!(self.form, Form::Typed(_)) || self.clues.iter().any(|clue| clue.weight > 0)

@@ -24,7 +24,8 @@ pub(super) fn read(site: &Site) -> Option<Field> {
         .next()
         .and_then(<[_]>::last);
     let is_value = stem.suffix == Suffix::None && noun.is_some_and(|it| VALUE.has(it));
-    let is_data = site.step == ".*" && stem.suffix == Suffix::None;
+    let is_inline = stem.words.first().is_some_and(|it| it == "inline");
+    let is_data = (site.step == ".*" || is_inline) && stem.suffix == Suffix::None;
     let is_part =
         matches!(stem.head(), "namespace" | "key" | "external") && stem.suffix == Suffix::None;
     if is_data

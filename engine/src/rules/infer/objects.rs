@@ -67,7 +67,7 @@ pub(super) fn read(site: &Site) -> Option<Field> {
     let outside =
         site.outside || is_secret_store(&split(site.parent_key)) || own.iter().any(|it| it.outside);
     if likeness < Likeness::Placed && !marked && (outside || site.matching) {
-        clues.iter_mut().for_each(|clue| clue.weight -= 2);
+        clues.iter_mut().for_each(|clue| clue.weight -= 3);
     }
     if is_key_selector(map) && form == Form::Name {
         clues.retain(Clue::is_store);

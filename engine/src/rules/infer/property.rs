@@ -1,18 +1,23 @@
 //! One node of an OpenAPI schema.
 
-use crate::document::json::Json;
+use crate::document::json::{Entry, Json};
 
 /// The schema of a field. Parts that are absent or malformed read as empty.
 #[derive(Clone, Copy)]
 pub(super) struct Property<'a>(pub(super) &'a Json<'a>);
 
 impl<'a> Property<'a> {
+    fn get(self, keyword: &str) -> Option<&'a Json<'a>> {
+        let Json::Map(keywords) = self.0 else { return None };
+        find(keywords, keyword)
+    }
+
     fn text(self, key: &str) -> &'a str {
-        self.0.get(key).and_then(Json::as_str).unwrap_or("")
+        self.get(key).and_then(Json::as_str).unwrap_or("")
     }
 
     fn texts(self, key: &str) -> impl Iterator<Item = &'a str> + use<'a> {
-        let items = match self.0.get(key) {
+        let items = match self.get(key) {
             Some(Json::List(items)) => &items[..],
             _ => &[],
         };
@@ -60,7 +65,7 @@ impl<'a> Property<'a> {
 
     /// Whether the API server keeps fields in it that the schema does not list.
     pub(super) fn keeps_unknown_fields(self) -> bool {
-        let is_true = |key| self.0.get(key) == Some(&Json::Bool(true));
+        let is_true = |key| self.get(key) == Some(&Json::Bool(true));
         is_true("x-kubernetes-preserve-unknown-fields") || is_true("additionalProperties")
     }
 
@@ -70,9 +75,7 @@ impl<'a> Property<'a> {
     }
 
     pub(super) fn field(self, key: &str) -> Option<Self> {
-        let entries = self.entries();
-        let at = entries.binary_search_by(|(name, _)| (**name).cmp(key)).ok()?;
-        Some(Self(&entries[at].1))
+        find(self.entries(), key).map(Self)
     }
 
     pub(super) fn has(self, key: &str) -> bool {
@@ -86,17 +89,22 @@ impl<'a> Property<'a> {
 
     /// The schema of a list's items or of a map's values, with the step of a path that leads to them.
     pub(super) fn element(self) -> Option<(&'static str, Self)> {
-        let under = |key, step| match self.0.get(key) {
+        let under = |key, step| match self.get(key) {
             Some(schema @ Json::Map(_)) => Some((step, Self(schema))),
             _ => None,
         };
         under("items", "[]").or_else(|| under("additionalProperties", ".*"))
     }
 
-    fn entries(self) -> &'a [crate::document::json::Entry<'a>] {
-        match self.0.get("properties") {
+    fn entries(self) -> &'a [Entry<'a>] {
+        match self.get("properties") {
             Some(Json::Map(entries)) => entries,
             _ => &[],
         }
     }
+}
+
+fn find<'a>(entries: &'a [Entry<'a>], key: &str) -> Option<&'a Json<'a>> {
+    let at = entries.binary_search_by(|(name, _)| (**name).cmp(key)).ok()?;
+    Some(&entries[at].1)
 }

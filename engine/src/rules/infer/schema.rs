@@ -14,9 +14,10 @@ use super::{embedded, names, objects, selectors};
 use crate::document::json::Json;
 use crate::model::Kind;
 
-/// Bounds on the effort for one CRD. The largest public ones need under half of each.
+/// Bounds on the effort for one CRD, and on the rules that it can give.
 const MAX_NODES: usize = 100_000;
-const MAX_FIELDS: usize = 16_384;
+const MAX_TERMS: usize = 16_384;
+const MAX_WIDTH: usize = 1024;
 const MAX_DEPTH: usize = 48;
 const MAX_PATH_BYTES: usize = 1024;
 
@@ -109,7 +110,7 @@ struct Reader {
     fields: BTreeMap<Field, BTreeSet<Box<str>>>,
     complete: bool,
     nodes: usize,
-    found: usize,
+    terms: usize,
 }
 
 impl Reader {
@@ -134,6 +135,8 @@ impl Reader {
     }
 
     fn visit_fields(&mut self, path: &str, holder: &Site) {
+        // Each field looks at its siblings.
+        self.nodes += holder.schema.fields().len().pow(2) / 256;
         for (key, schema) in holder.schema.fields() {
             let is_header =
                 path.is_empty() && matches!(key, "apiVersion" | "kind" | "metadata" | "status");
@@ -161,7 +164,8 @@ impl Reader {
     fn may_enter(&mut self, path: &str, site: &Site) -> bool {
         self.nodes += 1;
         let within = self.nodes <= MAX_NODES
-            && self.found < MAX_FIELDS
+            && self.terms < MAX_TERMS
+            && site.schema.fields().len() <= MAX_WIDTH
             && site.depth <= MAX_DEPTH
             && path.len() <= MAX_PATH_BYTES;
         self.complete &= within;
@@ -178,7 +182,10 @@ impl Reader {
         if field.is_plausible() {
             field.clues.sort();
             field.clues.dedup();
-            self.found += usize::from(self.fields.entry(field).or_default().insert(holder.into()));
+            let cost = field.cost();
+            if self.fields.entry(field).or_default().insert(holder.into()) {
+                self.terms += cost;
+            }
         }
     }
 }

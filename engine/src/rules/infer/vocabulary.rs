@@ -70,7 +70,7 @@ words! {
     /// What servers hold. An operator may have kinds for them, but a string names the thing in the
     /// server, which need not have an object or share its name.
     TENANT = "user database topic queue exchange vhost bucket role schema table stream index group
-        realm publication subscription consumer collection keyspace image community alias";
+        realm publication subscription consumer collection keyspace image community alias team";
 
     /// Names of fields that mean the same wherever they are.
     KUBERNETES_FIELDS = "serviceAccountName priorityClassName runtimeClassName storageClassName

@@ -60,7 +60,8 @@ impl<'a> Judge<'a> {
                 readings.extend(fit.map(|fit| Reading { target, words: words.len() - start, fit }));
             }
         }
-        let is_particular = clue.weight >= LIKELY || words.len() > 1;
+        let is_ours = |word: &&str| self.from.group().contains(*word);
+        let is_particular = clue.weight >= LIKELY || words.iter().rev().nth(1).is_some_and(is_ours);
         if readings.is_empty() && is_particular && matches!(clue.head(), "cluster" | "instance") {
             readings.extend(self.product().map(|target| Reading {
                 target,
@@ -212,7 +213,7 @@ impl<'a> Judge<'a> {
             Fit::Foreign => 0,
         };
         let qualified = if it.fit == Fit::Common { 2 } else { 1 };
-        let is_qualified = !is_compound && self.is_qualified(it, qualifiers);
+        let is_qualified = (!is_compound || clue.weight <= 2) && self.is_qualified(it, qualifiers);
         // A `Bucket` has a `bucketName` because it stands for a bucket elsewhere.
         let has_role = qualifiers.last().is_some_and(|it| ROLE.has(it));
         let is_itself = it.target.kind == *self.from && !has_role && clue.weight < LIKELY;
@@ -224,7 +225,8 @@ impl<'a> Judge<'a> {
         let is_tenant = (it.words == 1 || is_branded)
             && TENANT.has_singular(clue.head())
             && clue.weight < LIKELY;
-        base - qualified * i8::from(is_qualified) - 2 * i8::from(is_itself || is_tenant)
+        base - qualified * i8::from(is_qualified)
+            - if is_itself { 3 } else { 2 * i8::from(is_tenant) }
     }
 
     /// How many labels end both the group of `target` and that of the source, if these are one

@@ -39,7 +39,7 @@ fn a_description_gives_the_kind() {
             ("ca: CA is the name of the ConfigMap that holds the bundle.", "ca ConfigMap"),
             ("ca: 'If set, the name of a secret with the bundle.'", "ca Secret"),
             ("ca: Name of a Secret or ConfigMap.", "ca ConfigMap?, ca Secret?"),
-            ("of: Of refers to a Cluster resource. Its Secret is read.", "of Cluster"),
+            ("db: DB refers to a Cluster resource. Its Secret is read.", "db Cluster"),
             (
                 "to: {name: Name of the Kubernetes configmap being used., key: ~}",
                 "to.name ConfigMap",

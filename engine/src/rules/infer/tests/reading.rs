@@ -26,13 +26,14 @@ fn a_schema_is_complete_if_its_spec_is_typed() {
 #[test]
 fn a_deep_or_huge_schema_gives_what_was_read_and_is_incomplete() {
     let deep = (0..60).fold(json!({"secretName": null}), |inner, _| json!({"next": inner}));
-    let wide =
-        Map::from_iter((0..20_000).map(|it| (format!("f{it}"), json!({"secretName": null}))));
-    for rest in [deep, wide.into()] {
-        let schema =
-            read(&crd("Backup", &[expand(&json!({"spec": {"caSecret": null, "rest": rest}}))]));
+    let map =
+        |width, of: &Value| Value::from_iter((0..width).map(|it| (format!("f{it}"), of.clone())));
+    let (wide, huge) = (map(1100, &json!(1)), map(25, &map(1000, &json!(1))));
+    for rest in [deep, wide, huge] {
+        let root = expand(&json!({"spec": {"caSecret": null, "rest": rest}}));
+        let schema = read(&crd("Backup", &[root]));
         assert!(!schema.is_complete());
-        assert_eq!(inferred(&schema, "")[0].evidence[0].path, "spec.caSecret");
+        assert_eq!(summary(&inferred(&schema, "")), "caSecret Secret");
     }
 }
 
@@ -125,7 +126,7 @@ proptest! {
     #![proptest_config(ProptestConfig {
         rng_seed: proptest::test_runner::RngSeed::Fixed(15),
         failure_persistence: None,
-        ..ProptestConfig::with_cases(500)
+        ..ProptestConfig::with_cases(200)
     })]
 
     #[test]

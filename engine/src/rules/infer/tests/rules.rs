@@ -145,7 +145,8 @@ fn kinds_of_one_name_get_rules_of_different_names() {
 #[test]
 fn long_names_and_many_fields_stay_within_the_limits_of_rules() {
     let group = ["x".repeat(60).as_str(); 4].join(".");
-    let fields = Vec::from_iter((0..1100).map(|it| format!("f{it}Secret: ~"))).join(", ");
+    let fields =
+        Vec::from_iter((0..550).map(|it| format!("f{it}: {{aSecret: ~, bSecret: ~}}"))).join(", ");
     let all = inferred(&schema(&format!("Backup.{group}"), &fields), "");
     applied(&all);
     assert_eq!(all.iter().map(|it| it.evidence.len()).sum::<usize>(), 1100);
