@@ -38,6 +38,12 @@ const IDENTITY: &str = r#"# This one Namespace, whose uid and list version revea
   verbs: ["get", "list"]
 "#;
 
+const LEASES: &str = r#"# So that `late` can tell an operator's start from a missed wake.
+- apiGroups: ["coordination.k8s.io"]
+  resources: ["leases"]
+  verbs: ["list"]
+"#;
+
 #[derive(Args)]
 #[command(after_help = "Give it the rules, --minimal and --watch that `serve` gets:
   wakegraph rbac -f rules/ --minimal | kubectl apply -f -
@@ -86,6 +92,9 @@ impl Rbac {
         text += "apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRole\n";
         text += &format!("metadata:\n  name: {}\nrules:\n{IDENTITY}", json!(self.name));
         text += &self.grants(&watched, r#"["list", "watch"]"#);
+        if !self.kinds.minimal {
+            text += LEASES;
+        }
         if !patched.is_empty() {
             text += "# For nudges, which also need `serve --allow-nudge`.\n";
             text += &self.grants(&patched, r#"["patch"]"#);
