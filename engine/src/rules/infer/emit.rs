@@ -132,10 +132,19 @@ impl<'a> EdgeTypes<'a> {
     /// The first name for `heading` that is not among `names`, to which it is added.
     fn name(&self, heading: &Heading, names: &mut BTreeSet<String>) -> String {
         let has = |way| self.beside(heading, way).is_some();
+        // The plain name goes to what is sure, and then to names before selectors.
+        let is_selected = self
+            .rules
+            .keys()
+            .any(|it| it.to == heading.to && matches!(it.way, Way::Selector { unsure: false, .. }));
         let verb = match heading.way {
-            Way::Maybe if has(Way::Ref) => "maybe-",
+            Way::Maybe if has(Way::Ref) || is_selected => "maybe-",
             Way::Makes => "makes-",
-            Way::Selector { .. } if has(Way::Ref) || has(Way::Maybe) => "selects-",
+            Way::Selector { unsure, .. }
+                if has(Way::Ref) || unsure && (has(Way::Maybe) || is_selected) =>
+            {
+                "selects-"
+            }
             _ => "",
         };
         let (to, group) = heading.to.as_ref().map_or(("object", ""), |(to, group)| (to, group));

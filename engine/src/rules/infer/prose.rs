@@ -4,8 +4,10 @@
 //! reference to a ConfigMap or Secret". This reads the noun phrase at its end, and nothing after it,
 //! since the rest of a sentence is about other things.
 
+mod clauses;
 mod tokens;
 
+use clauses::{contains, is_made};
 use tokens::{Token, sentences};
 
 use super::vocabulary::{
@@ -244,32 +246,4 @@ fn noun(mut phrase: &[Token], after: &[Token], mut cue: Cue, entry: bool) -> Opt
         entry,
         group: group.map(Box::from),
     })
-}
-
-/// Whether the words after a noun say that it holds something.
-fn contains(following: &[&str]) -> bool {
-    matches!(
-        following,
-        ["containing" | "holding" | "storing" | "with" | "where", ..]
-            | ["that" | "which", "contains" | "contain" | "holds" | "stores" | "has", ..]
-    )
-}
-
-/// Whether the words after a noun say that the source creates it.
-fn is_made(following: &[&str]) -> bool {
-    let is_auxiliary = |word: &&&str| {
-        matches!(**word, "to" | "that" | "which" | "will" | "should" | "be" | "automatically")
-    };
-    let auxiliaries = following.iter().take_while(is_auxiliary).count();
-    match following.split_at(auxiliaries) {
-        (["to"], ["create" | "generate"] | ["create" | "generate", "in" | "for" | "with", ..]) => {
-            true
-        }
-        (["to"], ["write", "to", ..]) => true,
-        ([.., "be" | "automatically"], ["created" | "generated" | "managed", ..]) => true,
-        (["to", "which"], rest) | ([], ["where", rest @ ..]) => {
-            rest.windows(2).any(|pair| pair == ["be", "written"])
-        }
-        _ => false,
-    }
 }

@@ -135,6 +135,14 @@ fn names_tell_apart_the_ways_to_one_kind_and_do_not_depend_on_what_is_taken() {
 }
 
 #[test]
+fn a_sure_selector_keeps_the_plain_name_from_an_unsure_field() {
+    let schema = schema("Backup", &format!("clusterName: ~, clusterSelector: {{{LABELS}}}"));
+    let all = inferred(&schema, "Cluster");
+    assert_eq!(names(&all), ["backup-cluster", "backup-maybe-cluster"]);
+    assert_eq!(all[0].document["selector"], json!(["spec.clusterSelector"]));
+}
+
+#[test]
 fn kinds_of_one_name_get_rules_of_different_names() {
     let schema = schema("Backup", "secretName: ~, secretRef: {name: ~, external: ~}");
     let all = inferred(&schema, "Secret");
