@@ -29,6 +29,17 @@ ref:
 - spec.tls.frontend.perPort[].tls.validation.caCertificateRefs[kind=ConfigMap]
 - spec.infrastructure.parametersRef
 ---
+# An implementation may take its certificates from other kinds, such as a ClusterTrustBundle.
+kind: EdgeType
+name: k8s.gateway-certificate
+from: Gateway.gateway.networking.k8s.io
+ref:
+- path: spec.listeners[].tls.certificateRefs[]
+  as: &other {name: name, namespace: namespace, group: group, kind: kind, except: {value: "ConfigMap,Secret"}}
+- {path: spec.tls.backend.clientCertificateRef, as: *other}
+- {path: "spec.tls.frontend.default.validation.caCertificateRefs[]", as: *other}
+- {path: "spec.tls.frontend.perPort[].tls.validation.caCertificateRefs[]", as: *other}
+---
 kind: EdgeType
 name: k8s.gateway-parameters
 from: Gateway.gateway.networking.k8s.io
@@ -147,6 +158,15 @@ name: k8s.backendtlspolicy-secret
 from: BackendTLSPolicy.gateway.networking.k8s.io
 to: Secret
 ref: spec.validation.caCertificateRefs[kind=Secret]
+---
+kind: EdgeType
+name: k8s.backendtlspolicy-object
+from: BackendTLSPolicy.gateway.networking.k8s.io
+ref:
+- path: spec.targetRefs[]
+  as: {name: name, group: group, kind: kind, except: {value: Service}}
+- path: spec.validation.caCertificateRefs[]
+  as: {name: name, group: group, kind: kind, except: {value: "ConfigMap,Secret"}}
 ---
 # A grant may be given ahead of its object. One without a name has no edge.
 kind: EdgeType

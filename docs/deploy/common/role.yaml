@@ -360,3 +360,7 @@ rules:
   resources:
   - "telemetries"
   verbs: ["list", "watch"]
+# So that `late` can tell an operator's start from a missed wake.
+- apiGroups: ["coordination.k8s.io"]
+  resources: ["leases"]
+  verbs: ["list"]

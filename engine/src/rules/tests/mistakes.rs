@@ -12,7 +12,7 @@ fn check(heading: &str, rule: &str, cases: &[(&str, usize, &str)]) {
 #[test]
 fn a_mistake_in_a_body_is_reported_with_its_line() {
     let twice = "- {kind: Controller, name: c, for: Pod}\n".repeat(2);
-    let long = format!("kind: Controller\nname: {}", "a".repeat(64));
+    let long = format!("kind: Controller\nname: {}", "a".repeat(254));
     let cases = [
         ("name: c\nkind: Controler", 2, "rule `c`: unknown rule kind `Controler`; did you mean"),
         ("name: c\nkind: Pod", 2, "expected `EdgeType`, `Controller`"),

@@ -116,6 +116,14 @@
     k8s.backendtlspolicy-configmap ConfigMap/shop: ca
     k8s.backendtlspolicy-secret Secret/shop: private-ca
 
+- object: BackendTLSPolicy.gateway.networking.k8s.io/shop/imported
+  with: {spec: {targetRefs: [{group: multicluster.x-k8s.io, kind: ServiceImport, name: web}]}}
+  edges: {k8s.backendtlspolicy-object ServiceImport.multicluster.x-k8s.io/shop: web}
+
+- object: Gateway.gateway.networking.k8s.io/shop/vaulted
+  with: {spec: {listeners: [{tls: {certificateRefs: [{group: example.com, kind: Vault, name: tls}]}}]}}
+  edges: {k8s.gateway-certificate Vault.example.com/shop: tls}
+
 - object: ReferenceGrant.gateway.networking.k8s.io/ops/shared
   with: {spec: {to: [{group: "", kind: Secret, name: wildcard}, {group: "", kind: Service}]}}
   edges:
