@@ -6,7 +6,7 @@ use anyhow::{Result, anyhow, bail};
 use serde_json::Value;
 use wakegraph_client::{Client, ObjectFilter};
 use wakegraph_protocol::kinds::{ADD_ONS, KUBERNETES, KnownKind};
-use wakegraph_protocol::{GroupKind, ObjectRef};
+use wakegraph_protocol::{GroupKind, ObjectRef, Origin};
 
 /// The kind that `word` stands for. Kubernetes' own come first, then the kinds of the service's
 /// objects, then those in its rules, then well-known add-ons.
@@ -87,7 +87,9 @@ fn is_plural(name: &str, singular: &str) -> bool {
 }
 
 async fn in_rules(client: &Client) -> Result<BTreeSet<GroupKind>> {
-    let edge_types = client.edge_types().await?.items.into_iter().map(|info| info.rule);
+    // A pack's kinds are among the add-ons, which must not make a user's kind ambiguous.
+    let edge_types = client.edge_types().await?.items.into_iter();
+    let edge_types = edge_types.filter(|info| info.origin != Origin::Pack).map(|info| info.rule);
     let controllers = client.controllers().await?.items.into_iter().map(|info| info.rule);
     let mut kinds = BTreeSet::new();
     for rule in edge_types.chain(controllers) {

@@ -6,7 +6,7 @@ use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 use std::sync::{Arc, LazyLock};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use smallstr::SmallString;
 use wakegraph_protocol::{GroupKind, ObjectRef, kinds};
@@ -112,11 +112,11 @@ impl Kind {
 
     /// Whether its objects are known to have no namespace, as with a `Node` or a `GatewayClass`.
     pub(crate) fn is_global(&self) -> bool {
-        let add_on = || {
-            let mut global = kinds::ADD_ONS.iter().filter(|known| !known.namespaced);
-            global.any(|known| known.kind == self.name() && known.group == self.group())
-        };
-        self.namespaced().map_or_else(add_on, |namespaced| !namespaced)
+        static ADD_ONS: LazyLock<HashSet<Kind>> = LazyLock::new(|| {
+            let global = kinds::ADD_ONS.iter().filter(|known| !known.namespaced);
+            global.map(|known| Kind::new(known.group, known.kind)).collect()
+        });
+        self.namespaced().map_or_else(|| ADD_ONS.contains(self), |namespaced| !namespaced)
     }
 
     /// Events are many, and nothing depends on them, so only a rule that names them needs them.
