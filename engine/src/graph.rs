@@ -3,11 +3,13 @@
 //! It knows edge types only by their ids, and nothing of controllers or queues. Adding or removing
 //! an edge costs at most a logarithm of the degree of either end.
 
+mod alarms;
 mod candidates;
 mod cursor;
 mod index;
 mod keys;
 mod lookup;
+mod matching;
 mod node;
 mod pool;
 mod references;
@@ -16,11 +18,15 @@ mod set;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use alarms::Alarms;
 pub(crate) use cursor::{Budget, Cursor};
 use foldhash::HashMap;
 use index::{Index, Location, Token};
 pub(crate) use keys::KeyId;
 use keys::Keys;
+pub(crate) use lookup::Picking;
+pub(crate) use matching::MATCH_COST;
+use matching::Matchers;
 pub(crate) use node::{Collection, ObjectId, PooledLink, View};
 use node::{Home, Node, PooledShape};
 use pool::Pool;
@@ -29,7 +35,7 @@ pub(crate) use references::{Reference, ReferenceGroup};
 use slab::Slab;
 use smallvec::SmallVec;
 
-use crate::model::{EdgeId, Identity, Key, Kind, Shape, State, Str, Version};
+use crate::model::{Alarm, EdgeId, Identity, Key, Kind, Shape, State, Str, Version};
 
 #[derive(Debug, Default)]
 pub(crate) struct Graph {
@@ -48,6 +54,8 @@ pub(crate) struct Graph {
     /// How many of `collections` are of each kind.
     kinds: HashMap<Kind, u32>,
     references: References,
+    matchers: Matchers,
+    alarms: Alarms,
     existing: u64,
     /// No node has ever had this id or a higher one.
     id_limit: u32,
@@ -146,20 +154,30 @@ impl Graph {
         self.homes.release(node.home);
     }
 
-    /// Replaces an object's facts; `None` makes it absent.
-    pub(crate) fn put(&mut self, id: ObjectId, facts: Option<(State, Shape)>) {
+    /// Replaces an object's facts; `None` makes it absent. Returns its new alarms that are due.
+    pub(crate) fn put(&mut self, id: ObjectId, facts: Option<(State, Shape)>) -> Vec<Alarm> {
         let source = self.view(id).collection().clone();
+        let states = self.view(id).state().zip(facts.as_ref());
+        let reborn = states.is_some_and(|(old, (new, _))| old.is_reborn_as(new));
+        let mut old = PooledShape::default();
         if self.view(id).exists() {
             self.file(id, Index::remove);
             let node = &mut self.nodes[id.0 as usize];
             node.state = None;
-            let old = std::mem::take(&mut node.shape);
+            old = std::mem::take(&mut node.shape);
             old.labels.iter().for_each(|&label| drop(self.labels.release(label)));
             old.links.iter().for_each(|link| self.unlink(id, &source, link.key));
             self.existing -= 1;
         }
-        let Some((state, shape)) = facts else { return };
-        shape.links.iter().for_each(|link| self.references.add(&source, &link.key));
+        if let Some(facts) = facts {
+            self.fill(id, &source, facts);
+        }
+        self.reschedule(id, old.alarms(), reborn)
+    }
+
+    /// Gives facts to an absent object.
+    fn fill(&mut self, id: ObjectId, source: &Arc<Collection>, (state, shape): (State, Shape)) {
+        shape.links.iter().for_each(|link| self.references.add(source, &link.key));
         let labels = shape.labels.into_iter().map(|label| self.labels.acquire(label, |_| ()).0);
         let links = (shape.links.into_iter())
             .map(|link| PooledLink { key: self.keys.add(link.key, id), optional: link.optional });
@@ -170,6 +188,7 @@ impl Graph {
             links: links.collect(),
             values: shape.values.into(),
             verdicts: shape.verdicts.into(),
+            extras: shape.extras,
         };
         self.file(id, Index::insert);
         self.existing += 1;
@@ -275,6 +294,7 @@ impl Graph {
             ("reported kinds", self.reported.len()),
             ("kinds", self.kinds.len()),
             ("references", self.references().count()),
+            ("alarms", self.alarms.pending.len()),
         ];
         own.into_iter().chain(self.keys.sizes())
     }

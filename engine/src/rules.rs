@@ -4,6 +4,7 @@
 //! to the edge types that they follow (`connect`), and the whole is laid out by kind (`plan`).
 //! Beneath users' rules lie the built-in edge types, and those of packs and CRDs (`derived`).
 
+mod at;
 mod compiled;
 mod concerns;
 mod connect;
@@ -16,6 +17,7 @@ mod filter;
 mod infer;
 mod kinds;
 mod link;
+mod matching;
 mod mentions;
 mod names;
 mod node;
@@ -62,7 +64,7 @@ pub(crate) use step::Step;
 pub use update::{SourceOutcome, SourceUpdate, UpdatePolicy, Updated};
 
 use crate::document::object::Object;
-use crate::model::{Facts, Kind, RuleName};
+use crate::model::{EdgeId, Facts, Kind, Matcher, RuleName};
 
 /// How many rules users may give a service.
 const MAX_RULES: usize = 4096;
@@ -210,6 +212,12 @@ impl Rules {
 
     pub(crate) fn controller(&self, name: &str) -> Option<&Arc<Controller>> {
         find(&self.controllers, name, |controller| &controller.name)
+    }
+
+    /// The `match` of each edge type that has one.
+    pub(crate) fn matchers(&self) -> impl Iterator<Item = (EdgeId, Arc<dyn Matcher>)> {
+        let linkers = self.definitions.linkers.values();
+        linkers.filter_map(|it| Some((it.edge.id, it.matcher.clone()? as Arc<dyn Matcher>)))
     }
 
     /// Whether `edge` has a `namespaceSelector`.

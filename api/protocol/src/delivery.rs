@@ -122,6 +122,8 @@ pub enum Reason {
     Retry,
     /// Someone asked.
     Manual,
+    /// A time that the controller's `at` gives has come.
+    Time,
     /// A reason from a newer service.
     #[serde(other)]
     Unknown,
@@ -141,6 +143,7 @@ impl Reason {
             Self::Timer => "timer",
             Self::Retry => "retry",
             Self::Manual => "manual",
+            Self::Time => "time",
             Self::Unknown => "unknown",
         }
     }

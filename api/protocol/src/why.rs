@@ -45,6 +45,10 @@ pub struct ControllerWhy {
     #[new(default)]
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub queue: Option<Queued>,
+    /// The next times at which the controller's `at` wakes the object, in RFC 3339.
+    #[new(default)]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub times: Vec<String>,
     /// The object's recent deliveries, newest first.
     #[new(default)]
     pub deliveries: Vec<Delivery>,
@@ -137,6 +141,8 @@ pub enum ObstacleType {
     Labels,
     /// The `where` of a watch or of an edge type's end is false.
     Where,
+    /// An edge type's `match` is false for a pair on the way.
+    Match,
     /// Only the updates that pass a filter count.
     Filter,
     /// A watch's `events` leaves some out.

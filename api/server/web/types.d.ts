@@ -43,7 +43,7 @@ interface Controller {
 
 interface Obstacle { type: string; message: string }
 interface ControllerWhy {
-  name: string; queue?: Queued; deliveries: Delivery[]; subscribers: Subscribers[];
+  name: string; queue?: Queued; times?: string[]; deliveries: Delivery[]; subscribers: Subscribers[];
   wakes?: string; paths: { watch?: string; edges: Edge[] }[]; obstacles: Obstacle[];
 }
 interface Why {

@@ -39,7 +39,7 @@ use crate::metrics::Metrics;
 use crate::pipeline::{Lane, Pipeline};
 use crate::sources::Sources;
 use crate::subscribers::Roster;
-use crate::{Clock, Error, Executor, records};
+use crate::{Clock, Error, Executor, ManualClock, records};
 
 /// The bytes of events that may be on their way to the disk, besides one body that overdraws.
 const INGEST_BUDGET: u32 = 32 << 20;
@@ -58,6 +58,8 @@ pub struct Options {
     pub no_late: bool,
     /// What timers, leases and debounces are measured by.
     pub clock: Clock,
+    /// What a controller's `at` goes by, if not the wall clock that belongs to `clock`.
+    pub wall_clock: Option<ManualClock>,
     /// Where the engine and the committer run.
     pub executor: Executor,
     /// How many objects one turn of the engine may wake or look at, if not the engine's default.
@@ -120,7 +122,7 @@ impl Service {
     }
 
     fn load(store: Arc<dyn Store>, options: Options) -> Result<Self, Error> {
-        let clock = RunningClock::start(&options.clock);
+        let clock = RunningClock::start(&options.clock).with_wall(options.wall_clock.clone());
         let (backups, store) = backup::Backups::of(store);
         records::migrate(&*store)?;
         let Meta { digest_key, boot } = Meta::boot(&*store)?;

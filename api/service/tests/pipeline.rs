@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, SystemTime};
 
 use tokio_util::sync::CancellationToken;
+use wakegraph_protocol::{Outcome, Reason, ReconcileResult};
 use wakegraph_service::{Clock, Error, ManualClock, Options, Service};
 use wakegraph_storage::{self as storage, Batch, MemoryStore, Store, Table, Visitor};
 
@@ -109,4 +110,36 @@ async fn a_lease_runs_out_when_a_manual_clock_says_so() {
     service.query(|_| Ok(())).await.unwrap();
     clock.advance(Duration::from_secs(1));
     assert_eq!(leased().await[0].attempt, 2);
+}
+
+#[tokio::test]
+async fn a_step_of_the_wall_clock_fires_a_time_and_ends_no_lease() {
+    let wall = ManualClock::new(SystemTime::UNIX_EPOCH);
+    let mut options = Options::default();
+    options.wall_clock = Some(wall.clone());
+    let service = Service::start(Arc::new(MemoryStore::default()), options).await.unwrap();
+    let rule = "{kind: Controller, name: pods, for: Pod, lease: 1h, at: spec.due}";
+    service.apply_rules(rule.into(), false).await.unwrap();
+    let pod = r#"{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "web"},
+        "spec": {"due": "1971-01-01T00:00:00Z"}}"#;
+    let body = service.admit(pod.into()).await;
+    service.submit_events("default", body).await.unwrap().durable().await.unwrap();
+
+    let never = CancellationToken::new();
+    let leased = async |wait| service.poll("pods", None, 9, wait, &never).await.unwrap();
+    let done = async |id: &String| {
+        let result = ReconcileResult::new(id.clone(), Outcome::Done);
+        service.results("pods".into(), vec![result]).await.unwrap()
+    };
+    let created = leased(Duration::ZERO).await;
+    wall.advance(Duration::from_hours(2));
+    assert_eq!(done(&created[0].id).await.accepted, 1);
+
+    // Nothing tells the engine of this step, and no call comes after it.
+    let step = async {
+        tokio::time::sleep(Duration::from_millis(100)).await;
+        wall.advance(Duration::from_hours(24 * 365));
+    };
+    let (fired, ()) = tokio::join!(leased(Duration::from_secs(60)), step);
+    assert_eq!(fired[0].causes[0].reason, Reason::Time);
 }

@@ -53,9 +53,10 @@ impl Graph {
             .count()
     }
 
-    /// The objects that have a key equal to this one.
+    /// The objects that have this key or a variant of it. [`is_source`](Self::is_source) tests them.
     pub(crate) fn sources_of(&self, key: &Key) -> impl Iterator<Item = ObjectId> {
-        self.keys.find(key).into_iter().flat_map(|key| self.sources(key))
+        let keys = self.keys.find_sources(key).into_iter().flat_map(|key| self.keys.variants(key));
+        keys.flat_map(|key| self.sources(key))
     }
 
     /// The kinds of all nodes, each once.

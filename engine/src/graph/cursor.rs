@@ -6,7 +6,7 @@ use std::cell::Cell;
 
 use super::index::Location;
 use super::keys::{self, Tokens};
-use super::{Graph, ObjectId, View};
+use super::{Graph, KeyId, MATCH_COST, ObjectId, View};
 use crate::model::Key;
 
 /// How much work is left, in units of about one object or edge looked at.
@@ -36,6 +36,11 @@ impl Budget {
         self.0.get() == 0
     }
 
+    /// Spends `units`, if there are that many.
+    pub(crate) fn take_all(&self, units: usize) -> bool {
+        self.0.get().checked_sub(units).map(|rest| self.0.set(rest)).is_some()
+    }
+
     /// Spends one unit, if there is one.
     pub(crate) fn take(&self) -> bool {
         self.0.replace(self.0.get().saturating_sub(1)) > 0
@@ -48,6 +53,8 @@ pub(crate) struct Cursor {
     /// The tokens still to be read, last first. They are chosen once, as the best choice may change.
     tokens: Option<Tokens>,
     next: (Location, u32),
+    /// Among the variants of a key, the one whose sources `next` counts.
+    variant: u32,
 }
 
 impl Graph {
@@ -83,6 +90,7 @@ impl Graph {
                     return false;
                 }
                 let object = self.view(ObjectId(entry.1));
+                budget.spend(key.source().map_or(0, |_| MATCH_COST));
                 if self.picks(key, object) {
                     visit(object);
                 }
@@ -93,23 +101,49 @@ impl Graph {
         true
     }
 
-    /// Visits the objects that have `key`, each with whether its link is optional.
+    /// Visits the objects that have `key` or a variant of it, each with whether its link is optional.
     pub(crate) fn resume_sources<'g>(
         &'g self,
         key: &Key,
         cursor: &mut Cursor,
         budget: &Budget,
+        visit: impl FnMut(View<'g>, bool),
+    ) -> bool {
+        self.resume_sources_into((key, None), cursor, budget, visit)
+    }
+
+    /// The same, but of the variants only those that pick `target`.
+    pub(crate) fn resume_sources_into<'g>(
+        &'g self,
+        (key, target): (&Key, Option<View<'_>>),
+        cursor: &mut Cursor,
+        budget: &Budget,
         mut visit: impl FnMut(View<'g>, bool),
     ) -> bool {
-        let Some(key) = self.keys.find(key) else { return true };
-        for id in self.keys.sources_from(key, ObjectId(cursor.next.1)) {
-            if !budget.take() {
-                cursor.next.1 = id.0;
-                return false;
+        let Some(filed) = self.keys.find(key) else { return true };
+        for key in self.keys.variants_from(filed, KeyId(cursor.variant)) {
+            if std::mem::replace(&mut cursor.variant, key.0) != key.0 {
+                cursor.next.1 = 0;
             }
-            let source = self.view(id);
-            budget.spend(source.links().len() / 256);
-            visit(source, source.links().iter().any(|link| link.key == key && link.optional));
+            if let Some(target) = target.filter(|_| key != filed) {
+                if budget.is_spent() {
+                    return false;
+                }
+                if !self.accepts(self.key(key), target) {
+                    budget.spend(MATCH_COST);
+                    continue;
+                }
+            }
+            for id in self.keys.sources_from(key, ObjectId(cursor.next.1)) {
+                if !budget.take() {
+                    cursor.next.1 = id.0;
+                    return false;
+                }
+                let source = self.view(id);
+                budget.spend(source.links().len() / 256);
+                visit(source, source.links().iter().any(|link| link.key == key && link.optional));
+            }
+            budget.spend(if key == filed { 0 } else { MATCH_COST });
         }
         true
     }

@@ -1,7 +1,11 @@
 //! The keys in use, each with its sources, filed so that a target can find them.
+//!
+//! Keys that differ only in what a `match` reads of their sources are the *variants* of one key
+//! without a qualifier. That one is filed for them all, and has no sources of its own.
 
 use std::collections::BTreeSet;
 
+use foldhash::HashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::ObjectId;
@@ -12,7 +16,7 @@ use crate::model::{EdgeId, Key, Kind, Namespaces, Pick, Requirement, Str, Test};
 
 /// A key that some source uses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct KeyId(u32);
+pub(crate) struct KeyId(pub(super) u32);
 
 pub(super) type Tokens = SmallVec<[Token; 1]>;
 
@@ -22,9 +26,11 @@ pub(super) struct Keys {
     index: Index,
     /// The keys that have a `namespaceSelector`, by their cluster.
     selecting: BTreeSet<(Option<Str>, KeyId)>,
+    /// None is empty.
+    variants: HashMap<KeyId, Set<KeyId>>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 struct Use {
     sources: Set<ObjectId>,
     /// Where it is filed. Every object that it picks offers exactly one of these.
@@ -33,11 +39,25 @@ struct Use {
 
 impl Keys {
     pub(super) fn add(&mut self, key: Key, source: ObjectId) -> KeyId {
+        let id = if key.source().is_some() { self.acquire_variant(key) } else { self.acquire(key) };
+        self.pool.data_mut(id.0).sources.insert(source);
+        id
+    }
+
+    fn acquire_variant(&mut self, key: Key) -> KeyId {
+        let (id, is_new) = self.pool.acquire(key, |_| Use::default());
+        if is_new {
+            let filed = self.acquire(self.pool[id].value.unqualified());
+            self.variants.entry(filed).or_default().insert(KeyId(id));
+        }
+        KeyId(id)
+    }
+
+    fn acquire(&mut self, key: Key) -> KeyId {
         let (id, is_new) = self.pool.acquire(key, |key| Use {
             sources: Set::default(),
             tokens: tokens(key, true, |token| self.index.count(token.of_edge(key.edge))),
         });
-        self.pool.data_mut(id).sources.insert(source);
         if is_new {
             let (key, usage) = (&self.pool[id].value, &self.pool[id].data);
             for token in &usage.tokens {
@@ -52,7 +72,17 @@ impl Keys {
 
     pub(super) fn remove(&mut self, id: KeyId, source: ObjectId) {
         self.pool.data_mut(id.0).sources.remove(source);
+        self.release(id);
+    }
+
+    fn release(&mut self, id: KeyId) {
         let Some(entry) = self.pool.release(id.0) else { return };
+        if entry.value.source().is_some() {
+            let filed = self.find(&entry.value.unqualified()).expect("each variant holds it");
+            self.variants.entry(filed).or_default().remove(id);
+            return self.release(filed);
+        }
+        self.variants.remove(&id);
         for token in entry.data.tokens {
             self.index.remove(
                 token.of_edge(entry.value.edge),
@@ -65,6 +95,27 @@ impl Keys {
 
     pub(super) fn find(&self, key: &Key) -> Option<KeyId> {
         self.pool.find(key).map(KeyId)
+    }
+
+    /// The key that has the sources of `key`, itself or through its variants.
+    pub(super) fn find_sources(&self, key: &Key) -> Option<KeyId> {
+        if key.pairing().is_some() { self.find(&key.unqualified()) } else { self.find(key) }
+    }
+
+    /// `None` if the edge type of a filed key has no `match`.
+    pub(super) fn variant_count(&self, id: KeyId) -> Option<usize> {
+        self.variants.get(&id).map(Set::len)
+    }
+
+    /// The keys with sources that `id` stands for: its variants, or else itself.
+    pub(super) fn variants(&self, id: KeyId) -> impl Iterator<Item = KeyId> {
+        self.variants_from(id, KeyId(0))
+    }
+
+    pub(super) fn variants_from(&self, id: KeyId, first: KeyId) -> impl Iterator<Item = KeyId> {
+        let set = self.variants.get(&id);
+        let variants = set.into_iter().flat_map(move |set| set.range(first..=KeyId(u32::MAX)));
+        variants.chain(set.is_none().then_some(id))
     }
 
     pub(super) fn source_count(&self, id: KeyId) -> usize {
@@ -108,8 +159,9 @@ impl Keys {
         of(None).chain(of(Some(cluster.into()))).map(|it| it.1)
     }
 
-    pub(super) fn sizes(&self) -> [(&'static str, usize); 3] {
+    pub(super) fn sizes(&self) -> [(&'static str, usize); 4] {
         [
+            ("key variants", self.variants.len()),
             ("keys", self.pool.len()),
             ("key index", self.index.len()),
             ("namespace selectors", self.selecting.len()),

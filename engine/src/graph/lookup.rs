@@ -1,8 +1,26 @@
 //! Which objects a key picks, and which keys pick an object.
+//!
+//! A key *selects* objects by their name, labels or values, and *picks* those of them that pass
+//! its edge type's `match`.
 
 use super::index::{Location, Token};
-use super::{Graph, KeyId, ObjectId, View};
+use super::{Budget, Graph, KeyId, MATCH_COST, ObjectId, View};
 use crate::model::{EdgeId, Identity, Key, Kind, Namespaces, Pick};
+
+/// A key that leads to an object.
+#[derive(Clone, Copy)]
+pub(crate) enum Picking {
+    Key(KeyId),
+    /// It selects the object, and has more variants than there was room to test.
+    Untested(KeyId),
+}
+
+impl Picking {
+    pub(crate) fn key(self) -> KeyId {
+        let (Self::Key(key) | Self::Untested(key)) = self;
+        key
+    }
+}
 
 impl Graph {
     /// Visits each existing object that `key` picks, once.
@@ -17,11 +35,8 @@ impl Graph {
 
     /// Whether `key` names an object that does not exist.
     pub(crate) fn dangles(&self, key: &Key) -> bool {
-        let mut dangles = matches!(key.pick, Pick::Name(_));
-        if dangles {
-            self.picked(key, |_| dangles = false);
-        }
-        dangles
+        matches!(key.pick, Pick::Name(_))
+            && self.each_candidate(key, |id| !self.selects(key, self.view(id)))
     }
 
     /// The existing objects of a kind; `None` is any cluster or namespace.
@@ -52,11 +67,34 @@ impl Graph {
 
     /// Visits each key of `edge` that picks `object`, once.
     pub(crate) fn picking(&self, edge: EdgeId, object: View<'_>, mut visit: impl FnMut(KeyId)) {
+        self.picking_within(edge, object, &Budget::unlimited(), |it| visit(it.key()));
+    }
+
+    /// The same, as far as the `budget` pays for evaluations of the edge type's `match`.
+    pub(crate) fn picking_within(
+        &self,
+        edge: EdgeId,
+        object: View<'_>,
+        budget: &Budget,
+        mut visit: impl FnMut(Picking),
+    ) {
+        self.selecting(edge, object, |id| match self.keys.variant_count(id) {
+            None => visit(Picking::Key(id)),
+            Some(count) if budget.take_all(count * MATCH_COST) => {
+                let picks = |&it: &KeyId| self.accepts(self.key(it), object);
+                self.keys.variants(id).filter(picks).map(Picking::Key).for_each(&mut visit);
+            }
+            Some(_) => visit(Picking::Untested(id)),
+        });
+    }
+
+    /// Visits each filed key of `edge` that selects `object`, once.
+    pub(crate) fn selecting(&self, edge: EdgeId, object: View<'_>, mut visit: impl FnMut(KeyId)) {
         let kind = object.kind();
         let label_keys = object.labels().map(|(key, _)| Token::label_key(kind, key));
         for token in object.tokens().chain(label_keys).chain([Token::name(kind, object.name())]) {
             self.keys.candidates(edge, token, object.home.place, |id| {
-                if self.key(id).edge == edge && self.picks(self.key(id), object) {
+                if self.key(id).edge == edge && self.selects(self.key(id), object) {
                     visit(id);
                 }
             });
@@ -70,7 +108,7 @@ impl Graph {
         found
     }
 
-    /// Visits each key of `edge` that names `object`, whether or not that exists.
+    /// Visits each filed key of `edge` that names `object`, whether or not that exists.
     pub(crate) fn naming(&self, edge: EdgeId, object: &Identity, mut visit: impl FnMut(KeyId)) {
         let token = Token::name(&object.kind, &object.name);
         self.keys.candidates(
@@ -101,13 +139,18 @@ impl Graph {
         self.keys.source_count(key)
     }
 
-    /// The keys with a `namespaceSelector` that look in `cluster`.
+    /// The filed keys with a `namespaceSelector` that look in `cluster`.
     pub(crate) fn selecting_namespaces(&self, cluster: &str) -> impl Iterator<Item = KeyId> {
         self.keys.selecting_namespaces(cluster)
     }
 
     /// Whether `object` exists and `key` picks it. Everything else here only finds candidates.
     pub(crate) fn picks(&self, key: &Key, object: View<'_>) -> bool {
+        self.selects(key, object) && self.accepts(key, object)
+    }
+
+    /// The same, whatever the edge type's `match` says.
+    pub(crate) fn selects(&self, key: &Key, object: View<'_>) -> bool {
         let picked = match &key.pick {
             Pick::Name(name) => name == object.name(),
             Pick::Labels(selector) => object.matches(selector),

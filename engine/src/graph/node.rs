@@ -7,7 +7,10 @@ use wakegraph_protocol::ObjectRef;
 
 use super::index::{Location, Token};
 use super::{Graph, KeyId};
-use crate::model::{End, Identity, Kind, Link, ProbeId, Selector, Shape, State, Str, Verdict};
+use crate::model::{
+    Alarm, EdgeId, End, Extras, Identity, Kind, Link, ProbeId, Projection, Selector, Shape, State,
+    Str, Verdict,
+};
 
 /// An object's number. It is reused once the object is gone and no queue holds it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -53,6 +56,13 @@ pub(super) struct PooledShape {
     pub(super) links: Box<[PooledLink]>,
     pub(super) values: Box<[u64]>,
     pub(super) verdicts: Box<[(ProbeId, Verdict)]>,
+    pub(super) extras: Option<Box<Extras>>,
+}
+
+impl PooledShape {
+    pub(super) fn alarms(&self) -> &[Alarm] {
+        &Extras::of(self.extras.as_deref()).alarms
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -132,6 +142,20 @@ impl<'g> View<'g> {
         &self.node.shape.values
     }
 
+    pub(super) fn projections(self) -> &'g [(EdgeId, Projection)] {
+        &Extras::of(self.node.shape.extras.as_deref()).projections
+    }
+
+    /// What the `match` of `edge` reads of it as a target.
+    pub(crate) fn projection(self, edge: EdgeId) -> Option<&'g Projection> {
+        self.projections().iter().find(|it| it.0 == edge).map(|it| &it.1)
+    }
+
+    /// Earliest first, each with whether it has yet to fire.
+    pub(crate) fn alarms(self) -> impl Iterator<Item = (Alarm, bool)> {
+        self.node.shape.alarms().iter().map(move |&it| (it, self.graph.is_pending(self.id, it)))
+    }
+
     pub(crate) fn matches(self, selector: &Selector) -> bool {
         selector.matches(|key| self.labels().find(|it| it.0 == key).map(|it| it.1.as_str()))
     }
@@ -158,6 +182,7 @@ impl<'g> View<'g> {
         let links = own.links.iter().map(|link| (self.graph.key(link.key), link.optional));
         *own.values == *shape.values
             && *own.verdicts == *shape.verdicts
+            && own.extras == shape.extras
             && self.labels().eq(&shape.labels)
             && links.eq(shape.links.iter().map(|link| (&link.key, link.optional)))
     }
@@ -170,6 +195,7 @@ impl<'g> View<'g> {
             links: self.links().iter().map(link).collect(),
             values: self.node.shape.values.to_vec(),
             verdicts: self.node.shape.verdicts.to_vec(),
+            extras: self.node.shape.extras.clone(),
         }
     }
 

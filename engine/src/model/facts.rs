@@ -6,7 +6,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Link, Str};
+use super::{EdgeId, Link, Projection, Str, Time};
 
 /// Names one `where` or filter: a stable hash of its rule's name and its own text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -94,7 +94,14 @@ pub(crate) struct State {
     pub(crate) digests: Box<[(ProbeId, Digest)]>,
 }
 
-/// The facts that decide edges and reaches. Most events leave them alone.
+impl State {
+    /// Whether both have a uid and the two differ.
+    pub(crate) fn is_reborn_as(&self, new: &Self) -> bool {
+        self.uid.zip(new.uid).is_some_and(|(old, new)| old != new)
+    }
+}
+
+/// The facts that decide edges, reaches and alarms. Most events leave them alone.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Shape {
     /// Sorted by key, each key once.
@@ -105,6 +112,42 @@ pub(crate) struct Shape {
     pub(crate) values: Vec<u64>,
     /// One for each `where` of a `to`, a `for` or a watch that may look at this kind.
     pub(crate) verdicts: Vec<(ProbeId, Verdict)>,
+    /// Never empty.
+    pub(crate) extras: Option<Box<Extras>>,
+}
+
+impl Shape {
+    pub(crate) fn extras(&self) -> &Extras {
+        Extras::of(self.extras.as_deref())
+    }
+
+    /// The caller must add to them.
+    pub(crate) fn extras_mut(&mut self) -> &mut Extras {
+        self.extras.get_or_insert_default()
+    }
+}
+
+/// The parts of a shape that most objects lack.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Extras {
+    /// One for each edge type with a `match` at whose `to` end it is.
+    pub(crate) projections: Vec<(EdgeId, Projection)>,
+    /// Sorted, each once.
+    pub(crate) alarms: Vec<Alarm>,
+}
+
+impl Extras {
+    pub(crate) fn of(extras: Option<&Self>) -> &Self {
+        static NONE: Extras = Extras { projections: Vec::new(), alarms: Vec::new() };
+        extras.unwrap_or(&NONE)
+    }
+}
+
+/// A time on the wall clock that a controller's `at` gives for an object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) struct Alarm {
+    pub(crate) time: Time,
+    pub(crate) controller: EdgeId,
 }
 
 /// An evaluation that failed.

@@ -7,7 +7,9 @@ use std::time::{Duration, SystemTime};
 use serde::{Deserialize, Serialize};
 
 /// A moment on the wall clock, since timers outlive the process. The engine never reads a clock.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 pub struct Time {
     micros: u64,
 }
@@ -16,6 +18,13 @@ impl Time {
     /// The moment this long after the Unix epoch.
     pub fn from_unix(elapsed: Duration) -> Self {
         Self::default() + elapsed
+    }
+
+    /// Reads RFC 3339. It rounds up, so that nothing which waits for the time is early.
+    pub fn parse(text: &str) -> Option<Self> {
+        let time = SystemTime::from(chrono::DateTime::parse_from_rfc3339(text).ok()?);
+        let elapsed = time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+        Some(Self::from_unix(elapsed + Duration::from_nanos(999)))
     }
 
     /// How long after the Unix epoch this is.

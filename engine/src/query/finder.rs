@@ -100,9 +100,9 @@ impl<'e> Finder<'e> {
             budget.spend(self.types.len() / 64);
             for Type { id, .. } in self.types.values().filter(is_possible) {
                 budget.spend(1);
-                let add = |key| keys.push((graph.key(key), false));
+                let mut add = |key| keys.push((graph.key(key), false));
                 match object {
-                    Ok(to) => graph.picking(*id, to, add),
+                    Ok(to) => graph.picking_within(*id, to, budget, |it| add(it.key())),
                     Err(absent) => graph.naming(*id, absent, add),
                 }
             }
@@ -130,11 +130,13 @@ impl<'e> Finder<'e> {
             return false;
         }
         match object {
-            Ok(to) if inwards => graph.resume_sources(key, cursor, budget, |from, optional| {
-                if from.id != to.id {
-                    visit(Found::present(from, to, edge_type, optional));
-                }
-            }),
+            Ok(to) if inwards => {
+                graph.resume_sources_into((key, Some(to)), cursor, budget, |from, optional| {
+                    if from.id != to.id {
+                        visit(Found::present(from, to, edge_type, optional));
+                    }
+                })
+            }
             Ok(from) => {
                 if let Some(found) = self.dangling_link(from, (key, optional)) {
                     visit(found);

@@ -107,7 +107,7 @@ impl Matcher {
 /// that have no namespace.
 pub(super) fn all_of(kind: Kind, cluster: Option<Str>, namespace: Option<Str>) -> Key {
     let namespaces = namespace.map_or(Namespaces::Any, Namespaces::One);
-    Key { edge: EdgeId(0), kind, cluster, namespaces, pick: Pick::All }
+    Key { edge: EdgeId(0), kind, cluster, namespaces, pick: Pick::All, qualifier: None }
 }
 
 /// A pass over the existing objects that pass a filter, in no order.

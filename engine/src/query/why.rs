@@ -21,6 +21,9 @@ use crate::state::{ControllerState, Engine};
 /// How many of an object's deliveries are shown for each controller.
 const MAX_DELIVERIES: usize = 20;
 
+/// How many of an object's pending times are shown for each controller.
+const MAX_TIMES: usize = 20;
+
 /// A search for paths stops after about this many edges.
 const MAX_EDGES: usize = 20_000;
 
@@ -141,6 +144,10 @@ impl Engine {
         let mut watch = ControllerWhy::new(work.rule.name.to_string());
         watch.queue =
             self.graph.find(object).and_then(|it| work.queue.describe(it.id, it.to_ref()));
+        let alarms = self.graph.find(object).into_iter().flat_map(|it| it.alarms());
+        let pending =
+            alarms.filter(|(it, pending)| *pending && it.controller == work.rule.reported);
+        watch.times = pending.take(MAX_TIMES).map(|(it, _)| it.time.to_string()).collect();
         let own = work.history.newest_first().filter(|record| record.object == *object);
         watch.deliveries =
             own.take(MAX_DELIVERIES).map(|it| self.describe_delivery(work, it)).collect();

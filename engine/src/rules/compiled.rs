@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Nudge, Step};
-use crate::model::{EdgeId, End, Kind, Pacing, ProbeId, Str};
+use crate::model::{EdgeId, End, Kind, Pacing, ProbeId, Str, mix};
 
 #[derive(Debug)]
 pub(crate) struct EdgeType {
@@ -53,8 +53,10 @@ pub(crate) struct Controller {
     pub(crate) document: String,
     /// A stable hash of its document and of the edge types that it follows.
     pub(crate) fingerprint: u64,
-    /// The edge id of its reported dependencies: a stable hash of `reported:<name>`.
+    /// The edge id of its reported dependencies, and its name in alarms.
     pub(crate) reported: EdgeId,
+    /// The entries of its `reported`.
+    pub(crate) report_filters: Vec<ReportFilter>,
     /// Its `for`, with exactly one kind.
     pub(crate) objects: End,
     /// Its `self`; `None` for `false`.
@@ -68,6 +70,17 @@ pub(crate) struct Controller {
 }
 
 impl Controller {
+    /// The stable id of the controller with this name.
+    pub(super) fn id(name: &str) -> EdgeId {
+        EdgeId(mix(0, &format!("reported:{name}")))
+    }
+
+    /// The entries of `reported` for one kind. A change wakes if any lets it through, or if there
+    /// are none.
+    pub(crate) fn filters_of(&self, kind: &Kind) -> impl Iterator<Item = &ReportFilter> {
+        self.report_filters.iter().filter(move |it| it.end.takes(kind))
+    }
+
     /// It patches objects whose operator sees them come and go for itself.
     pub(crate) fn skips_own_lifecycle(&self) -> bool {
         self.nudge.is_some() && self.own_updates.is_none()
@@ -86,6 +99,17 @@ pub(crate) struct Dormant {
     /// The kind whose references are unknown meanwhile.
     pub(crate) kind: Kind,
     pub(crate) cause: String,
+}
+
+/// Which changes to a reported dependency wake.
+#[derive(Clone, Debug)]
+pub(crate) struct ReportFilter {
+    /// Its `kind` and `where`.
+    pub(crate) end: End,
+    pub(crate) filter: Filter,
+    pub(crate) on_enter: bool,
+    pub(crate) on_update: bool,
+    pub(crate) on_leave: bool,
 }
 
 /// Which changes of content are updates.

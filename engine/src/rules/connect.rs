@@ -3,11 +3,12 @@
 use std::fmt;
 use std::sync::Arc;
 
+use super::at::At;
 use super::error::{Remark, unknown};
 use super::filter::chain;
-use super::probe::{Condition, Sieve};
-use super::{Controller, Dormant, EdgeType, Filter, Nudge, Step, Watch, find};
-use crate::model::{EdgeId, End, Kind, Pacing, Str, mix};
+use super::probe::{Condition, Probe, Sieve};
+use super::{Controller, Dormant, EdgeType, Filter, Nudge, ReportFilter, Step, Watch, find};
+use crate::model::{End, Kind, Pacing, Str, mix};
 
 /// A controller whose steps are still names. It is connected anew whenever the rules change.
 #[derive(Debug)]
@@ -20,10 +21,15 @@ pub(super) struct Draft {
     pub(super) wakes_itself: bool,
     pub(super) sieve: Option<Sieve>,
     pub(super) watches: Vec<WatchDraft>,
+    pub(super) at: Option<Arc<Probe<At>>>,
+    pub(super) reported: Vec<ReportDraft>,
     pub(super) backfill: bool,
     pub(super) pacing: Pacing,
     pub(super) nudge: Option<Nudge>,
 }
+
+/// An entry of `reported`, with the probes that it names.
+pub(super) type ReportDraft = (ReportFilter, Option<Condition>, Option<Sieve>);
 
 #[derive(Debug)]
 pub(super) struct WatchDraft {
@@ -77,7 +83,8 @@ impl Draft {
             name: self.name.clone(),
             document: self.document.clone(),
             fingerprint: steps.fold(mix(0, &self.document), fingerprint),
-            reported: EdgeId(mix(0, &format!("reported:{}", self.name))),
+            reported: Controller::id(&self.name),
+            report_filters: self.reported.iter().map(|it| it.0.clone()).collect(),
             objects: self.objects.clone(),
             own_updates: self.wakes_itself.then(|| filter(self.sieve.as_ref())),
             watches,
@@ -201,7 +208,7 @@ impl fmt::Display for StepDraft {
     }
 }
 
-fn filter(sieve: Option<&Sieve>) -> Filter {
+pub(super) fn filter(sieve: Option<&Sieve>) -> Filter {
     sieve.map_or(Filter::All, |sieve| Filter::Digest(sieve.id))
 }
 

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::matching::Match;
 use super::probe::{Condition, admits};
 use super::reference::Reference;
 use super::{EdgeType, TargetCluster};
@@ -9,8 +10,8 @@ use crate::document::input::InputError;
 use crate::document::json::Json;
 use crate::document::object::Object;
 use crate::model::{
-    Facts, Failure, Identity, Key, Kind, Link, Namespaces, Pick, RuleName, Selector, Shape, Test,
-    Verdict, mix,
+    Facts, Failure, Identity, Key, Kind, Link, Namespaces, Pick, Qualifier, RuleName, Selector,
+    Shape, Test, Verdict, mix,
 };
 use crate::rules::path::Path;
 use crate::rules::value::{Input, Value};
@@ -34,6 +35,7 @@ pub(super) struct Linker {
     /// The paths of its `each`.
     pub(super) each: Option<Vec<Path>>,
     pub(super) targets: Targets,
+    pub(super) matcher: Option<Arc<Match>>,
     pub(super) optional: bool,
 }
 
@@ -80,8 +82,10 @@ impl Linker {
 pub(super) struct Derivation<'a> {
     pub(super) linker: &'a Linker,
     pub(super) input: Input<'a>,
-    pub(super) shape: &'a mut Shape,
-    pub(super) failures: &'a mut Vec<Failure>,
+    /// That of the input's links, once it has one.
+    qualifier: Option<Arc<Qualifier>>,
+    shape: &'a mut Shape,
+    failures: &'a mut Vec<Failure>,
 }
 
 impl Facts {
@@ -106,7 +110,7 @@ impl<'a> Derivation<'a> {
         shape: &'a mut Shape,
         failures: &'a mut Vec<Failure>,
     ) -> Self {
-        Self { linker, input: Input::whole(object), shape, failures }
+        Self { linker, input: Input::whole(object), qualifier: None, shape, failures }
     }
 
     /// Adds the links of an object of a `from` kind.
@@ -130,7 +134,7 @@ impl<'a> Derivation<'a> {
     pub(super) fn link_all(&mut self) {
         let linker = self.linker;
         linker.each_input(self.input.object, |input| {
-            self.input = input;
+            (self.input, self.qualifier) = (input, None);
             match &linker.targets {
                 _ if self.is_over() => {}
                 Targets::Named(reference) => reference.link(self),
@@ -139,7 +143,8 @@ impl<'a> Derivation<'a> {
         });
     }
 
-    /// Adds the join values of an object of a `to` kind, whose verdicts are already in the shape.
+    /// Adds the join values and the projection of an object of a `to` kind, whose verdicts are
+    /// already in the shape.
     pub(super) fn add_values(&mut self) {
         let to = &self.linker.edge.to;
         let fails = |id| self.shape.verdicts.contains(&(id, Verdict::False));
@@ -149,6 +154,13 @@ impl<'a> Derivation<'a> {
         if let Some(value) = self.linker.offered() {
             let values = self.join_values("join.to", value);
             self.shape.values.extend(values);
+        }
+        if let Some(matcher) = &self.linker.matcher {
+            let projection = matcher.project_target(self.input.object);
+            let projections = &mut self.shape.extras_mut().projections;
+            projections.reserve_exact(1);
+            projections.push((self.linker.edge.id, projection));
+            self.weigh();
         }
     }
 
@@ -165,7 +177,11 @@ impl<'a> Derivation<'a> {
             TargetCluster::Named(name) => Some(name.clone()),
             TargetCluster::Any => None,
         };
-        let key = Key { edge: edge.id, kind, cluster, namespaces, pick };
+        let qualifier = self.linker.matcher.as_ref().map(|matcher| {
+            let project = || Arc::new(Qualifier::Source(matcher.project_source(self.input)));
+            self.qualifier.get_or_insert_with(project).clone()
+        });
+        let key = Key { edge: edge.id, kind, cluster, namespaces, pick, qualifier };
         self.shape.links.push_mut(Link { key, optional: self.linker.optional })
     }
 
@@ -202,7 +218,9 @@ impl<'a> Derivation<'a> {
     }
 
     fn weigh(&mut self) {
-        if !self.is_over() && self.shape.links.iter().map(weight).sum::<usize>() > MAX_EDGE_BYTES {
+        let projections = self.shape.extras().projections.iter().map(|(_, it)| it.0.len());
+        let weights = self.shape.links.iter().map(weight).chain(projections);
+        if !self.is_over() && weights.sum::<usize>() > MAX_EDGE_BYTES {
             self.fail(OVERFLOW.into());
         }
     }
@@ -286,7 +304,8 @@ fn weight(Link { key, .. }: &Link) -> usize {
         Pick::Value(_) | Pick::All => 0,
     };
     let cluster = key.cluster.as_ref().map_or(0, |name| name.len());
-    key.kind.group().len() + key.kind.name().len() + cluster + namespaces + pick
+    let source = key.source().map_or(0, |it| it.0.len());
+    key.kind.group().len() + key.kind.name().len() + cluster + namespaces + pick + source
 }
 
 fn selector_weight(selector: &Selector) -> usize {

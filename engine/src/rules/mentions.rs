@@ -119,7 +119,8 @@ impl Linker {
             Targets::Searched(search) => search,
             Targets::Named(reference) => {
                 let (shape, failures) = (&mut Shape::default(), &mut Vec::new());
-                let mut derivation = Derivation { linker: self, input, shape, failures };
+                let mut derivation = Derivation::new(self, input.object, shape, failures);
+                derivation.input = input;
                 return reference.link_each(&mut derivation, |found, link| {
                     if target.is_picked_by(&link.key) {
                         meet(found, found.get("name"));

@@ -122,6 +122,12 @@ struct Parser {
 }
 
 impl Parser {
+    /// Reads an expression whose last variable is `item`, which it has only under an `each`.
+    fn expression(&self, node: &Node, variables: [&'static str; 3]) -> Result<Expression, Remark> {
+        let known = &variables[..2 + usize::from(self.has_item)];
+        expression(node, |source| Expression::compile_with(source, known))
+    }
+
     /// Reads a `from`, `to` or `for`.
     fn end(&mut self, node: &Node) -> Result<(End, Option<Condition>), Remark> {
         if node.is_map() {
@@ -136,7 +142,7 @@ impl Parser {
         let cluster = node.read("cluster", |it| it.text("a cluster's name"))?;
         let condition = node.read("where", |it| {
             let source = it.text("a CEL expression")?;
-            Ok(Probe::new(&self.rule, "where", source, expression(it, &["self", "cluster"])?))
+            Ok(Probe::new(&self.rule, "where", source, expression(it, Expression::compile)?))
         })?;
         let end = End {
             kinds: node.read("kind", |it| self.kinds(it))?.unwrap_or_default(),
@@ -194,7 +200,10 @@ fn labels(node: &Node) -> Result<Selector, Remark> {
     Selector::from_json(&node.to_json()).map_err(|cause| node.remark(format!("`labels`: {cause}")))
 }
 
-fn expression(node: &Node, variables: &[&'static str]) -> Result<Expression, Remark> {
-    Expression::compile_with(node.text("a CEL expression")?, variables)
+fn expression(
+    node: &Node,
+    compile: impl FnOnce(&str) -> Result<Expression, String>,
+) -> Result<Expression, Remark> {
+    compile(node.text("a CEL expression")?)
         .map_err(|cause| node.remark(format!("invalid CEL: {cause}")))
 }

@@ -1,10 +1,11 @@
 //! Plans: for each kind, just the work that the rules ask for.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use hashbrown::HashMap;
 
+use super::at::At;
 use super::connect::Draft;
 use super::filter::{Looks, chain};
 use super::link::{Derivation, Linker};
@@ -32,10 +33,11 @@ pub(super) struct Plans {
 pub(super) struct Plan {
     /// The edge types that leave from this kind.
     sources: Vec<Arc<Linker>>,
-    /// The joins that arrive at it.
-    joins: Vec<Arc<Linker>>,
+    /// Those that arrive at it and read their targets, with a `join` or a `match`.
+    targets: Vec<Arc<Linker>>,
     conditions: Probes<Expression>,
     sieves: Probes<Looks>,
+    times: Probes<At>,
     marks: Option<Arc<Marks>>,
     /// A stable hash of the rest.
     pub(super) fingerprint: u64,
@@ -79,14 +81,19 @@ impl Plans {
         for linker in linkers {
             let (from, to) = (&linker.edge.from, &linker.edge.to);
             plans.edit(from, |plan| plan.sources.push(linker.clone()));
-            if linker.offered().is_some() {
-                plans.edit(to, |plan| plan.joins.push(linker.clone()));
+            if linker.offered().is_some() || linker.matcher.is_some() {
+                plans.edit(to, |plan| plan.targets.push(linker.clone()));
             }
             plans.probe(to, &linker.to_condition, |plan| &mut plan.conditions);
         }
         for (draft, controller) in drafts.iter().zip(controllers) {
             plans.probe(&draft.objects, &draft.condition, |plan| &mut plan.conditions);
             plans.probe(&draft.objects, &draft.sieve, |plan| &mut plan.sieves);
+            plans.probe(&draft.objects, &draft.at, |plan| &mut plan.times);
+            for (entry, condition, sieve) in &draft.reported {
+                plans.probe(&entry.end, condition, |plan| &mut plan.conditions);
+                plans.probe(&entry.end, sieve, |plan| &mut plan.sieves);
+            }
             for watch in &controller.watches {
                 let draft = &draft.watches[watch.position];
                 plans.probe(&watch.end, &draft.condition, |plan| &mut plan.conditions);
@@ -142,19 +149,29 @@ impl Plan {
         fn probes<T>(probes: &Probes<T>) -> u64 {
             probes.iter().map(|(id, it)| it.gates.keys().copied().fold(id.0, chain)).fold(0, chain)
         }
-        [edges(&self.sources), edges(&self.joins), probes(&self.conditions), probes(&self.sieves)]
+        [edges(&self.sources), edges(&self.targets), probes(&self.conditions), probes(&self.sieves)]
             .into_iter()
+            .chain((!self.times.is_empty()).then(|| probes(&self.times)))
             .chain(self.marks.as_deref().map(Marks::fingerprint))
             .fold(DERIVATION_VERSION, chain)
     }
 
     fn survey(&self) -> StatusReads {
         // No `..`, so that new work cannot be left out.
-        let Self { sources, joins, conditions, sieves, marks, fingerprint: _, status_reads: _ } =
-            self;
+        let Self {
+            sources,
+            targets,
+            conditions,
+            sieves,
+            times,
+            marks,
+            fingerprint: _,
+            status_reads: _,
+        } = self;
         let mut reads = StatusReads::default();
         sources.iter().for_each(|linker| reads.add_source(linker));
-        joins.iter().filter_map(|linker| linker.offered()).for_each(|it| reads.add_value(it));
+        targets.iter().for_each(|linker| reads.add_target(linker));
+        times.values().for_each(|gated| reads.add_value(&gated.probe.test().times));
         conditions.values().for_each(|gated| reads.add_expression(gated.probe.test()));
         sieves.values().for_each(|gated| reads.add_filter(gated.probe.test()));
         marks.iter().for_each(|_| reads.add_all());
@@ -171,7 +188,7 @@ impl Plan {
         for linker in &self.sources {
             Derivation::new(linker, &object, &mut shape, &mut failures).add_links();
         }
-        for linker in &self.joins {
+        for linker in &self.targets {
             Derivation::new(linker, &object, &mut shape, &mut failures).add_values();
         }
         // A required mention sorts first, so a link stays optional only if every mention is.
@@ -179,6 +196,12 @@ impl Plan {
         shape.links.dedup_by(|later, first| later.key == first.key);
         shape.values.sort_unstable();
         shape.values.dedup();
+        let timed = self.times.values().filter_map(|gated| gated.probe_for(&object));
+        let alarms =
+            BTreeSet::from_iter(timed.flat_map(|it| it.alarms(&object, &shape, &mut failures)));
+        if !alarms.is_empty() {
+            shape.extras_mut().alarms = Box::from_iter(alarms).into();
+        }
 
         let marks = self.marks.as_ref().map(|marks| marks.take(&mut object));
         let digests = self.sieves.iter().map(|(&id, gated)| {

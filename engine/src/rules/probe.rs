@@ -31,7 +31,7 @@ impl<T> Probe<T> {
         &self.test
     }
 
-    fn failure(&self, field: &str, cause: &str) -> Failure {
+    pub(super) fn failure(&self, field: &str, cause: &str) -> Failure {
         Failure { rule: self.rule.clone(), message: format!("{field}: {cause}") }
     }
 }

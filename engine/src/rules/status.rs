@@ -37,8 +37,18 @@ impl StatusReads {
 
     /// Adds what an edge type reads of a source.
     pub(super) fn add_source(&mut self, linker: &Linker) {
-        linker.from_condition.iter().for_each(|it| self.add_expression(it.test()));
-        let values = match &linker.targets {
+        // No `..`, so that a new field cannot be left out.
+        let Linker {
+            edge: _,
+            from_condition,
+            to_condition: _,
+            each,
+            targets,
+            matcher,
+            optional: _,
+        } = linker;
+        from_condition.iter().for_each(|it| self.add_expression(it.test()));
+        let values = match targets {
             Targets::Named(reference) => [Some(&reference.names), reference.namespace.as_ref()],
             Targets::Searched(search) => match &search.picks {
                 Picks::Selector(value) | Picks::Join { from: value, .. } => {
@@ -48,12 +58,24 @@ impl StatusReads {
             },
         };
         for value in values.into_iter().flatten() {
-            match &linker.each {
+            match each {
                 Some(paths) => paths.iter().for_each(|it| self.add_value_at(it.segments(), value)),
                 None => self.add_value(value),
             }
         }
-        linker.each.iter().flatten().for_each(|path| self.add_presence(path.segments()));
+        let read = |variable| matcher.iter().flat_map(move |it| it.0.paths_of(variable));
+        read("source").for_each(|path| self.add_path(path.segments()));
+        for root in each.iter().flatten().map(Path::segments) {
+            self.add_presence(root);
+            read("item").for_each(|path| self.add_below(root, &path));
+        }
+    }
+
+    /// Adds what an edge type reads of a target, apart from the `where` of its `to`.
+    pub(super) fn add_target(&mut self, linker: &Linker) {
+        linker.offered().into_iter().for_each(|value| self.add_value(value));
+        let read = linker.matcher.iter().flat_map(|it| it.0.paths_of("target"));
+        read.for_each(|path| self.add_path(path.segments()));
     }
 
     pub(super) fn add_filter(&mut self, looks: &Looks) {

@@ -1,5 +1,7 @@
 //! Leases and results, and wakes by hand.
 
+mod alarms;
+
 use std::sync::Arc;
 
 use wakegraph_protocol::{
@@ -11,7 +13,7 @@ use super::grant::{Grant, LeaseId};
 use super::reports::{Began, Finding, Report};
 use super::{ControllerState, Engine, work_mut};
 use crate::graph::ObjectId;
-use crate::model::{Error, Identity, Time};
+use crate::model::{Error, Identity, RuleName, Time};
 use crate::queue::history::{End, Record};
 use crate::queue::{Cause, Ending, Notes, Priority, Worker};
 use crate::wake::fan_out::Audience;
@@ -208,6 +210,18 @@ impl Engine {
         }
         self.continue_fan_outs(now);
         self.controllers.share_history();
+        self.count_match_failures();
+    }
+
+    /// A `match` fails during walks, which cannot change the engine.
+    fn count_match_failures(&mut self) {
+        for (id, mut failures) in self.graph.take_match_failures() {
+            if let Some(edge) = self.rules.edge_types().iter().find(|edge| edge.id == id) {
+                let rule = RuleName::EdgeType(edge.name.clone());
+                failures.count += self.failures.get(&rule).map_or(0, |it| it.count);
+                self.failures.insert(rule, failures);
+            }
+        }
     }
 
     /// When [`advance`](Self::advance) next has something to do.

@@ -11,7 +11,7 @@ pub(super) const CHANGE: usize = 6;
 pub(super) struct Effort {
     pub(super) slice: usize,
     pub(super) this_turn: usize,
-    /// What fan-outs have added to the next commit. Everybody waits for that, so it is kept small.
+    /// What fan-outs and alarms have added to the next commit. Everybody waits for that, so it is kept small.
     pub(super) unsaved: usize,
 }
 
@@ -37,6 +37,11 @@ impl Engine {
     /// Whether enough has been done since the last [`advance`](Self::advance) that others should
     /// have a turn.
     pub fn has_spent_turn(&self) -> bool {
-        self.effort.this_turn >= self.effort.slice
+        self.effort.this_turn + self.graph.match_effort() >= self.effort.slice
+    }
+
+    /// Whether work that can wait may add to the next commit.
+    pub(super) fn commit_has_room(&self) -> bool {
+        self.effort.unsaved < self.effort.slice || !self.is_dirty()
     }
 }

@@ -21,6 +21,10 @@ use crate::queue::{Cause, Notes, Priority};
 use crate::rules::Controller;
 use crate::wake::fan_out::{Audience, FanOut};
 
+/// With this many fan-outs waiting on one watch, further ones skip the tests of a `match`. Changes
+/// would otherwise come faster than they are tested, and no two would merge.
+const MAX_BACKLOG: usize = 64;
+
 /// What a fan-out tells each object.
 #[derive(Debug)]
 pub(super) struct Wake {
@@ -61,10 +65,15 @@ impl Engine {
     pub(super) fn fan_out(
         &mut self,
         controller: &Controller,
-        (audience, wake): (Audience, Wake),
+        (mut audience, wake): (Audience, Wake),
         room: &mut usize,
         now: Time,
     ) {
+        let backlog = audience.watch().map_or(0, |it| self.fan_outs.backlog(&controller.name, it));
+        // A wake too many is cheap, but an action would write.
+        if backlog >= MAX_BACKLOG && controller.nudge.is_none() {
+            audience.skip_matches();
+        }
         let name = (controller.name.clone(), audience);
         if *room == 0 || self.fan_outs.has(&name) {
             return self.fan_outs.add(name, wake, None);
@@ -78,7 +87,7 @@ impl Engine {
 
     /// Whether [`continue_fan_outs`](Self::continue_fan_outs) would do anything.
     pub(super) fn can_fan_out(&self) -> bool {
-        self.fan_outs.len() > 0 && (self.effort.unsaved < self.effort.slice || !self.is_dirty())
+        self.fan_outs.len() > 0 && self.commit_has_room()
     }
 
     /// Starts a turn, with one slice of the fan-outs.

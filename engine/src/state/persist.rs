@@ -91,6 +91,7 @@ impl Engine {
                 id,
                 identity: object.identity(),
                 shape: object.exists().then(|| object.shape()),
+                fired: object.alarms().filter(|(_, pending)| !pending).map(|it| it.0).collect(),
             });
             write(sink, Table::Shapes, &id.0.to_be_bytes(), record);
         }
@@ -172,6 +173,8 @@ impl Engine {
     ) -> Result<Self, RestoreError<S::Error>> {
         let mut engine = Self::new(boot);
         engine.restore_rules(source)?;
+        engine.graph.set_matchers(engine.rules.matchers());
+        engine.graph.set_wall_clock(now);
         engine.restore_objects(source)?;
         read(source, Table::Collections, |CollectionRecord { collection, received }| {
             engine.collections.insert(collection, received);
@@ -243,13 +246,14 @@ impl Engine {
             Ok(())
         })?;
         self.graph.reserve(states.len());
-        read(source, Table::Shapes, |ShapeRecord { id, identity, shape }| {
+        read(source, Table::Shapes, |ShapeRecord { id, identity, shape, fired }| {
             let state = places.remove(&id).and_then(|place| states[place].take());
             if state.is_some() != shape.is_some() || self.graph.get(id).is_some() {
                 return Err(format!("the records of {} disagree", identity.to_ref()));
             }
             self.graph.add(&identity, Some(id));
             self.graph.put(id, state.zip(shape));
+            fired.into_iter().for_each(|alarm| self.graph.mark_fired(id, alarm));
             self.membership.mark_known_to_all(id);
             self.note_if_crd(&identity);
             Ok(())

@@ -69,7 +69,9 @@ impl Engine {
         // What has left a key is no longer there to be asked, so its kind stands in for it.
         let lost_target = |key: &Key| {
             let name = match &key.pick {
-                Pick::Name(_) if !self.graph.dangles(key) => return false,
+                Pick::Name(_) if key.source().is_none() && !self.graph.dangles(key) => {
+                    return false;
+                }
                 Pick::Name(name) => Some(name.as_str()),
                 _ => None,
             };

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 pub use self::migration::{Rewriter, migrate};
 use crate::document::body::Body;
 use crate::graph::{Collection, ObjectId};
-use crate::model::{EdgeId, Identity, Key, Shape, State};
+use crate::model::{Alarm, EdgeId, Identity, Key, Shape, State};
 use crate::rules::RuleSource;
 use crate::state::{Received, Span, WatchState};
 
@@ -22,7 +22,7 @@ use crate::state::{Received, Span, WatchState};
 pub enum Table {
     /// Users' rules.
     Rules,
-    /// Each object's identity, labels and edges, keyed by its id as four big-endian bytes.
+    /// Each object's identity, labels, edges and alarms, keyed by its id as four big-endian bytes.
     Shapes,
     /// Each object's version and hashes, keyed likewise.
     States,
@@ -103,6 +103,8 @@ pub(crate) struct ShapeRecord {
     pub(crate) identity: Identity,
     /// `None` for an absent object that a queue holds.
     pub(crate) shape: Option<Shape>,
+    /// Those of the shape's alarms that have fired.
+    pub(crate) fired: Vec<Alarm>,
 }
 
 #[derive(Serialize, Deserialize)]

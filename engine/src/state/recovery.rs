@@ -15,6 +15,7 @@ impl Engine {
     /// write is not.
     pub fn recover(&mut self, now: Time) -> u64 {
         self.forget_positions();
+        self.skip_past_actions();
         let rules = self.rules.clone();
         let notes = Notes::of(Cause::bare(Reason::Backfill));
         let mut woken = 0;

@@ -12,7 +12,7 @@ use wakegraph_protocol::{DependencyReport, Reason};
 
 use super::{Engine, work_mut};
 use crate::graph::{Collection, ObjectId, View};
-use crate::model::{Error, Identity, Key, Kind, Namespaces, Pick, Time, Version};
+use crate::model::{Error, Identity, Key, Kind, Namespaces, Pick, Qualifier, Time, Version};
 use crate::prepare::event::Scope;
 use crate::queue::{Cause, Notes, Priority};
 
@@ -88,7 +88,9 @@ impl Engine {
                 }
                 disputes.push(hash);
             }
-            keys.push(key);
+            let is_filtered = work.rule.filters_of(&key.kind).next().is_some();
+            let is_exempt = is_filtered && !self.holds_as_read(&key, &entry.read);
+            keys.push(if is_exempt { key.qualified(Qualifier::Unfiltered) } else { key });
         }
         keys.sort_unstable();
         keys.dedup();
@@ -103,6 +105,20 @@ impl Engine {
             remembered.insert(id, disputes);
         }
         finding
+    }
+
+    /// Whether the graph holds what was read, as far as that is known. A filter compares each change
+    /// with the graph, so it could otherwise hide one that is news to the worker.
+    fn holds_as_read(&self, key: &Key, read: &Read) -> bool {
+        if *read == Read::Unsaid {
+            return true;
+        }
+        let (mut exists, mut differs) = (false, false);
+        self.graph.picked(key, |object| {
+            exists = true;
+            differs |= self.may_be_outdated(read, object, Began::Unknown);
+        });
+        !differs && exists == (*read != Read::Absent)
     }
 
     /// How the graph disagrees with `read`: a hash of the disagreement, and notes for the retry.
@@ -154,7 +170,8 @@ impl Engine {
     }
 
     /// At the end of a watch's list, or of the first snapshot of `scope`, wakes the objects that may
-    /// have read something that is not in it. The graph never knew that, so no event tells.
+    /// have read something that is not in it. The graph never knew that, so no event tells. Under
+    /// `reported` that is every reader, since the list's own events may have been filtered out.
     pub(super) fn wake_early_readers(
         &mut self,
         scope: &Scope,
@@ -176,6 +193,10 @@ impl Engine {
         if !is_read {
             return;
         }
+        let is_filtered = |key: &Key| {
+            let work = self.controllers.reporting(key.edge);
+            work.is_some_and(|it| it.rule.filters_of(&key.kind).next().is_some())
+        };
         let may_have_gone = |key: &Key| {
             let elsewhere = matches!(
                 (&key.namespaces, &scope.namespace),
@@ -184,7 +205,9 @@ impl Engine {
             key.kind == listed.kind
                 && key.cluster.as_ref().is_none_or(|it| *it == listed.cluster)
                 && !elsewhere
-                && (!matches!(key.pick, Pick::Name(_)) || self.graph.dangles(key))
+                && (!matches!(key.pick, Pick::Name(_))
+                    || self.graph.dangles(key)
+                    || is_filtered(key))
         };
         let readers = self.graph.reporters().filter(|&(id, edge)| {
             self.graph.report(id, edge).iter().any(|&key| may_have_gone(self.graph.key(key)))

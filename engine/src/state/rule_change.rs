@@ -105,12 +105,14 @@ impl Engine {
         for rule in rules.controllers() {
             work_mut(&mut self.controllers, &rule.name).rule = rule.clone();
         }
+        self.graph.set_matchers(rules.matchers());
         self.rules = rules;
     }
 
     /// Puts `rules` in force for the events from now on.
     pub fn begin_rules(&mut self, rules: Arc<Rules>, now: Time) {
         let old = std::mem::replace(&mut self.rules, rules.clone());
+        self.graph.set_matchers(rules.matchers());
         let names = old.names().chain(rules.names());
         self.starting.changed =
             names.filter(|name| old.document(name) != rules.document(name)).collect();
@@ -176,7 +178,14 @@ impl Engine {
         if object.has_shape(&shape) {
             self.graph.put_state(id, state);
         } else {
-            self.graph.put(id, Some((state, shape)));
+            for alarm in self.graph.put(id, Some((state, shape))) {
+                // Without a backfill, a change of rules wakes nothing.
+                if self.controllers.reporting(alarm.controller).is_some_and(|it| !it.rule.backfill)
+                {
+                    self.graph.mark_fired(id, alarm);
+                }
+            }
+            self.graph.sample_matches(self.graph.view(id));
             self.unsaved.shapes.insert(id);
         }
         self.unsaved.states.insert(id);

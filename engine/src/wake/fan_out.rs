@@ -12,8 +12,8 @@ use foldhash::fast::FixedState;
 use serde::{Deserialize, Serialize};
 
 use super::gap::Gap;
-use super::reach::{Objects, Route, is_at_target_end, keys_across};
-use crate::graph::{Graph, ObjectId, View};
+use super::reach::{Objects, Route, is_at_target_end, keys_to_cross};
+use crate::graph::{Graph, MATCH_COST, ObjectId, View};
 use crate::model::{Key, Str};
 use crate::rules::Controller;
 
@@ -31,6 +31,15 @@ pub(crate) enum Audience {
 }
 
 impl Audience {
+    /// Takes in the pairs that a `match` would have rejected, so that it merges with its like.
+    pub(crate) fn skip_matches(&mut self) {
+        if let Self::Behind { keys, .. } = self {
+            let untested = keys.iter_mut().filter(|key| key.pairing().is_some());
+            untested.for_each(|key| key.qualifier = None);
+            keys.dedup();
+        }
+    }
+
     /// The watch whose path is walked.
     pub(crate) fn watch(&self) -> Option<&Arc<str>> {
         match self {
@@ -53,6 +62,8 @@ enum Test {
     Exists,
     /// It is a target of this key, which is of the step at this index.
     Picked(usize, Box<Key>),
+    /// It is a source of this key.
+    Source(Box<Key>),
     /// The step at this index may lead from it into the gap.
     Exposed(usize),
 }
@@ -122,6 +133,7 @@ impl FanOut {
                 continue;
             };
             let position = batch.position;
+            *room = room.saturating_sub(batch.test.cost());
             let object = graph.get(id).filter(|&it| batch.test.holds(graph, route, audience, it));
             match (object, route) {
                 (Some(object), _) if position == 0 => {
@@ -129,10 +141,9 @@ impl FanOut {
                 }
                 (Some(object), Some(route)) => {
                     let step = &route.watch.via[position - 1];
-                    keys_across(graph, object, step, !step.backwards, |key| {
-                        let key = graph.key(key);
-                        if self.crossed.insert(FixedState::default().hash_one((key, position))) {
-                            self.keys.push((position, key.clone()));
+                    keys_to_cross(graph, object, (step, !step.backwards), 1, |key| {
+                        if self.crossed.insert(FixedState::default().hash_one((&key, position))) {
+                            self.keys.push((position, key));
                         }
                     });
                 }
@@ -151,7 +162,7 @@ impl FanOut {
                     graph.candidates(&key, usize::MAX).unwrap_or_default(),
                     Test::Picked(index, key.clone().into()),
                 ),
-                false => (graph.sources_of(&key).collect(), Test::Exists),
+                false => (graph.sources_of(&key).collect(), Test::Source(key.clone().into())),
             };
             self.batches.push(Batch { ids: ids.into_iter(), position, test });
         }
@@ -159,6 +170,14 @@ impl FanOut {
 }
 
 impl Test {
+    /// The work that it takes beyond a look at the object.
+    fn cost(&self) -> usize {
+        match self {
+            Self::Picked(_, key) | Self::Source(key) => key.pairing().map_or(0, |_| MATCH_COST),
+            Self::Exists | Self::Exposed(_) => 0,
+        }
+    }
+
     fn holds(
         &self,
         graph: &Graph,
@@ -173,6 +192,7 @@ impl Test {
             (Self::Exposed(step), Some(route), Audience::Exposed { gap, .. }) => {
                 gap.is_next_to(graph, route, *step, object)
             }
+            (Self::Source(key), ..) => object.exists() && graph.is_source(key, object),
             _ => object.exists(),
         }
     }

@@ -3,18 +3,20 @@
 
 mod delta;
 mod dependents;
+mod reports;
 mod side;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use delta::Delta;
 use dependents::{Dependents, Flips, OwnReach};
-use side::Side;
+use reports::Reporters;
 use smallvec::SmallVec;
 use wakegraph_protocol::Reason;
 
 use crate::graph::{Graph, ObjectId, View};
-use crate::model::{Key, Shape, State};
+use crate::model::{Alarm, Key, Shape, State};
 use crate::rules::{Concern, Controller, Filter, Part, Rules};
 use crate::wake::reach::{Objects, Route};
 
@@ -94,7 +96,10 @@ pub(crate) fn apply_within<'r>(
 ) -> Effect<'r> {
     let Change { id, facts, replaced } = change;
     let object = graph.view(id);
-    let reshaped = !object.exists() || !facts.as_ref().is_some_and(|it| object.has_shape(&it.1));
+    let reshaped = object.state().zip(facts.as_ref()).is_none_or(|(old, (new, shape))| {
+        // The alarms of another object are new, even if they have the same times.
+        !object.has_shape(shape) || (!shape.extras().alarms.is_empty() && old.is_reborn_as(new))
+    });
     let (state, shape) = match facts {
         Some((state, _)) if !reshaped => {
             return apply_state(graph, rules, (id, state), replaced, limits);
@@ -106,10 +111,12 @@ pub(crate) fn apply_within<'r>(
     let flips = Flips::new(graph, object, shape.as_ref());
     let parts = || concerns.iter().map(|&(index, part)| (&*rules.controllers()[index], part));
     let before: Vec<_> = parts().map(|part| judge.look(graph, part, &flips)).collect();
-    graph.put(id, state.zip(shape));
+    let due = graph.put(id, state.zip(shape));
+    graph.sample_matches(graph.view(id));
     for ((controller, _), before) in parts().zip(before) {
         judge.compare(graph, controller, before, &flips);
     }
+    judge.fire(graph, rules, due);
     Effect { woken: judge.woken, reshaped, concerns }
 }
 
@@ -153,7 +160,7 @@ enum Look {
         reaches: Vec<OwnReach>,
     },
     Watch(usize, Dependents),
-    Reports(Side),
+    Reports(Reporters),
 }
 
 struct Judge<'r, 'l> {
@@ -186,8 +193,9 @@ impl<'r, 'l> Judge<'r, 'l> {
                 }
             }
             Part::Reports if self.delta.passes(Some(Filter::All)) => {
-                let reporters = self.reporters(graph, controller);
-                self.wake(controller, Reason::Reported, None, reporters.at(0));
+                let both = Reporters::new(graph, controller, self.id, self.limits);
+                let reached = both.woken(&both, (controller, graph.view(self.id)), &self.delta);
+                self.wake(controller, Reason::Reported, None, reached);
             }
             Part::Reports => {}
         }
@@ -207,7 +215,7 @@ impl<'r, 'l> Judge<'r, 'l> {
                 let seen = Dependents::new(graph, route, self.id, (flips, self.limits), None);
                 Look::Watch(index, seen)
             }
-            Part::Reports => Look::Reports(self.reporters(graph, controller)),
+            Part::Reports => Look::Reports(Reporters::new(graph, controller, self.id, self.limits)),
         }
     }
 
@@ -236,12 +244,8 @@ impl<'r, 'l> Judge<'r, 'l> {
                 self.compare_watch(route, &before, &after);
             }
             Look::Reports(before) => {
-                let [left, stayed, entered] = before.split(&self.reporters(graph, controller));
-                let mut reached = left.at(0);
-                if self.delta.passes(Some(Filter::All)) {
-                    reached.add(stayed.at(0));
-                }
-                reached.add(entered.at(0));
+                let after = Reporters::new(graph, controller, id, limits);
+                let reached = before.woken(&after, (controller, graph.view(id)), &self.delta);
                 self.wake(controller, Reason::Reported, None, reached);
             }
         }
@@ -286,22 +290,14 @@ impl<'r, 'l> Judge<'r, 'l> {
         }
     }
 
-    /// The controller's objects that reported a dependency on the changed one.
-    fn reporters(&self, graph: &Graph, controller: &Controller) -> Side {
-        let (mut side, mut keys) = (Side::default(), Vec::new());
-        graph.picking(controller.reported, graph.view(self.id), |key| keys.push(key));
-        let sources = keys.iter().flat_map(|&key| graph.sources(key));
-        side.objects.extend(sources.take(self.limits.objects.saturating_add(1)));
-        if side.objects.len() > self.limits.objects {
-            side.objects.clear();
-            side.keys.extend(keys.into_iter().map(|key| graph.key(key).clone()));
+    /// Fires the object's new alarms whose time has passed.
+    fn fire(&mut self, graph: &mut Graph, rules: &'r Rules, due: Vec<Alarm>) {
+        due.iter().for_each(|&alarm| graph.mark_fired(self.id, alarm));
+        let controllers = due.iter().filter_map(|it| rules.concerns().reporter(it.controller));
+        for index in BTreeSet::from_iter(controllers) {
+            let itself = Reached { objects: vec![self.id], crowds: Vec::new() };
+            self.wake(&rules.controllers()[index], Reason::Time, None, itself);
         }
-        // A dry run leaves the reports of objects that it takes from the controller.
-        side.objects.retain(|&id| id != self.id && graph.view(id).passes(&controller.objects));
-        side.objects.sort_unstable();
-        side.objects.dedup();
-        side.keys.sort_unstable();
-        side
     }
 
     fn wake_itself(&mut self, controller: &'r Controller) {

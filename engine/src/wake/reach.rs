@@ -5,8 +5,8 @@
 
 use foldhash::{HashMap, HashSet};
 
-use crate::graph::{Graph, KeyId, ObjectId, View};
-use crate::model::Key;
+use crate::graph::{Budget, Graph, KeyId, MATCH_COST, ObjectId, Picking, View};
+use crate::model::{Key, Pairing, Role};
 use crate::rules::{Controller, Step, Watch};
 
 /// Object ids, sorted and distinct.
@@ -96,21 +96,45 @@ impl Route<'_> {
 }
 
 /// Visits the keys of `step` that lead on from `object`: those that pick it if `to_sources`, and
-/// else its own.
-pub(crate) fn keys_across(
+/// else its own. `tests` pays for evaluations of a `match`.
+fn keys_across(
     graph: &Graph,
     object: View<'_>,
-    step: &Step,
-    to_sources: bool,
-    mut visit: impl FnMut(KeyId),
+    (step, to_sources): (&Step, bool),
+    tests: &Budget,
+    mut visit: impl FnMut(Picking),
 ) {
     if to_sources {
         let edges = step.edges_into(object.kind()).filter(|edge| object.passes(&edge.to));
-        edges.for_each(|edge| graph.picking(edge.id, object, &mut visit));
+        edges.for_each(|edge| graph.picking_within(edge.id, object, tests, &mut visit));
     } else {
         let keys = object.links().iter().map(|link| link.key);
-        keys.filter(|&key| step.follows(graph.key(key).edge)).for_each(visit);
+        keys.filter(|&key| step.follows(graph.key(key).edge)).map(Picking::Key).for_each(visit);
     }
+}
+
+/// The same keys, as a fan-out crosses them later. It tests the pairs of a `match`, unless they
+/// have at `most` this many distinct sources.
+pub(crate) fn keys_to_cross(
+    graph: &Graph,
+    object: View<'_>,
+    (step, to_sources): (&Step, bool),
+    most: usize,
+    mut visit: impl FnMut(Key),
+) {
+    keys_across(graph, object, (step, to_sources), &tests(most), |found| {
+        let key = graph.key(found.key());
+        let (role, own) = match found {
+            Picking::Key(_) => (Role::Source, key.source().filter(|_| !to_sources)),
+            Picking::Untested(_) => (Role::Target, object.projection(key.edge)),
+        };
+        visit(own.map_or_else(|| key.clone(), |it| key.qualified(Pairing::new(role, it.clone()))));
+    });
+}
+
+/// The budget for this many evaluations.
+fn tests(most: usize) -> Budget {
+    Budget::new(most.saturating_mul(MATCH_COST))
 }
 
 /// Whether `object` is at the `to` end of the edge type of `key`, which `step` follows.
@@ -133,6 +157,8 @@ struct Walk<'g> {
     crossed: HashMap<(KeyId, usize), ObjectId>,
     /// How many more objects it may meet.
     room: usize,
+    /// For as many evaluations, on the way to sources.
+    tests: Budget,
 }
 
 impl<'g> Walk<'g> {
@@ -144,6 +170,7 @@ impl<'g> Walk<'g> {
             pending,
             crossed: HashMap::default(),
             room,
+            tests: tests(room),
         }
     }
 
@@ -157,14 +184,15 @@ impl<'g> Walk<'g> {
         to_sources: bool,
         positions: &[usize],
     ) -> Option<()> {
-        let Self { graph, pending, seen, crossed, room } = self;
+        let Self { graph, pending, seen, crossed, room, tests } = self;
         let mut arrive = |object: ObjectId| {
             // An edge never leads to the object itself.
             let places = positions.iter().map(|&position| (object, position));
             pending.extend(places.filter(|&place| object != from && seen.insert(place)));
         };
         let mut fits = true;
-        keys_across(graph, graph.view(from), step, to_sources, |key| {
+        keys_across(graph, graph.view(from), (step, to_sources), tests, |found| {
+            let Picking::Key(key) = found else { return fits = false };
             let is_target = |id: ObjectId| {
                 let (key, object) = (graph.key(key), graph.view(id));
                 graph.picks(key, object) && is_at_target_end(step, key, object)

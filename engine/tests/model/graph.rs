@@ -16,6 +16,8 @@ pub(crate) struct World {
     pub(crate) controllers: BTreeMap<Text, Controller>,
     pub(crate) objects: BTreeMap<Id, Object>,
     pub(crate) reports: BTreeMap<(Text, Id), Vec<Read>>,
+    /// The entries of those that did not read what the graph held, which no filter applies to.
+    pub(crate) exempt: BTreeMap<(Text, Id), Vec<Read>>,
     /// The kinds of which an object or a snapshot has come from a cluster.
     pub(crate) known: BTreeSet<(Text, Kind)>,
 }
@@ -41,6 +43,8 @@ pub(crate) struct Dependents {
 pub(crate) struct View {
     pub(crate) watches: Vec<Dependents>,
     pub(crate) reported: BTreeSet<Id>,
+    /// Those of them whose every change counts.
+    pub(crate) unfiltered: BTreeSet<Id>,
 }
 
 pub(crate) type Views = BTreeMap<(Text, Id), View>;
@@ -68,8 +72,13 @@ impl World {
         for (&name, controller) in &self.controllers {
             for &id in self.objects.keys().filter(|&&id| self.is_object_of(name, id)) {
                 let watches = controller.watches.iter().map(|w| self.look(&graph, w, id)).collect();
-                let reported = self.reported(name, id).present.into_keys().collect();
-                views.insert((name, id), View { watches, reported });
+                let found =
+                    |reads| BTreeSet::from_iter(self.reported(reads, id).present.into_keys());
+                let reported = found(self.reports.get(&(name, id)));
+                let mut unfiltered = found(self.exempt.get(&(name, id)));
+                unfiltered
+                    .extend(reported.iter().filter(|it| controller.filters(it.kind).count() == 0));
+                views.insert((name, id), View { watches, reported, unfiltered });
             }
         }
         views
@@ -80,8 +89,8 @@ impl World {
         let ruled = self.graph().into_iter().flat_map(|(name, sources)| {
             sources.into_iter().map(move |(from, edges)| (name.to_owned(), from, edges))
         });
-        let reported = self.reports.keys().map(|&(controller, from)| {
-            (format!("reported:{controller}"), from, self.reported(controller, from))
+        let reported = self.reports.iter().map(|(&(controller, from), reads)| {
+            (format!("reported:{controller}"), from, self.reported(Some(reads), from))
         });
         let state = |to| match (self.objects.contains_key(&to), self.is_known(to)) {
             (true, _) => TargetState::Present,
@@ -106,6 +115,23 @@ impl World {
     }
 
     fn targets(&self, rule: &EdgeType, from: Id, source: &Body) -> Edges {
+        let mut edges = Edges::default();
+        if rule.each && matches!(rule.targets, Targets::Search(..)) {
+            for (selector, space) in source.peers() {
+                let (selectors, spaces) = (vec![selector], Vec::from_iter(space));
+                let alone = Body { selectors, spaces, ..source.clone() };
+                edges.present.extend(self.candidates(rule, from, &alone).present);
+            }
+        } else {
+            edges = self.candidates(rule, from, source);
+        }
+        edges.present.retain(|&to, _| {
+            rule.pairs.is_none_or(|it| it.keeps((from, source), (to, &self.objects[&to].body)))
+        });
+        edges
+    }
+
+    fn candidates(&self, rule: &EdgeType, from: Id, source: &Body) -> Edges {
         let mut edges = Edges::default();
         let (mentions, split, home, optional) = match rule.targets {
             Targets::Owners => (&source.owners, false, None, false),
@@ -171,9 +197,9 @@ impl World {
         }
     }
 
-    fn reported(&self, controller: Text, from: Id) -> Edges {
+    fn reported(&self, reads: Option<&Vec<Read>>, from: Id) -> Edges {
         let mut edges = Edges::default();
-        for read in self.reports.get(&(controller, from)).into_iter().flatten() {
+        for read in reads.into_iter().flatten() {
             let place = place_of(read, from);
             let Pick::Labels(selector) = read.pick else {
                 self.add_named(&mut edges, from, place, &End::default(), false);

@@ -38,6 +38,8 @@ pub(crate) enum Action {
     /// By the object with this index among all controllers' objects.
     Report(usize, Vec<Read>),
     Forget(Text),
+    /// Sets the wall clock to this hour, which may be an earlier one.
+    SetClock(u8),
     Restart,
 }
 

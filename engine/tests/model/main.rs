@@ -14,6 +14,8 @@ macro_rules! trace {
     };
 }
 
+mod alarms;
+mod examples;
 mod graph;
 mod history;
 mod model;
@@ -76,7 +78,7 @@ fn the_engine_misses_no_wake_and_makes_none_that_is_forbidden() {
     let required = required.into_inner();
     println!("wakes required by the model: {required:?}");
     use Reason::*;
-    for reason in [Itself, Enter, Update, Leave, Relink, Reported, Backfill] {
+    for reason in [Itself, Enter, Update, Leave, Relink, Reported, Backfill, Time] {
         assert!(required.get(&reason) >= Some(&20), "the histories hardly exercise {reason:?}");
     }
 }

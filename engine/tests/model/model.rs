@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use wakegraph_protocol::{IngestReply, Reason};
 
+use crate::alarms::Alarms;
 use crate::graph::{Views, World, place_of};
 use crate::objects::{Event, Id, Kind, Object, Text, Version};
 use crate::rules::{Controller, EdgeType, Read, Saw};
@@ -27,6 +28,7 @@ impl Scope {
 #[derive(Clone)]
 pub(crate) struct Model {
     pub(crate) world: World,
+    pub(crate) alarms: Alarms,
     /// The objects whose reports have disagreed with the graph; a repeat need not count.
     disagreed: BTreeSet<Key>,
     /// The kinds of which a cluster has sent a snapshot.
@@ -37,7 +39,12 @@ impl Model {
     pub(crate) fn new() -> Self {
         let edge_types = [("owner", EdgeType::owner())].into();
         let world = World { edge_types, ..World::default() };
-        Self { world, disagreed: BTreeSet::new(), listed: BTreeSet::new() }
+        Self {
+            world,
+            alarms: Alarms::default(),
+            disagreed: BTreeSet::new(),
+            listed: BTreeSet::new(),
+        }
     }
 
     /// Gives the wakes of each event.
@@ -59,7 +66,8 @@ impl Model {
             };
             reply.applied += 1;
             let after = self.world.views();
-            wakes.push(change.judge(&self.world, &before, &after));
+            let fired = self.alarms.follow(&self.world);
+            wakes.push(change.judge(&self.world, &before, &after).and(fired));
             before = after;
         }
         (reply, wakes)
@@ -87,7 +95,7 @@ impl Model {
         }
         events().for_each(|event| store(&mut self.world, event));
         self.world.known.insert((scope.cluster, scope.kind));
-        (reply, wakes)
+        (reply, wakes.and(self.alarms.follow(&self.world)))
     }
 
     /// An object must be woken if every order of the changes wakes it, and may be if some does.
@@ -143,6 +151,7 @@ impl Model {
         self.listed.retain(|&(listed, _)| listed != cluster);
         drop_orphaned_reports(&mut self.world);
         let wakes = wakes::of_forgetting(cluster, &self.world, &before, &self.world.views());
+        let wakes = wakes.and(self.alarms.follow(&self.world));
         ((count - self.world.objects.len()) as u64, wakes)
     }
 
@@ -165,7 +174,8 @@ impl Model {
         }
         drop_orphaned_reports(&mut self.world);
 
-        let mut wakes = Wakes::default();
+        let mut wakes = self.alarms.follow(&self.world);
+        wakes.must.retain(|key, _| self.world.controllers[key.0].backfill);
         for key in self.world.views().into_keys() {
             let controller = &self.world.controllers[key.0];
             let affected = changed.iter().any(|&name| name == key.0 || controller.follows(name));
@@ -183,6 +193,7 @@ impl Model {
         let deleted = world.controllers.remove(name).is_some()
             || (!in_use && world.edge_types.remove(name).is_some());
         drop_orphaned_reports(world);
+        self.alarms.follow(world);
         deleted
     }
 
@@ -197,6 +208,14 @@ impl Model {
         if reads.iter().any(|read| read.saw.is_none() && is_new(read)) {
             wakes.require(key, Reason::Reported);
         }
+        let is_filtered =
+            |read: &&Read| self.world.controllers[key.0].filters(read.kind).count() > 0;
+        let exempt = reads.iter().filter(is_filtered).filter(|read| !self.is_held(read, key.1));
+        let exempt = self.world.exempt.insert(key, exempt.copied().collect()).unwrap_or_default();
+        let was_exempt = |read: &Read| exempt.iter().any(|old| target(old) == target(read));
+        if reads.iter().any(|read| read.saw.is_none() && was_exempt(read)) {
+            wakes.may.insert(key);
+        }
         // A version that is not behind may still be of another history.
         let is_stored = |read: &Read| self.world.answering_to(place_of(read, key.1)).count() > 0;
         if reads.iter().any(|read| read.saw.is_some() && is_stored(read)) {
@@ -210,6 +229,20 @@ impl Model {
             }
         }
         wakes
+    }
+
+    /// Whether the world is as the entry says that it was read.
+    fn is_held(&self, read: &Read, from: Id) -> bool {
+        let stored = self.world.answering_to(place_of(read, from));
+        let stored: Vec<_> = stored.map(|(_, object)| object.version).collect();
+        match read.saw {
+            None => true,
+            Some(Saw::Absence) => stored.is_empty(),
+            Some(Saw::Version(seen)) => {
+                let agrees = |it| [Version::Absent, Version::Number(seen)].contains(it);
+                !stored.is_empty() && stored.iter().all(agrees)
+            }
+        }
     }
 
     fn disagrees(&self, read: &Read, from: Id) -> bool {
@@ -249,5 +282,6 @@ fn store(world: &mut World, event: &Event) {
 fn drop_orphaned_reports(world: &mut World) {
     let mut reports = std::mem::take(&mut world.reports);
     reports.retain(|&(controller, id), _| world.is_object_of(controller, id));
+    world.exempt.retain(|key, _| reports.contains_key(key));
     world.reports = reports;
 }

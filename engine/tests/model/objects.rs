@@ -172,6 +172,8 @@ pub(crate) struct Body {
     pub(crate) spaces: Vec<Selector>,
     pub(crate) wants: Vec<Scalar>,
     pub(crate) offers: Vec<Scalar>,
+    /// Times, in hours of the [`timestamp`]s.
+    pub(crate) due: Vec<u8>,
     pub(crate) ready: Option<bool>,
     pub(crate) count: Option<u8>,
     pub(crate) noise: Option<u8>,
@@ -189,12 +191,22 @@ pub(crate) enum Field {
     Spaces,
     Wants,
     Offers,
+    Due,
     Ready,
     Count,
     Noise,
 }
 
+pub(crate) fn timestamp(hour: u8) -> String {
+    format!("2030-01-01T{hour:02}:00:00Z")
+}
+
 impl Body {
+    /// Each of its selectors, with the like-placed selector of namespaces.
+    pub(crate) fn peers(&self) -> impl Iterator<Item = (Selector, Option<Selector>)> {
+        self.selectors.iter().enumerate().map(|(index, &it)| (it, self.spaces.get(index).copied()))
+    }
+
     /// This body with some fields taken from another.
     pub(crate) fn with(&self, fields: &[Field], other: &Self) -> Self {
         let mut body = self.clone();
@@ -210,6 +222,7 @@ impl Body {
                 Field::Spaces => body.spaces.clone_from(&other.spaces),
                 Field::Wants => body.wants.clone_from(&other.wants),
                 Field::Offers => body.offers.clone_from(&other.offers),
+                Field::Due => body.due.clone_from(&other.due),
                 Field::Ready => body.ready = other.ready,
                 Field::Count => body.count = other.count,
                 Field::Noise => body.noise = other.noise,
@@ -270,6 +283,7 @@ impl Event {
             items.iter().copied().map(json).collect()
         }
         let (id, body) = (self.id, self.body.clone().unwrap_or_default());
+        let peer = |(pods, space): (Selector, Option<Selector>)| json!({"selector": pods.json(), "space": space.map(Selector::json)});
         let has_status = body.count.is_some() || body.noise.is_some();
         json!({
             "apiVersion": id.kind.api_version(),
@@ -290,6 +304,8 @@ impl Event {
                 "spaces": list(&body.spaces, Selector::json),
                 "wants": list(&body.wants, Scalar::json),
                 "offers": list(&body.offers, Scalar::json),
+                "peers": Value::from_iter(body.peers().map(peer)),
+                "due": list(&body.due, |hour| timestamp(hour).into()),
                 "ready": body.ready,
             },
             "status": has_status.then(|| json!({"count": body.count, "noise": body.noise})),

@@ -86,6 +86,13 @@ impl Player {
             Action::DeleteRule(name) => self.delete_rule(name),
             Action::Report(index, reads) => self.report(*index, reads),
             Action::Forget(cluster) => self.forget(cluster),
+            Action::SetClock(hour) => {
+                trace!("setting the clock to {hour}");
+                self.model.alarms.hour = *hour;
+                let wakes = self.model.alarms.follow(world);
+                self.expect(&wakes);
+                self.subject.set_clock(*hour);
+            }
             Action::Restart => self.restart(),
         }
     }

@@ -8,7 +8,7 @@ use crate::rules::{Controller, EdgeType, End, Filter, Namespaces, Search, Step, 
 fn a_namespace_that_selects_itself_can_be_deleted() {
     let apps = End { kinds: vec![APP], ..End::default() };
     let targets = Targets::Search(Search::All, Namespaces::Selected);
-    let edge_type = EdgeType { from: End::default(), to: apps.clone(), targets };
+    let edge_type = EdgeType::new(End::default(), apps.clone(), targets);
     let watch = Watch {
         via: vec![Step { edge: "e0", backwards: true, repeated: false }],
         end: End::default(),
@@ -19,6 +19,8 @@ fn a_namespace_that_selects_itself_can_be_deleted() {
         objects: apps,
         own_updates: None,
         watches: vec![watch],
+        reported: Vec::new(),
+        timed: false,
         backfill: false,
         debounce: false,
     };

@@ -46,6 +46,47 @@ impl Condition {
     }
 }
 
+/// A `match`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Match {
+    EquallyReady,
+    CountsUp,
+    OtherName,
+    SameTier,
+}
+
+impl Match {
+    fn source(self) -> Text {
+        match self {
+            Self::EquallyReady => "source.spec.ready == target.spec.ready",
+            Self::CountsUp => "source.status.count < target.status.count",
+            Self::OtherName => "source.metadata.name != target.metadata.name",
+            Self::SameTier => {
+                "source.metadata.?labels.?tier.orValue('') == target.metadata.?labels.?tier.orValue('')"
+            }
+        }
+    }
+
+    /// One that fails is true.
+    pub(crate) fn keeps(self, (from, source): (Id, &Body), (to, target): (Id, &Body)) -> bool {
+        match self {
+            Self::EquallyReady => source.ready.zip(target.ready).is_none_or(|(a, b)| a == b),
+            Self::CountsUp => source.count.zip(target.count).is_none_or(|(a, b)| a < b),
+            Self::OtherName => from.name != to.name,
+            Self::SameTier => source.tier == target.tier,
+        }
+    }
+
+    fn field(self) -> Option<Field> {
+        match self {
+            Self::EquallyReady => Some(Field::Ready),
+            Self::CountsUp => Some(Field::Count),
+            Self::OtherName => None,
+            Self::SameTier => Some(Field::Labels),
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct End {
     /// Empty is any.
@@ -122,12 +163,19 @@ pub(crate) struct EdgeType {
     pub(crate) from: End,
     pub(crate) to: End,
     pub(crate) targets: Targets,
+    /// It goes through the references, or else the peers, one at a time.
+    pub(crate) each: bool,
+    pub(crate) pairs: Option<Match>,
 }
 
 impl EdgeType {
     /// The built-in `owner`.
     pub(crate) fn owner() -> Self {
-        Self { from: End::default(), to: End::default(), targets: Targets::Owners }
+        Self::new(End::default(), End::default(), Targets::Owners)
+    }
+
+    pub(crate) fn new(from: End, to: End, targets: Targets) -> Self {
+        Self { from, to, targets, each: false, pairs: None }
     }
 
     /// The ends at which a step leaves and arrives.
@@ -153,31 +201,47 @@ impl EdgeType {
         if self.selects_namespaces() {
             fields.extend([Field::Spaces, Field::Labels]);
         }
+        if self.each && matches!(self.targets, Targets::Search(..)) {
+            fields.push(Field::Selectors);
+        }
+        fields.extend(self.pairs.and_then(Match::field));
         fields.extend(self.from.fields().chain(self.to.fields()));
         fields
     }
 
     pub(crate) fn json(&self, name: &str) -> Value {
         let ends = json!({"from": self.from.json(), "to": self.to.json()});
-        let join = |to| json!({"join": {"from": "spec.wants[]", "to": to}});
+        let value = |whole: Text, of_item: Value| if self.each { of_item } else { whole.into() };
+        let wants = value("spec.wants[]", json!({"cel": "self.spec.wants"}));
+        let join = |to| json!({"join": {"from": wants, "to": to}});
         let targets = match self.targets {
             Targets::Owners => unreachable!("`owner` is built in"),
             Targets::Ref { split, at_home, optional } => json!({
-                "ref": "spec.refs[]",
+                "ref": value("spec.refs[]", json!({"cel": "item"})),
                 "format": split.then_some("namespace/name"),
-                "namespace": at_home.then_some("spec.home"),
+                "namespace": at_home.then(|| value("spec.home", json!({"cel": "self.spec.?home"}))),
                 "optional": optional.then_some(true),
             }),
-            Targets::Search(Search::Selector, _) => json!({"selector": "spec.selectors[]"}),
+            Targets::Search(Search::Selector, _) => {
+                json!({"selector": value("spec.selectors[]", "selector".into())})
+            }
             Targets::Search(Search::JoinOffers, _) => join("spec.offers[]"),
             Targets::Search(Search::JoinName, _) => join("metadata.name"),
             Targets::Search(Search::All, _) => json!({"all": true}),
         };
         let namespaces = json!({
             "namespaces": matches!(self.targets, Targets::Search(_, Namespaces::All)).then_some("all"),
-            "namespaceSelector": self.selects_namespaces().then_some("spec.spaces[]"),
+            "namespaceSelector": self.selects_namespaces().then(|| value("spec.spaces[]", "space".into())),
         });
-        merge([json!({"kind": "EdgeType", "name": name}), ends, targets, namespaces])
+        let items =
+            if matches!(self.targets, Targets::Ref { .. }) { "spec.refs" } else { "spec.peers" };
+        let own = json!({
+            "kind": "EdgeType",
+            "name": name,
+            "each": self.each.then_some(items),
+            "match": self.pairs.map(Match::source),
+        });
+        merge([own, ends, targets, namespaces])
     }
 }
 
@@ -244,6 +308,10 @@ impl Watch {
         let own = json!({"name": format!("watch-{index}"), "via": via, "events": self.events});
         merge([own, self.end.json(), self.filter.json()])
     }
+
+    fn as_reported(&self) -> Value {
+        merge([json!({"events": self.events}), self.end.json(), self.filter.json()])
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -252,11 +320,19 @@ pub(crate) struct Controller {
     /// `None` is `self: false`.
     pub(crate) own_updates: Option<Filter>,
     pub(crate) watches: Vec<Watch>,
+    /// Its `reported`, as watches without steps.
+    pub(crate) reported: Vec<Watch>,
+    /// It has `at: spec.due`.
+    pub(crate) timed: bool,
     pub(crate) backfill: bool,
     pub(crate) debounce: bool,
 }
 
 impl Controller {
+    pub(crate) fn filters(&self, kind: Kind) -> impl Iterator<Item = &Watch> {
+        self.reported.iter().filter(move |entry| entry.end.takes(kind))
+    }
+
     pub(crate) fn follows(&self, edge: &str) -> bool {
         self.watches.iter().flat_map(|watch| &watch.via).any(|step| step.edge == edge)
     }
@@ -273,6 +349,8 @@ impl Controller {
                 Some(filter) => filter.json(),
             },
             "watches": watches,
+            "reported": Value::from_iter(self.reported.iter().map(Watch::as_reported)),
+            "at": self.timed.then_some("spec.due"),
             "backfill": self.backfill,
             "debounce": self.debounce.then_some("100ms"),
             "retry": {"min": "5ms", "max": "1s"},

@@ -17,8 +17,8 @@ use crate::objects::{
     Text,
 };
 use crate::rules::{
-    Condition, Controller, EdgeType, End, Filter, Namespaces, Pick, Read, Saw, Search, Targets,
-    Watch,
+    Condition, Controller, EdgeType, End, Filter, Match, Namespaces, Pick, Read, Saw, Search,
+    Targets, Watch,
 };
 
 pub(crate) fn history() -> impl Strategy<Value = History> {
@@ -48,6 +48,7 @@ fn action() -> BoxedStrategy<Action> {
         1 => rule_name.prop_map(Action::DeleteRule),
         4 => (index(), reads()).prop_map(|(index, reads)| Action::Report(index, reads)),
         1 => one_of(["edge", "edge", "edge", "default"]).prop_map(Action::Forget),
+        4 => hour().prop_map(Action::SetClock),
         4 => Just(Action::Restart),
     ]
     .boxed()
@@ -79,6 +80,10 @@ fn chance(chance: f64) -> impl Strategy<Value = bool> {
 
 fn index() -> impl Strategy<Value = usize> {
     0..120_usize
+}
+
+fn hour() -> impl Strategy<Value = u8> {
+    0..6_u8
 }
 
 fn cluster() -> impl Strategy<Value = Text> {
@@ -132,8 +137,8 @@ fn body() -> BoxedStrategy<Body> {
     let refs = (vec(mention(), 0..4), maybe(0.5, namespace()));
     let searches = (vec(selector(), 0..3), vec(selector(), 0..3), scalars(), scalars());
     let state = (maybe(0.7, any::<bool>()), maybe(0.7, 0..3_u8), maybe(0.7, 0..3_u8));
-    (metadata, refs, searches, state)
-        .prop_map(|(metadata, (refs, home), searches, (ready, count, noise))| {
+    (metadata, refs, searches, vec(hour(), 0..3), state)
+        .prop_map(|(metadata, (refs, home), searches, due, (ready, count, noise))| {
             let (uid, deleting, tier, zone, owners) = metadata;
             let (selectors, spaces, wants, offers) = searches;
             Body {
@@ -148,6 +153,7 @@ fn body() -> BoxedStrategy<Body> {
                 spaces,
                 wants,
                 offers,
+                due,
                 ready,
                 count,
                 noise,
@@ -166,7 +172,7 @@ fn upsert() -> BoxedStrategy<EventDraft> {
     ];
     let field = one_of([
         Noise, Count, Ready, Ready, Labels, Labels, Uid, Deleting, Owners, Refs, Home, Selectors,
-        Spaces, Wants, Offers,
+        Spaces, Wants, Offers, Count, Due,
     ]);
     (maybe(0.6, index()), id, stamp, body(), vec(field, 1..4))
         .prop_map(|(existing, id, stamp, body, fields)| EventDraft {
@@ -225,12 +231,13 @@ fn edge_type() -> BoxedStrategy<EdgeType> {
             .prop_map(|(split, at_home, optional)| Targets::Ref { split, at_home, optional }),
         3 => (search, namespaces).prop_map(|(search, spaces)| Targets::Search(search, spaces)),
     ];
-    (from, to, targets)
-        .prop_map(|(from, mut to, targets)| {
+    let pairs = one_of([Match::EquallyReady, Match::CountsUp, Match::OtherName, Match::SameTier]);
+    (from, to, targets, chance(0.25), maybe(0.35, pairs))
+        .prop_map(|(from, mut to, targets, each, pairs)| {
             if to.kinds.is_empty() && matches!(targets, Targets::Search(..)) {
                 to.kinds.push(APP);
             }
-            EdgeType { from, to, targets }
+            EdgeType { from, to, targets, each, pairs }
         })
         .boxed()
 }
@@ -256,10 +263,22 @@ fn watch() -> impl Strategy<Value = WatchDraft> {
 fn controller() -> BoxedStrategy<ControllerDraft> {
     let objects = end(vec(kind(), 1), maybe(0.15, cluster()));
     let watches = prop_oneof![9 => vec(watch(), 1..3), 1 => Just(Vec::new())];
-    (objects, maybe(0.6, filter()), chance(0.7), chance(0.2), watches)
-        .prop_map(|(objects, own_updates, backfill, debounce, watches)| {
-            let controller =
-                Controller { objects, own_updates, watches: Vec::new(), backfill, debounce };
+    let entry = (kind(), watch()).prop_map(|(kind, WatchDraft { watch, .. })| Watch {
+        end: End { kinds: vec![kind], labels: None, ..watch.end },
+        ..watch
+    });
+    let flags = (chance(0.3), chance(0.7), chance(0.2));
+    (objects, maybe(0.6, filter()), flags, watches, vec(entry, 0..4))
+        .prop_map(|(objects, own_updates, (timed, backfill, debounce), watches, reported)| {
+            let controller = Controller {
+                objects,
+                own_updates,
+                watches: Vec::new(),
+                reported,
+                timed,
+                backfill,
+                debounce,
+            };
             ControllerDraft { controller, watches }
         })
         .boxed()

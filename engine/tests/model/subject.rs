@@ -60,13 +60,23 @@ pub(crate) struct Subject {
     pub(crate) engine: Engine,
     pub(crate) store: Memory,
     pub(crate) now: Time,
+    /// On the wall clock.
+    hour: u8,
     boot: u64,
 }
 
 impl Subject {
     pub(crate) fn new() -> Self {
         let now = Time::from_unix(Duration::from_secs(1_900_000_000));
-        Self { engine: Engine::new(1), store: Memory::default(), now, boot: 1 }
+        let mut this =
+            Self { engine: Engine::new(1), store: Memory::default(), now, hour: 0, boot: 1 };
+        this.set_clock(0);
+        this
+    }
+
+    pub(crate) fn set_clock(&mut self, hour: u8) {
+        self.hour = hour;
+        self.engine.fire_alarms(Time::parse(&objects::timestamp(hour)).unwrap(), self.now);
     }
 
     /// Lets every debounce and retry delay run out, but no lease.
@@ -84,6 +94,7 @@ impl Subject {
         self.flush();
         self.boot += 1;
         self.engine = Engine::restore(&self.store, self.boot, self.now).unwrap();
+        self.set_clock(self.hour);
         let outdated = self
             .engine
             .outdated(self.engine.rules(), &self.engine.affected_by(self.engine.rules()));
@@ -141,6 +152,7 @@ impl Subject {
         let outdated = self.engine.outdated(&rules, &self.engine.affected_by(&rules));
         let done = outdated.iter().map(|o| preparer.rederive(o, &self.store.bodies[&o.id()]));
         self.engine.set_rules(rules, done.collect::<Result<_, _>>().unwrap(), self.now).unwrap();
+        self.set_clock(self.hour);
     }
 
     /// Reads a list of edges in small pages, and sorts it.

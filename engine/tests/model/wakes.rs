@@ -70,7 +70,20 @@ impl Change {
                 {
                     wakes.require(key, reason);
                 }
-                if old.reported.contains(&self.id) || new.reported.contains(&self.id) {
+                let passes = |entry: &Watch| {
+                    let reach = |view: &View, body: &Option<Body>| {
+                        let passes = body.as_ref().is_some_and(|it| entry.end.passes(self.id, it));
+                        let reach = view.reported.get(&self.id).filter(|_| passes);
+                        Dependents {
+                            reach: reach.copied().into_iter().collect(),
+                            ..Default::default()
+                        }
+                    };
+                    !self.seen_by(entry, &reach(old, &self.old), &reach(new, &self.new)).is_empty()
+                };
+                if [old, new].iter().any(|view| view.unfiltered.contains(&self.id))
+                    || controller.filters(self.id.kind).any(passes)
+                {
                     wakes.require(key, Reason::Reported);
                 }
             }
@@ -144,8 +157,10 @@ pub(crate) fn of_forgetting(cluster: Text, world: &World, before: &Views, after:
     let mut wakes = Wakes::default();
     for (&key, new) in after {
         let old = &before[&key];
-        if old.reported != new.reported {
+        if old.unfiltered != new.unfiltered {
             wakes.require(key, Reason::Reported);
+        } else if old.reported != new.reported {
+            wakes.may.insert(key);
         }
         let dependents = old.watches.iter().zip(&new.watches);
         for (watch, (old, new)) in world.controllers[key.0].watches.iter().zip(dependents) {

@@ -12,7 +12,7 @@ use wakegraph_protocol::{Outcome, ReconcileResult};
 use crate::rig::{Rig, object, scope};
 
 /// Each is a way for a rule to read a Pod, and whether a change of `status.noise` is then short.
-const RULES: [(&str, bool); 22] = [
+const RULES: [(&str, bool); 31] = [
     ("watches: [{via: pod}]", true),
     ("watches: [{via: pod, where: \"self.status.phase == 'a'\"}]", true),
     ("watches: [{via: pod, where: has(self.status.extra), events: [enter]}]", true),
@@ -35,6 +35,18 @@ const RULES: [(&str, bool); 22] = [
     ("from: Pod, to: Secret, ref: spec.uses, namespace: status.phase", true),
     ("from: {kind: Pod, where: has(self.status.extra)}, to: Secret, all: true", true),
     ("from: Secret, to: Pod, join: {from: metadata.name, to: status.phase}", true),
+    ("from: Pod, to: Secret, each: status, ref: phase", true),
+    ("from: Pod, to: Secret, each: status.extra, all: true", true),
+    ("from: Pod, to: Secret, all: true, match: source.status.phase == target.type", true),
+    ("from: Secret, to: Pod, all: true, match: source.type == target.status.phase", true),
+    ("from: Secret, to: Pod, all: true, match: size(target.status) > 2", false),
+    ("from: Pod, to: Secret, each: status, all: true, match: item.noise == target.type", false),
+    (
+        "watches: [], reported: {kind: Pod, where: has(self.status.extra), fields: status.phase}",
+        true,
+    ),
+    ("at: {cel: \"self.status.phase == 'a' ? ['2030-01-01T00:00:00Z'] : []\"}", true),
+    ("at: {cel: \"self.status.noise == 'a' ? ['2030-01-01T00:00:00Z'] : []\"}", false),
 ];
 
 #[derive(Clone, Debug)]
@@ -86,6 +98,9 @@ impl Side {
     fn new(rule: &str, cache: Option<StatusCache>) -> Self {
         let rule = match rule.starts_with("watches") {
             true => format!("{{kind: Controller, name: c, for: ConfigMap, {rule}}}"),
+            false if rule.starts_with("at") => {
+                format!("{{kind: Controller, name: c, for: Pod, {rule}}}")
+            }
             false => format!(
                 "{{kind: EdgeType, name: e, {rule}}}\n---\n\
                  {{kind: Controller, name: c, for: Pod}}"

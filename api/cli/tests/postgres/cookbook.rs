@@ -1,13 +1,17 @@
 //! Plays `docs/cookbook` on PostgreSQL, where a `restart` is a failover to a new process.
+//!
+//! A real service's clock cannot be set, so the recipes with a `clock` step are left to
+//! `wakegraph test`. A test of its own takes a time across a failover.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use bytes::Bytes;
 use serde_json::{Value, json};
 use wakegraph_client::Client;
 use wakegraph_client::protocol::ObjectRef;
+use wakegraph_engine::Time;
 
 use crate::harness::{Postgres, wait};
 use crate::support::{doc, eventually};
@@ -22,10 +26,41 @@ fn every_recipe_wakes_what_it_says_and_nothing_else() {
     let files = fs::read_dir(doc("cookbook")).unwrap().map(|file| file.unwrap().path());
     let files: Vec<_> = files.filter(|file| file.extension() == Some("yaml".as_ref())).collect();
     assert!(!files.is_empty());
+    let mut left_out = Vec::new();
     for file in files {
-        let scenario = serde_saphyr::from_str(&fs::read_to_string(&file).unwrap()).unwrap();
-        play(&postgres, file.file_stem().unwrap().to_str().unwrap(), &scenario);
+        let scenario: Value = serde_saphyr::from_str(&fs::read_to_string(&file).unwrap()).unwrap();
+        let name = file.file_stem().unwrap().to_str().unwrap();
+        match scenario["steps"].as_array().unwrap().iter().any(|step| !step["clock"].is_null()) {
+            true => left_out.push(name.to_owned()),
+            false => play(&postgres, name, &scenario),
+        }
     }
+    assert_eq!(left_out, ["run-times-out"]);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL; .ci/run runs it"]
+fn a_time_fires_once_across_failovers() {
+    let postgres = Postgres::start();
+    let leader = postgres.leader("times");
+    let rule = json!({"kind": "Controller", "name": "c", "for": "Pod", "at": "spec.due"});
+    apply_rules(&leader.client, &json!([rule]));
+    let due = SystemTime::now() + Duration::from_secs(5);
+    let due = Time::from_unix(due.duration_since(SystemTime::UNIX_EPOCH).unwrap()).to_string();
+    let spec = json!({"due": [due, "2999-01-01T00:00:00Z"]});
+    let pod = json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "p"}, "spec": spec});
+    act(&leader.client, &json!({"apply": [pod]}));
+    let (pod, none) = (ObjectRef::new("default", "", "Pod", "default", "p"), BTreeMap::new());
+    assert_eq!(drain(&leader.client, &none).len(), 1);
+    leader.process.signal("KILL");
+
+    let leader = postgres.leader("times");
+    eventually("the time has come", || drain(&leader.client, &none).pop_first());
+    leader.process.signal("KILL");
+
+    let leader = postgres.leader("times");
+    let why = wait(leader.client.why(&pod, Some("c"), None)).unwrap().controllers.remove(0);
+    assert_eq!((why.times, why.queue), (vec!["2999-01-01T00:00:00.000Z".into()], None));
 }
 
 fn play(postgres: &Postgres, name: &str, scenario: &Value) {

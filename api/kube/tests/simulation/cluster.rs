@@ -97,14 +97,14 @@ impl Cluster {
     }
 
     /// Creates the object, or gives it a new value and perhaps another target.
-    pub(crate) fn put(&mut self, key: Key, target: Option<u8>) {
+    pub(crate) fn put(&mut self, key: Key, target: Option<u8>, now: Duration) {
         let value = self.next_id();
         let mut object = self.get(key).cloned().unwrap_or_else(|| Object {
-            content: Content { uid: value, value, target: key.1 },
+            content: Content { uid: value, value, target: key.1, edited: now },
             version: 0,
             annotations: json!({}),
         });
-        object.content.value = value;
+        (object.content.value, object.content.edited) = (value, now);
         object.content.target = target.unwrap_or(object.content.target);
         if self.serves(key.0, "v1") {
             self.write(if object.version == 0 { "ADDED" } else { "MODIFIED" }, key, object);
@@ -180,7 +180,7 @@ impl Cluster {
         self.uid = self.next_id();
         self.lists.clear();
         for (key, object) in old.into_iter().flat_map(|etcd| etcd.objects) {
-            self.put(key, Some(object.content.target));
+            self.put(key, Some(object.content.target), object.content.edited);
         }
         self.back_up();
         Kind::ALL.into_iter().for_each(|kind| self.cut_watches(kind));

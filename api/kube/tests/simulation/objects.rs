@@ -1,11 +1,18 @@
 //! The kinds of the simulated cluster, and their objects as JSON.
 
+use std::time::Duration;
+
 use serde_json::{Value, json};
+use wakegraph_engine::Time;
 
 /// The group of the custom kinds.
 pub(crate) const GROUP: &str = "example.com";
 /// Each kind has objects named `n0` up to this. So few make references meet often.
 pub(crate) const NAMES: u8 = 3;
+/// How long after the Unix epoch a simulation starts.
+pub(crate) const START: Duration = Duration::from_hours(24 * 20_000);
+/// How long after its last edit an object is due.
+pub(crate) const TIMEOUT: Duration = Duration::from_secs(6);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Kind {
@@ -56,6 +63,8 @@ pub(crate) struct Content {
     pub(crate) value: u64,
     /// The name that its references, selector or label hold.
     pub(crate) target: u8,
+    /// The simulated time of its last edit.
+    pub(crate) edited: Duration,
 }
 
 #[derive(Clone, Debug)]
@@ -67,7 +76,7 @@ pub(crate) struct Object {
 
 impl Object {
     pub(crate) fn to_json(&self, (kind, name): Key, api_version: &str) -> Value {
-        let Content { uid, value, target } = self.content;
+        let Content { uid, value, target, edited } = self.content;
         let target = format!("n{target}");
         let mut object = json!({
             "apiVersion": kind.api_version(api_version),
@@ -95,6 +104,8 @@ impl Object {
                 let api_version = Kind::Widget.api_version("v1");
                 let owner = json!({"apiVersion": api_version, "kind": "Widget", "name": target});
                 object["metadata"]["ownerReferences"] = json!([owner]);
+                let due = Time::from_unix(START + edited + TIMEOUT);
+                object["spec"]["due"] = json!(due.to_string());
             }
             Kind::Secret | Kind::Widget => {}
         }

@@ -19,6 +19,14 @@ pub(crate) enum Controller {
     Owns,
     /// Follows two steps.
     Parts,
+    /// Follows a `match` over `all`, for `each` volume.
+    Matches,
+    /// Follows a `match` backwards.
+    Matched,
+    /// Reports what it read, and narrows that with `reported`.
+    Filters,
+    /// Waits for the time that its `at` gives.
+    Times,
     /// Has no worker, and nudges.
     Nudges,
 }
@@ -36,13 +44,17 @@ pub(crate) enum Pacing {
 pub(crate) type Reading = Vec<(Key, Content)>;
 
 impl Controller {
-    pub(crate) const ALL: [Self; 7] = [
+    pub(crate) const ALL: [Self; 11] = [
         Self::Mounts,
         Self::Selects,
         Self::Reports,
         Self::Widgets,
         Self::Owns,
         Self::Parts,
+        Self::Matches,
+        Self::Matched,
+        Self::Filters,
+        Self::Times,
         Self::Nudges,
     ];
 
@@ -52,9 +64,12 @@ impl Controller {
 
     pub(crate) fn kind(self) -> Kind {
         match self {
-            Self::Mounts | Self::Selects | Self::Reports => Kind::Pod,
+            Self::Mounts | Self::Selects | Self::Reports | Self::Matches | Self::Filters => {
+                Kind::Pod
+            }
+            Self::Matched => Kind::Secret,
             Self::Widgets | Self::Owns | Self::Nudges => Kind::Widget,
-            Self::Parts => Kind::Part,
+            Self::Parts | Self::Times => Kind::Part,
         }
     }
 
@@ -72,7 +87,9 @@ impl Controller {
         rule["watches"] = match self {
             Self::Mounts => json!([{"via": "k8s.pod-secret", "fields": "data"}]),
             Self::Selects => json!([{"via": "tier"}]),
-            Self::Reports => json!([]),
+            Self::Reports | Self::Filters | Self::Times => json!([]),
+            Self::Matches => json!([{"via": "same-tier", "fields": "data"}]),
+            Self::Matched => json!([{"via": "^mounted", "fields": "spec.value"}]),
             Self::Widgets | Self::Nudges => json!([{"via": "widget-secret", "fields": "data"}]),
             Self::Owns => json!([{"via": "^owner"}]),
             Self::Parts => json!([{"via": ["owner", "widget-secret"], "fields": "data"}]),
@@ -83,10 +100,24 @@ impl Controller {
             Pacing::DebouncedForAnHour => rule["debounce"] = json!("1h"),
             Pacing::OnceAnHour => rule["throttle"] = json!({"burst": 1, "every": "1h"}),
         }
-        if self == Self::Nudges {
-            rule["nudge"] = json!({"annotations": {"example.com/nudged": "{token}"}});
+        match self {
+            Self::Nudges => {
+                rule["nudge"] = json!({"annotations": {"example.com/nudged": "{token}"}})
+            }
+            Self::Times => rule["at"] = json!("spec.due"),
+            Self::Filters => {
+                rule["reported"] = json!([{"kind": "ConfigMap", "fields": "data"},
+                    {"kind": "Widget.example.com", "fields": "spec.value"}]);
+            }
+            _ => {}
         }
         let edge_type = match self {
+            Self::Matches => json!({"kind": "EdgeType", "name": "same-tier", "from": "Pod",
+                "to": "ConfigMap", "each": "spec.volumes", "all": true,
+                "match": "item.secret.secretName == target.metadata.labels.tier"}),
+            Self::Matched => json!({"kind": "EdgeType", "name": "mounted", "from": "Pod",
+                "to": "Secret", "all": true,
+                "match": "source.spec.nodeSelector.tier == target.metadata.name"}),
             Self::Selects => json!({"kind": "EdgeType", "name": "tier", "from": "Pod",
                 "to": "ConfigMap", "selector": "spec.nodeSelector"}),
             Self::Widgets | Self::Parts | Self::Nudges => json!({"kind": "EdgeType",
@@ -112,8 +143,12 @@ impl Controller {
             Self::Mounts | Self::Widgets | Self::Nudges => {
                 reading.extend(get((Kind::Secret, target)));
             }
-            Self::Selects => reading.extend(pointing_at(Kind::ConfigMap, target)),
-            Self::Reports => reading.extend(reported(target).into_iter().filter_map(get)),
+            Self::Selects | Self::Matches => reading.extend(pointing_at(Kind::ConfigMap, target)),
+            Self::Matched => reading.extend(pointing_at(Kind::Pod, name)),
+            Self::Times => {}
+            Self::Reports | Self::Filters => {
+                reading.extend(reported(target).into_iter().filter_map(get))
+            }
             Self::Owns => reading.extend(pointing_at(Kind::Part, name)),
             Self::Parts => {
                 let owner = get((Kind::Widget, target));

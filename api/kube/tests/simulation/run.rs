@@ -12,7 +12,7 @@ use wakegraph_engine::Rules;
 use wakegraph_service::{Clock, Error, Executor, Options, Service};
 use wakegraph_storage::MemoryStore;
 
-use crate::objects::Kind;
+use crate::objects::{Kind, START};
 use crate::rules::{Controller, Pacing};
 use crate::script::{self, Step};
 use crate::store::{Fuse, FusedStore};
@@ -85,7 +85,7 @@ impl Run {
     }
 
     fn options(&self) -> Options {
-        let now = SystemTime::UNIX_EPOCH + DAY * (20_000 + self.days_ahead);
+        let now = SystemTime::UNIX_EPOCH + START + DAY * self.days_ahead;
         let commit_delay = Duration::from_millis(fastrand::choice([0, 1, 5, 40]).unwrap());
         let mut options = Options::default();
         options.allow_nudge = true;
@@ -173,9 +173,9 @@ impl Run {
     fn play(&mut self, step: Step) {
         let world = &mut *self.world.lock();
         world.note(format_args!("> {step:?}"));
-        let cluster = &mut world.cluster;
+        let (now, cluster) = (world.now(), &mut world.cluster);
         match step {
-            Step::Put(key, target) => cluster.put(key, target),
+            Step::Put(key, target) => cluster.put(key, target, now),
             Step::Touch(key) => cluster.annotate(key, "touched", &fastrand::u32(..).to_string()),
             Step::Delete(key) => cluster.delete(key),
             Step::Weather(kind, weather) => {
@@ -200,7 +200,11 @@ impl Run {
             Step::Rule(controller, pacing) => self.unapplied.push_back((controller, pacing)),
             Step::FlakyWorkers(are_flaky) => world.workers.are_flaky = are_flaky,
             Step::KillAfter(commits) => *self.fuse.lock() = Some(commits),
-            Step::SetClock(days) => self.days_ahead = days,
+            Step::SetClock(days) => {
+                self.days_ahead = days;
+                let until = &mut world.workers.clock_ahead_until;
+                *until = if days > 0 { Some(Duration::MAX) } else { until.map(|it| it.min(now)) };
+            }
             Step::Rest => {
                 cluster.weather.clear();
                 world.workers.are_flaky = false;

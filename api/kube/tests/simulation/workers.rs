@@ -9,7 +9,7 @@ use wakegraph_protocol::{Dependency, Outcome, ReconcileRequest, ReconcileResult}
 use wakegraph_service::{Error, Service};
 
 use crate::cluster::Cluster;
-use crate::objects::{GROUP, Key, Kind, NAMES, parse_name};
+use crate::objects::{GROUP, Key, Kind, NAMES, TIMEOUT, parse_name};
 use crate::rules::{Controller, Reading, reported};
 use crate::world::Shared;
 
@@ -20,6 +20,8 @@ pub(crate) struct Workers {
     /// Some reconciles fail, and some are never answered.
     pub(crate) are_flaky: bool,
     pub(crate) reconciles: u64,
+    /// Until when the service's wall clock has been ahead, so that times fired early.
+    pub(crate) clock_ahead_until: Option<Duration>,
 }
 
 impl Workers {
@@ -62,13 +64,20 @@ async fn reconcile(
             1..4 if world.workers.are_flaky => Some(Outcome::Retry),
             _ => Some(Outcome::Done),
         };
-        let reading = match outcome {
+        let mut reading = match outcome {
             Some(Outcome::Done) if !request.deleted => controller.read(&world.cluster, name),
             _ => Vec::new(),
         };
+        if controller == Controller::Times {
+            // It has nothing to do until its object is due.
+            let (now, ahead) = (world.now(), world.workers.clock_ahead_until);
+            reading.retain(|(_, it)| now >= it.edited + TIMEOUT || ahead >= Some(it.edited));
+        }
         let reasons = Vec::from_iter(request.causes.iter().map(|cause| cause.reason));
         world.note(format_args!("{controller:?} n{name} {reasons:?} {outcome:?} {reading:?}"));
-        let own = reading.first().filter(|_| controller == Controller::Reports);
+        let own = reading
+            .first()
+            .filter(|_| matches!(controller, Controller::Reports | Controller::Filters));
         let dependencies =
             own.map(|(_, own)| reported(own.target).map(|key| dependency(&world.cluster, key)));
         world.workers.reconciles += 1;

@@ -18,6 +18,7 @@ const REASONS = {
   reported: "A dependency that the worker reported changed.",
   backfill: "The controller is new, or its rules changed.",
   timer: "A requeueAfter ran out.",
+  time: "A time that the controller's rule gives has come.",
   retry: "The last attempt failed.",
   manual: "Someone asked for it.",
 };

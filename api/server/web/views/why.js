@@ -29,11 +29,12 @@ export function activityPanel(visit) {
 }
 
 /** @param {ControllerWhy} controller */
-function activity({ name, queue, deliveries, subscribers, obstacles }) {
+function activity({ name, queue, times, deliveries, subscribers, obstacles }) {
   return h("article", {},
     h("div", { class: "inset" },
       row(h("h3", {}, controllerLink(name)), queue ? requestState(queue) : badge("plain", "idle"), workers(subscribers)),
       queue && row(quiet("Woken by"), causeList(queue)),
+      times && row(quiet("Wakes at"), times.map((time) => code(time))),
       obstacleList(obstacles),
       deliveries.length === 0 && h("p", { class: "quiet" }, "No recent deliveries.")),
     deliveries.length > 0 && deliveryTable(deliveries, { named: false }));

@@ -142,7 +142,8 @@ impl EngineThread {
         let deadline = self.engine.next_deadline().map(|time| self.clock.until(time));
         let due = self.due.filter(|_| !self.committing);
         let due = due.map(|due| due.saturating_duration_since(Instant::now()));
-        deadline.into_iter().chain(due).min().unwrap_or(Duration::MAX)
+        let alarm = self.engine.next_alarm().map(|time| self.clock.until_wall(time));
+        deadline.into_iter().chain(due).chain(alarm).min().unwrap_or(Duration::MAX)
     }
 
     fn accept(&mut self, message: Message) {
@@ -157,7 +158,9 @@ impl EngineThread {
     }
 
     fn turn(&mut self) {
-        self.engine.advance(self.clock.now());
+        let now = self.clock.now();
+        self.engine.advance(now);
+        self.engine.fire_alarms(self.clock.wall(), now);
         for lane in [Lane::Delivery, Lane::Lease, Lane::Watch, Lane::Ingest, Lane::Query] {
             while let Some(job) = self.lanes[lane as usize].pop_front() {
                 job(self);

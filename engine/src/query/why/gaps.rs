@@ -1,4 +1,4 @@
-//! Edges that a watch's path lacks only because an object is not at an end of their type.
+//! Edges that a watch's path lacks only because of an end of their type, or its `match`.
 
 use wakegraph_protocol::Obstacle;
 
@@ -57,6 +57,9 @@ pub(super) fn find(
             if let Some(test) = refused_target(engine, edge, source, target) {
                 return trace.obstacles.push(watching.outside(edge, Side::To, test, target));
             }
+            if is_rejected(engine, edge, source, target) {
+                return trace.obstacles.push(watching.rejects(edge, source, target));
+            }
             if let Some(test) =
                 refused_source(engine, edge, source).filter(|_| trace.doubts.len() < MAX_DOUBTS)
             {
@@ -82,6 +85,14 @@ fn refused_target(engine: &Engine, edge: &EdgeType, source: View, target: View) 
             && (matches!(key.pick, Pick::Value(_)) || engine.graph.picks(key, target))
     })
     .then_some(test)
+}
+
+/// Whether only the `match` keeps `source` from having an edge to `target`.
+fn is_rejected(engine: &Engine, edge: &EdgeType, source: View, target: View) -> bool {
+    let graph = &engine.graph;
+    let keys = source.links().iter().map(|link| graph.key(link.key));
+    let mut keys = keys.filter(|key| key.edge == edge.id && graph.selects(key, target)).peekable();
+    keys.peek().is_some() && !keys.any(|key| graph.accepts(key, target))
 }
 
 /// The test of `from` that may be why `source` has no links of this type.

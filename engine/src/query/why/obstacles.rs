@@ -1,7 +1,7 @@
 //! Each obstacle, as a sentence that quotes the rule at fault.
 
 use serde_json::Value;
-use wakegraph_protocol::{Direction, Edge, Obstacle, ObstacleType};
+use wakegraph_protocol::{Direction, Edge, Obstacle, ObstacleType, Wakes};
 
 use crate::graph::View;
 use crate::model::{End, Identity, Verdict};
@@ -100,6 +100,19 @@ impl<'r> Watching<'r> {
         self.own(obstacle)
     }
 
+    /// The path lacks an edge because its type's `match` is false.
+    pub(super) fn rejects(self, edge: &EdgeType, source: View<'_>, target: View<'_>) -> Obstacle {
+        let (name, source, target) = (&edge.name, source.to_ref(), target.to_ref());
+        let message = format!(
+            "the `match` of edge type `{name}` is false for the source {source} and the target \
+             {target}: {}",
+            quote(&part(&edge.document, "match"))
+        );
+        let mut obstacle = Obstacle::new(ObstacleType::Match, message);
+        (obstacle.edge_type, obstacle.object) = (Some(name.to_string()), Some(target));
+        self.own(obstacle)
+    }
+
     /// What keeps some changes of an object in the reach from counting.
     pub(super) fn filters(self) -> Vec<Obstacle> {
         let watch = self.watch();
@@ -112,10 +125,8 @@ impl<'r> Watching<'r> {
 
     pub(super) fn events(self) -> Option<Obstacle> {
         let Watch { name, on_enter, on_update, on_leave, .. } = self.watch();
-        let events = [(on_enter, "`enter`"), (on_update, "`update`"), (on_leave, "`leave`")];
-        let ignored: Vec<_> = events.into_iter().filter(|it| !it.0).map(|it| it.1).collect();
-        let message = format!("the `events` of watch `{name}` leave out {}", ignored.join(" and "));
-        (!ignored.is_empty()).then(|| self.own(Obstacle::new(ObstacleType::Events, message)))
+        events([*on_enter, *on_update, *on_leave], &format!("watch `{name}`"))
+            .map(|it| self.own(it))
     }
 
     pub(super) fn mid_path(self, object: &Identity) -> Obstacle {
@@ -177,6 +188,45 @@ pub(super) fn own_filter(controller: &Controller) -> Option<Obstacle> {
         ),
     };
     Some(Obstacle::new(ObstacleType::Filter, message))
+}
+
+/// What a controller's `reported` lets through of the changes to a dependency, which is `found`
+/// unless it is absent.
+pub(super) fn reported(
+    controller: &Controller,
+    changed: &Identity,
+    found: Option<View<'_>>,
+) -> (Wakes, Vec<Obstacle>) {
+    let written = part(&controller.document, "reported");
+    let written = written.as_array().map_or(std::slice::from_ref(&written), Vec::as_slice);
+    let entries = controller.report_filters.iter().zip(written);
+    let whose = format!("`reported` in controller `{}`", controller.name);
+    let (mut wakes, mut obstacles) = (None, Vec::new());
+    for (entry, rule) in entries.filter(|it| it.0.end.takes(&changed.kind)) {
+        let before = obstacles.len();
+        let failed = found.and_then(|it| Test::failed(&entry.end, it));
+        obstacles.extend(failed.map(|test| test.obstacle(changed, rule, &whose)));
+        if entry.on_update && entry.filter != Filter::All {
+            let message = format!("{whose} counts only {}", updates(rule));
+            obstacles.push(Obstacle::new(ObstacleType::Filter, message));
+        }
+        obstacles.extend(events([entry.on_enter, entry.on_update, entry.on_leave], &whose));
+        wakes = wakes.max(Some(match found {
+            _ if failed.is_some() => Wakes::No,
+            None if !entry.on_enter => Wakes::No,
+            _ if obstacles.len() > before => Wakes::Sometimes,
+            _ => Wakes::Yes,
+        }));
+    }
+    (wakes.unwrap_or(Wakes::Yes), obstacles)
+}
+
+/// Names those of `enter`, `update` and `leave` that do not wake.
+fn events(wake: [bool; 3], whose: &str) -> Option<Obstacle> {
+    let events = wake.into_iter().zip(["`enter`", "`update`", "`leave`"]);
+    let ignored: Vec<_> = events.filter(|it| !it.0).map(|it| it.1).collect();
+    let message = format!("the `events` of {whose} leave out {}", ignored.join(" and "));
+    (!ignored.is_empty()).then(|| Obstacle::new(ObstacleType::Events, message))
 }
 
 pub(super) fn absent(absence: &str) -> Obstacle {

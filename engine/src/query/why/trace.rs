@@ -184,8 +184,13 @@ impl<'e> Tracer<'e> {
     fn follow_reports(&self, controller: &Controller, trace: &mut Trace) {
         let finder = Finder::of_reports(self.engine, controller);
         if let Some(found) = finder.edge(self.object, self.target.ok_or(self.changed)) {
-            let absent = self.target.is_none().then(|| obstacles::absent(&self.absence));
-            trace.add_filtered(None, &[found], Vec::from_iter(absent));
+            let (mut wakes, mut obstacles) =
+                obstacles::reported(controller, self.changed, self.target);
+            if self.target.is_none() {
+                wakes = wakes.min(Wakes::Sometimes);
+                obstacles.push(obstacles::absent(&self.absence));
+            }
+            trace.add(None, &[found], wakes, obstacles);
         }
     }
 

@@ -1,16 +1,21 @@
 //! Reads a `Controller`.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::{Parser, is_name};
-use crate::model::Pacing;
-use crate::rules::connect::{Draft, StepDraft, WatchDraft};
+use crate::model::{End, Pacing};
+use crate::rules::at::{At, timestamp};
+use crate::rules::connect::{Draft, ReportDraft, StepDraft, WatchDraft, filter};
 use crate::rules::error::Remark;
 use crate::rules::filter::Looks;
 use crate::rules::node::Node;
+use crate::rules::path::flatten;
 use crate::rules::probe::{Probe, Sieve};
+use crate::rules::value::{Found, Term};
+use crate::rules::{Controller, ReportFilter};
 
-/// How many watches a controller may have.
+/// How many watches a controller may have, and how many entries in `reported`.
 const MAX_WATCHES: usize = 256;
 /// How many steps a watch may have.
 const MAX_STEPS: usize = 16;
@@ -28,7 +33,7 @@ const DEFAULT_PACING: Pacing = Pacing {
 
 pub(super) const FIELDS: &[&str] = &[
     "kind", "name", "for", "self", "watches", "backfill", "lease", "retry", "debounce", "throttle",
-    "nudge",
+    "nudge", "at", "reported",
 ];
 
 impl Parser {
@@ -46,6 +51,8 @@ impl Parser {
         Ok(Draft {
             name: self.rule.name().clone(),
             document: node.canonical(),
+            at: node.read("at", |it| self.at(it, &objects))?,
+            reported: node.read("reported", |it| self.reported(it))?.unwrap_or_default(),
             objects,
             condition,
             wakes_itself,
@@ -55,6 +62,28 @@ impl Parser {
             pacing: pacing(node)?,
             nudge,
         })
+    }
+
+    fn at(&mut self, node: &Node, objects: &End) -> Result<Arc<Probe<At>>, Remark> {
+        let (controller, condition) = (Controller::id(self.rule.name()), objects.condition);
+        let at = At { times: self.value_where(node, check_times)?, controller, condition };
+        Ok(Probe::new(&self.rule, "at", &node.canonical(), at))
+    }
+
+    fn reported(&mut self, node: &Node) -> Result<Vec<ReportDraft>, Remark> {
+        if let Some(extra) = node.items().get(MAX_WATCHES) {
+            return Err(extra.remark(format!("`reported` may have at most {MAX_WATCHES} entries")));
+        }
+        node.items().iter().map(|item| self.report_filter(item)).collect()
+    }
+
+    fn report_filter(&mut self, node: &Node) -> Result<ReportDraft, Remark> {
+        node.allow(&["kind", "where", "events", "fields", "ignore"])?;
+        node.require("kind")?;
+        let ((end, condition), sieve) = (self.end_fields(node)?, self.filter(node)?);
+        let [on_enter, on_update, on_leave] = events(node)?;
+        let filter = filter(sieve.as_ref());
+        Ok((ReportFilter { end, filter, on_enter, on_update, on_leave }, condition, sieve))
     }
 
     /// Reads `self`: whether an object's own updates wake it, and the filter on them.
@@ -98,8 +127,7 @@ impl Parser {
             None => via.iter().map(ToString::to_string).collect::<Vec<_>>().join("/").into(),
         };
         let (end, condition) = self.end_fields(node)?;
-        let events = node.read("events", events)?;
-        let on = |event| events.as_ref().is_none_or(|events| events.contains(&event));
+        let [on_enter, on_update, on_leave] = events(node)?;
         Ok(WatchDraft {
             name,
             via,
@@ -107,15 +135,33 @@ impl Parser {
             end,
             condition,
             sieve: self.filter(node)?,
-            on_enter: on("enter"),
-            on_update: on("update"),
-            on_leave: on("leave"),
+            on_enter,
+            on_update,
+            on_leave,
         })
     }
 }
 
-fn events(node: &Node) -> Result<Vec<&str>, Remark> {
-    node.items().iter().map(|it| it.choice("event", &["enter", "update", "leave"])).collect()
+/// Whether the `events` of a map take `enter`, `update` and `leave`.
+fn events(node: &Node) -> Result<[bool; 3], Remark> {
+    const EVENTS: [&str; 3] = ["enter", "update", "leave"];
+    let Some(field) = node.get("events") else { return Ok([true; 3]) };
+    let given = field.items().iter().map(|it| it.choice("event", &EVENTS));
+    let given = given.collect::<Result<Vec<_>, _>>()?;
+    Ok(EVENTS.map(|event| given.contains(&event)))
+}
+
+/// A literal that is no timestamp would fail on every object, and so would a map.
+fn check_times(term: &Term) -> Result<(), String> {
+    let mut mistake = None;
+    match term {
+        Term::Literal(literal) => {
+            flatten(literal, &mut |it| mistake = mistake.or(timestamp(Found::Plain(it)).err()));
+        }
+        Term::Mapped(..) => mistake = Some("`as` gives maps, not timestamps"),
+        Term::Path(_) | Term::Expression(..) => {}
+    }
+    mistake.map_or(Ok(()), |cause| Err(format!("`at`: {cause}")))
 }
 
 fn steps(node: &Node) -> Result<Vec<StepDraft>, Remark> {

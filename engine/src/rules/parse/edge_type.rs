@@ -6,6 +6,7 @@ use super::Parser;
 use crate::model::{EdgeId, End, Selector, mix};
 use crate::rules::error::Remark;
 use crate::rules::link::{Linker, Picks, Search, Targets};
+use crate::rules::matching::Match;
 use crate::rules::node::Node;
 use crate::rules::path::flatten;
 use crate::rules::reference::Reference;
@@ -22,6 +23,7 @@ pub(super) const FIELDS: &[&str] = &[
     "selector",
     "join",
     "all",
+    "match",
     "format",
     "namespace",
     "optional",
@@ -44,6 +46,8 @@ impl Parser {
         let each = node.read("each", |it| self.paths(it))?;
         self.has_item = each.is_some();
         let targets = self.targets(node, &to)?;
+        let matcher = node.read("match", |it| self.expression(it, Match::VARIABLES))?;
+        let matcher = matcher.map(|it| Arc::new(Match(it)));
         let document = node.canonical();
         let optional = node.read("optional", Node::flag)?.unwrap_or(false);
         let makes = node.read("makes", Node::flag)?.unwrap_or(false);
@@ -60,7 +64,7 @@ impl Parser {
         });
         // A maker does not need what it has yet to make.
         let optional = optional || makes;
-        Ok(Linker { edge, from_condition, to_condition, each, targets, optional })
+        Ok(Linker { edge, from_condition, to_condition, each, targets, matcher, optional })
     }
 
     fn targets(&mut self, node: &Node, to: &End) -> Result<Targets, Remark> {

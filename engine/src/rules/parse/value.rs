@@ -1,6 +1,6 @@
 //! Reads values and paths.
 
-use super::{Parser, expression};
+use super::Parser;
 use crate::model::Str;
 use crate::rules::error::Remark;
 use crate::rules::node::{Form, Node};
@@ -48,8 +48,7 @@ impl Parser {
         }
         match (node.get("cel"), node.entry("value"), node.get("path"), node.get("as")) {
             (Some(cel), None, None, None) => {
-                let expression =
-                    expression(cel, &Input::VARIABLES[..2 + usize::from(self.has_item)])?;
+                let expression = self.expression(cel, Input::VARIABLES)?;
                 Ok(Term::Expression(expression, node.read("if", |it| self.path(it))?))
             }
             (None, Some(literal), None, None) => Ok(Term::Literal(literal.to_json())),

@@ -63,6 +63,11 @@ impl FanOuts {
             && self.by_watch.contains_key(&watch_hash(&route.controller.name, &route.watch.name))
     }
 
+    /// How many wait to walk this watch.
+    pub(super) fn backlog(&self, controller: &str, watch: &str) -> usize {
+        self.by_watch.get(&watch_hash(controller, watch)).copied().unwrap_or(0)
+    }
+
     pub(super) fn has(&self, name: &Name) -> bool {
         self.pending.contains_key(name)
     }

@@ -104,6 +104,7 @@ impl Entry {
             cluster: (cluster != "*").then(|| cluster.into()),
             namespaces: Namespaces::of(&self.kind, if namespace == "*" { "" } else { namespace }),
             pick: self.pick.clone(),
+            qualifier: None,
         }
     }
 }

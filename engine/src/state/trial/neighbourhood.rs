@@ -4,6 +4,7 @@
 //! stretches that start at a changed object and then use only stored edges. So it is enough to copy
 //! what each watch reaches, in both directions, from the stored and the proposed shape of each
 //! changed object. A key is crossed once for each remaining path, however many objects share it.
+//! On the way to sources no `match` is tested: that is left to the trial, which keeps nobody waiting.
 
 use std::collections::BTreeSet;
 use std::hash::{BuildHasher, Hash};
@@ -121,6 +122,8 @@ impl Neighbourhood {
     pub(crate) fn new(live: &Engine, with_edges: bool) -> Self {
         let mut engine = Engine::new(live.boot);
         engine.rules = live.rules.clone();
+        engine.graph.set_matchers(live.rules.matchers());
+        engine.graph.set_wall_clock(live.graph.wall_clock());
         if with_edges {
             engine.collections.clone_from(&live.collections);
         }
@@ -245,7 +248,7 @@ impl Neighbourhood {
         budget.spend(rules.edge_types().len() / 64);
         for edge in reported.chain(declared.map(|it| it.id)) {
             budget.spend(1);
-            graph.picking(edge, object, |key| {
+            graph.selecting(edge, object, |key| {
                 let key = graph.key(key);
                 self.cross(key, true, Then::Stop, budget);
                 // A name dangles only if no other cluster or namespace has an object of it.
@@ -267,7 +270,7 @@ impl Neighbourhood {
         let mut cross = |key: &Key| self.cross(key, inwards, Then::Continue(path), budget);
         if inwards {
             for edge in step.edges_into(object.kind()) {
-                graph.picking(edge.id, object, |key| cross(graph.key(key)));
+                graph.selecting(edge.id, object, |key| cross(graph.key(key)));
             }
         } else {
             object.keys().filter(|(key, _)| step.follows(key.edge)).for_each(|(key, _)| cross(key));
@@ -293,6 +296,10 @@ impl Neighbourhood {
 
     fn cross(&mut self, key: &Key, inwards: bool, then: Then, budget: &Budget) {
         budget.spend(1);
+        // A named target that a `match` rejects is needed too, or the name would seem to dangle.
+        let named = key.source().filter(|_| matches!(key.pick, Pick::Name(_)));
+        let unqualified = named.map(|_| key.unqualified());
+        let key = unqualified.as_ref().unwrap_or(key);
         if self.is_new((key, inwards, then)) {
             let cursor = Cursor::default();
             self.crossings.push(Crossing { key: key.clone(), inwards, then, cursor });

@@ -214,7 +214,9 @@ fn over(
     });
     let (near, far) = if step.backwards { (&targets, &sources) } else { (&sources, &targets) };
     let mut gated = Objects::new();
-    if !route.forwards_within(graph, far, index + 1, most)?.is_empty() {
+    // From the middle, the path may go on to something that a worker has read and the graph lacks.
+    let may_lead_on = index + 1 < route.end() && !far.is_empty();
+    if may_lead_on || !route.forwards_within(graph, far, index + 1, most)?.is_empty() {
         for position in index..=index + usize::from(step.repeated) {
             gated.extend(route.backwards_within(graph, near, position, most)?);
         }

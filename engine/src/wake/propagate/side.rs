@@ -7,9 +7,11 @@ use std::cmp::Ordering;
 
 use super::{Limits, Reached};
 use crate::graph::{Graph, ObjectId};
-use crate::model::Key;
-use crate::rules::Step;
-use crate::wake::reach::{Objects, Route, keys_across};
+use crate::model::{Key, Pairing};
+use crate::wake::reach::{Objects, Route, keys_to_cross};
+
+/// Up to this many pairs of keys are told apart by [`pair_off`].
+const MAX_PAIRS: usize = 256;
 
 /// It has objects or keys, both sorted. Its objects leave out the changed one.
 #[derive(Default)]
@@ -31,7 +33,10 @@ impl Side {
     ) -> Self {
         let walk = || route.backwards_within(graph, &[id], position, limits.objects);
         let step = &route.watch.via[position - 1];
-        Self::new(id, before, walk, |keys| add_keys(graph, id, step, !step.backwards, keys))
+        Self::new(id, before, walk, |keys| {
+            let way = (step, !step.backwards);
+            keys_to_cross(graph, graph.view(id), way, limits.objects, |key| keys.push(key));
+        })
     }
 
     /// What the path reaches from `id` at `position`.
@@ -46,7 +51,9 @@ impl Side {
         let steps = || route.watch.steps_from(position).map(|index| &route.watch.via[index]);
         let walk = || route.forwards_within(graph, &[id], position, most).filter(|_| most > 0);
         let side = Self::new(id, before, walk, |keys| {
-            steps().for_each(|step| add_keys(graph, id, step, step.backwards, keys));
+            for way in steps().map(|step| (step, step.backwards)) {
+                keys_to_cross(graph, graph.view(id), way, most, |key| keys.push(key));
+            }
         });
         // What pointed at the object has taken its keys with it.
         Self { is_unknown: most == 0 && steps().any(|step| step.backwards), ..side }
@@ -79,7 +86,7 @@ impl Side {
     /// Sorts the members of two sides into: only before, in both, only after. An object behind a
     /// key may be in more than one.
     pub(super) fn split(&self, after: &Self) -> [Self; 3] {
-        let mut keys = split(&self.keys, &after.keys).into_iter();
+        let mut keys = pair_off(split(&self.keys, &after.keys)).into_iter();
         split(&self.objects, &after.objects).map(|objects| Self {
             objects,
             keys: keys.next().unwrap_or_default(),
@@ -102,9 +109,24 @@ impl Side {
     }
 }
 
-fn add_keys(graph: &Graph, id: ObjectId, step: &Step, to_sources: bool, keys: &mut Vec<Key>) {
-    let add = |key| keys.push(graph.key(key).clone());
-    keys_across(graph, graph.view(id), step, to_sources, add);
+/// Where a key was replaced by one that differs only in what a `match` reads of the changed object,
+/// those that match both have neither left nor entered.
+fn pair_off([left, mut stayed, entered]: [Vec<Key>; 3]) -> [Vec<Key>; 3] {
+    if !(1..=MAX_PAIRS).contains(&(left.len() * entered.len())) {
+        return [left, stayed, entered];
+    }
+    let narrow = |key: &Key, others: &[Key], stays| {
+        let own = key.pairing()?;
+        let alike = others.iter().filter(|it| it.selects_like(key)).filter_map(Key::pairing);
+        let others: Box<_> =
+            alike.filter(|it| it.role == own.role).map(|it| it.projection.clone()).collect();
+        (!others.is_empty()).then(|| key.qualified(Pairing { others, stays, ..own.clone() }))
+    };
+    let only = |keys: &[Key], others: &[Key]| {
+        keys.iter().map(|key| narrow(key, others, false).unwrap_or_else(|| key.clone())).collect()
+    };
+    stayed.extend(left.iter().filter_map(|key| narrow(key, &entered, true)));
+    [only(&left, &entered), stayed, only(&entered, &left)]
 }
 
 fn split<T: Ord + Clone>(mut before: &[T], mut after: &[T]) -> [Vec<T>; 3] {

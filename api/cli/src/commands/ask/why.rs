@@ -106,6 +106,7 @@ fn activity(controller: &ControllerWhy) -> String {
     let mut text = field("Queue", &queued.map_or("idle".to_owned(), state));
     let queued = queued.filter(|it| !it.causes.is_empty());
     text.extend(queued.map(|it| field("Causes", &causes(&it.causes))));
+    text.extend(controller.times.iter().map(|time| field("Wakes at", time)));
     text += &match &controller.subscribers[..] {
         [] => field("Workers", "none"),
         all => field("Workers", &all.iter().map(workers).collect::<Vec<_>>().join("; ")),

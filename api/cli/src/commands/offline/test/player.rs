@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Context, Result, anyhow, bail};
 use serde::Serialize;
 use tokio_util::sync::CancellationToken;
 use wakegraph_engine::{Page, Scope};
 use wakegraph_protocol::{Cause, Dependency, Outcome, ReconcileResult, duration};
-use wakegraph_service::{Options, Service};
+use wakegraph_service::{ManualClock, Options, Service};
 use wakegraph_storage::MemoryStore;
 
 use super::super::source::Position;
@@ -48,16 +48,17 @@ pub(super) async fn play(
     timeout: Duration,
     failures: &mut Vec<Failure>,
 ) -> Result<()> {
-    let store = MemoryStore::default();
-    let service = start(&store).await?;
-    let mut player = Player { service, store, timeout, controllers: BTreeMap::new() };
+    let (store, clock) = (MemoryStore::default(), ManualClock::new(SystemTime::now()));
+    let service = start(&store, &clock).await?;
+    let mut player = Player { service, store, clock, timeout, controllers: BTreeMap::new() };
     let played = player.play(scenario, failures).await;
     player.service.shutdown().await;
     played
 }
 
-async fn start(store: &MemoryStore) -> Result<Service> {
+async fn start(store: &MemoryStore, clock: &ManualClock) -> Result<Service> {
     let mut options = Options::default();
+    options.wall_clock = Some(clock.clone());
     // No cluster is watched, so the player takes a nudging controller's requests like any other's.
     options.allow_nudge = true;
     Ok(Service::start(Arc::new(store.reopen()), options).await?)
@@ -66,6 +67,8 @@ async fn start(store: &MemoryStore) -> Result<Service> {
 struct Player {
     service: Service,
     store: MemoryStore,
+    /// The wall clock, which only a `clock` step moves.
+    clock: ManualClock,
     timeout: Duration,
     /// For each controller, the `dependsOn` that its worker sends for a key.
     controllers: BTreeMap<String, BTreeMap<String, Vec<Dependency>>>,
@@ -108,7 +111,12 @@ impl Player {
             Some(Action::Rules(rules)) => self.apply_rules(rules).await?,
             Some(Action::Restart) => {
                 service.shutdown().await;
-                self.service = start(&self.store).await?;
+                self.service = start(&self.store, &self.clock).await?;
+            }
+            Some(Action::Clock(time)) => {
+                self.clock.set(*time);
+                // A turn fires only so many of the times that have come.
+                while service.query(|engine| Ok(engine.has_due_alarms())).await? {}
             }
         }
         Ok(())

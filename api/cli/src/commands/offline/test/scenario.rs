@@ -2,10 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
+use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
+use wakegraph_engine::Time;
 use wakegraph_protocol::{DEFAULT_CLUSTER, Dependency, GroupKind, ObjectRef};
 
 use super::super::source::{self, SourceLine};
@@ -13,7 +15,7 @@ use super::super::warn;
 use crate::bundle::{Document, file_name};
 use crate::rule_files;
 
-const ACTIONS: [&str; 5] = ["apply", "delete", "snapshot", "rules", "restart"];
+const ACTIONS: [&str; 6] = ["apply", "delete", "snapshot", "rules", "restart", "clock"];
 const STEP_FIELDS: [&str; 6] = ["note", "cluster", "wakes", "may", "hold", "reports"];
 
 pub(super) struct Scenario {
@@ -36,9 +38,15 @@ pub(super) struct Step {
 
 pub(super) enum Action {
     Events(Vec<Document>),
-    Snapshot { kind: GroupKind, namespace: Option<String>, list: Document },
+    Snapshot {
+        kind: GroupKind,
+        namespace: Option<String>,
+        list: Document,
+    },
     Rules(Vec<Document>),
     Restart,
+    /// Sets the wall clock.
+    Clock(SystemTime),
 }
 
 /// By controller, the [`key`]s of objects.
@@ -132,8 +140,15 @@ fn action(step: &Node, folder: &Path) -> Result<Option<Action>> {
         "delete" => events("DELETED"),
         "snapshot" => Some(snapshot(&node)?),
         "rules" => Some(Action::Rules(rules(&node, folder)?)),
+        "clock" => Some(Action::Clock(clock(&node)?)),
         _ => node.parse::<bool>()?.then_some(Action::Restart),
     })
+}
+
+fn clock(node: &Node) -> Result<SystemTime> {
+    let wanted = || node.place.error("`clock` takes a timestamp such as 2030-01-01T00:00:00Z");
+    let time = Time::parse(&node.text()?).ok_or_else(wanted)?;
+    Ok(SystemTime::UNIX_EPOCH + time.since_unix())
 }
 
 fn snapshot(node: &Node) -> Result<Action> {
