@@ -3,6 +3,7 @@
 mod backlog;
 mod bystander;
 mod churn;
+mod conditions;
 mod crds;
 mod failover;
 mod fleet;
@@ -37,6 +38,8 @@ enum Measurement {
     Hub(hub::Hub),
     /// The cost of an event among many selectors, and the memory of `all`
     Selectors(selectors::Selectors),
+    /// The cost of a `match` over `all`, and of many times that wait and then fire
+    Conditions(conditions::Conditions),
     /// Memory and disk under a steady stream of changes
     Churn(churn::Churn),
     /// Memory and disk while short-lived Pods come and go and the worker is away
@@ -62,6 +65,7 @@ pub async fn main() -> Result<()> {
         Measurement::Growth(it) => it.run(&bench).await,
         Measurement::Hub(it) => it.run(&bench).await,
         Measurement::Selectors(it) => it.run(&bench).await,
+        Measurement::Conditions(it) => it.run(&bench).await,
         Measurement::Churn(it) => it.run(&bench).await,
         Measurement::Backlog(it) => it.run(&bench).await,
         Measurement::Crds(it) => it.run(&bench).await,
