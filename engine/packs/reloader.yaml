@@ -90,3 +90,27 @@
     cel: >-
       self.spec.jobTemplate.spec.template.metadata.annotations['secretproviderclass.reloader.stakater.com/reload']
       .split(',').map(name, name.trim()).filter(name, name.matches('^[a-z0-9.-]+$'))
+
+# An entry that is not a plain name is a regular expression. The empty selector offers every object
+# in the namespace, but only to a workload that has such an entry.
+- kind: EdgeType
+  name: object-selects-secret.reloader.stakater.com
+  from: [CronJob, DaemonSet, Deployment, Job, Rollout.argoproj.io, StatefulSet]
+  to: Secret
+  each:
+  - metadata.annotations["secret.reloader.stakater.com/reload"]
+  - spec.template.metadata.annotations["secret.reloader.stakater.com/reload"]
+  - spec.jobTemplate.spec.template.metadata.annotations["secret.reloader.stakater.com/reload"]
+  selector: &any-pattern
+    cel: "item.matches('^[a-z0-9., -]*$') ? [] : [{}]"
+  match: &matches item.split(',').exists(entry, target.metadata.name.matches('^' + entry.trim() + '$'))
+- kind: EdgeType
+  name: object-selects-configmap.reloader.stakater.com
+  from: [CronJob, DaemonSet, Deployment, Job, Rollout.argoproj.io, StatefulSet]
+  to: ConfigMap
+  each:
+  - metadata.annotations["configmap.reloader.stakater.com/reload"]
+  - spec.template.metadata.annotations["configmap.reloader.stakater.com/reload"]
+  - spec.jobTemplate.spec.template.metadata.annotations["configmap.reloader.stakater.com/reload"]
+  selector: *any-pattern
+  match: *matches

@@ -14,6 +14,9 @@ steps:
   - apiVersion: batch/v1
     kind: CronJob
     metadata: {namespace: shop, name: report, annotations: {secret.reloader.stakater.com/reload: login}}
+  - apiVersion: apps/v1
+    kind: Deployment
+    metadata: {namespace: shop, name: proxy, annotations: {secret.reloader.stakater.com/reload: "plain, tls-[0-9]+"}}
   may: any
 - note: the wrong namespace or kind
   apply:
@@ -27,3 +30,10 @@ steps:
   apply:
   - {apiVersion: v1, kind: ConfigMap, metadata: {namespace: shop, name: flags}}
   wakes: {deployments: [shop/api]}
+- note: a name that a pattern matches
+  apply:
+  - {apiVersion: v1, kind: Secret, metadata: {namespace: shop, name: tls-7}}
+  wakes: {deployments: [shop/proxy]}
+- note: a pattern must match the whole name
+  apply:
+  - {apiVersion: v1, kind: Secret, metadata: {namespace: shop, name: tls-7-old}}
