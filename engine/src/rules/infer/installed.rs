@@ -115,6 +115,7 @@ impl Installed {
                 "pvc" | "volumeclaim" => "persistentvolumeclaim",
                 "pv" => "persistentvolume",
                 "svc" => "service",
+                "snapshotclass" => "volumesnapshotclass",
                 other => other,
             };
             let kinds = self.with_ending(ending);
