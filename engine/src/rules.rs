@@ -54,7 +54,7 @@ pub(crate) use kinds::NamedKinds;
 use link::{Search, Targets};
 pub(crate) use mentions::Target;
 pub(crate) use nudge::{Marks, Nudge};
-use parse::{Parsed, Rule};
+use parse::{Parsed, Provenance, Rule};
 use plan::Plans;
 pub use read::LineIndex;
 pub use schemas::Schemas;
@@ -116,7 +116,7 @@ impl Rules {
     pub(crate) fn restore(stored: &[(String, RuleSource)]) -> Result<Rules, RuleError> {
         let mut definitions = Definitions::builtin();
         for (document, source) in stored {
-            for parsed in parse_body(document.as_bytes())? {
+            for parsed in parse_rules(document.as_bytes(), Provenance::Stored)? {
                 definitions.admit(&parsed, source)?;
             }
         }
@@ -248,14 +248,15 @@ impl Rules {
 }
 
 fn parse_body(body: &[u8]) -> Result<Vec<Parsed>, RuleError> {
-    parse_body_by(body, Author::User)
+    parse_rules(body, Provenance::By(Author::User))
 }
 
-fn parse_body_by(body: &[u8], author: Author) -> Result<Vec<Parsed>, RuleError> {
+fn parse_rules(body: &[u8], provenance: Provenance) -> Result<Vec<Parsed>, RuleError> {
     let mut lines = HashMap::new();
     let mut rules = Vec::new();
     for (number, document) in read::documents(body)? {
-        let parsed = parse::rule(number, &document, author).map_err(|it| it.in_document(number))?;
+        let parsed =
+            parse::rule(number, &document, provenance).map_err(|it| it.in_document(number))?;
         if let Some(first) = lines.insert(parsed.name.clone(), parsed.line) {
             let mut mistake = Diagnostic::from(parsed.remark("it is given twice"));
             mistake.first_line = Some(first);

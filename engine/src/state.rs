@@ -135,9 +135,11 @@ impl Engine {
     /// An empty engine with the built-in rules. `boot` goes into request ids, so it must never
     /// repeat for one store.
     pub fn new(boot: u64) -> Self {
+        let mut graph = Graph::default();
+        graph.set_matchers(Rules::builtin().matchers());
         Self {
             rules: Rules::builtin(),
-            graph: Graph::default(),
+            graph,
             controllers: Controllers::default(),
             membership: Membership::default(),
             collections: Collections::default(),

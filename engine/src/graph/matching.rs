@@ -28,6 +28,10 @@ impl Graph {
         self.matchers.by_edge = all.collect();
     }
 
+    pub(crate) fn has_match(&self, edge: EdgeId) -> bool {
+        self.matchers.by_edge.contains_key(&edge)
+    }
+
     /// The cost of the evaluations since the last [`take_match_failures`](Self::take_match_failures).
     pub(crate) fn match_effort(&self) -> usize {
         self.matchers.evaluations.load(Ordering::Relaxed) * MATCH_COST

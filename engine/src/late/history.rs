@@ -152,7 +152,9 @@ impl Histories {
     ) {
         let edges = self.into.get(target.kind()).into_iter().flatten();
         for edge in edges.filter(|it| target.passes(&it.to)) {
-            world.graph.picking(edge.id, target, |key| {
+            // A `match` with more sources than a turn can test leaves a key that has no history.
+            world.graph.picking_within(edge.id, target, &crate::graph::Budget::step(), |found| {
+                let key = found.key();
                 self.by_key.get(&key).into_iter().for_each(|history| visit(key, history, edge));
             });
         }

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
 use super::link::Linker;
-use super::parse::Rule;
-use super::{Author, parse_body_by};
+use super::parse::{Provenance, Rule};
+use super::{Author, parse_rules};
 
 /// Edge types by name.
 pub(super) type Linkers = BTreeMap<Arc<str>, Arc<Linker>>;
@@ -20,7 +20,7 @@ pub(super) static PACKS: LazyLock<Linkers> =
 fn read(files: &[(&str, &str)], author: Author) -> Linkers {
     let mut linkers = Linkers::new();
     for (file, text) in files {
-        let rules = parse_body_by(text.as_bytes(), author);
+        let rules = parse_rules(text.as_bytes(), Provenance::By(author));
         for parsed in rules.unwrap_or_else(|error| panic!("{file}: {error}")) {
             let Rule::EdgeType(linker) = parsed.rule else { panic!("{file} has a controller") };
             let name = linker.edge.name.clone();

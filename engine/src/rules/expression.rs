@@ -60,6 +60,7 @@ pub(crate) struct Expression {
 
 impl Expression {
     /// Compiles an expression over `self` and `cluster`.
+    #[cfg(test)]
     pub(crate) fn compile(source: &str) -> Result<Self, String> {
         Self::compile_with(source, &["self", "cluster"])
     }
@@ -107,7 +108,6 @@ impl Expression {
     }
 
     /// The part of `value` that it can see as `variable`, which gives the same results as the whole.
-    #[allow(dead_code)]
     pub(crate) fn project(&self, variable: &str, value: &Json) -> Json<'static> {
         self.reads(variable).map_or(Json::Null, |reads| reads::project(&[reads], value))
     }

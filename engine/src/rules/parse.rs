@@ -23,6 +23,23 @@ use crate::rules::expression::Expression;
 /// How many kinds one end may list.
 const MAX_KINDS: usize = 256;
 
+/// Where a body of rules comes from.
+#[derive(Clone, Copy)]
+pub(super) enum Provenance {
+    By(Author),
+    /// A user's, from the store. An earlier release may have accepted what this one refuses.
+    Stored,
+}
+
+impl Provenance {
+    fn author(self) -> Author {
+        match self {
+            Self::By(author) => author,
+            Self::Stored => Author::User,
+        }
+    }
+}
+
 /// A rule, as one body gives it.
 pub(super) struct Parsed {
     pub(super) name: RuleName,
@@ -60,9 +77,10 @@ impl Rule {
     }
 }
 
-pub(super) fn rule(number: u64, document: &Node, author: Author) -> Result<Parsed, Remark> {
+pub(super) fn rule(number: u64, document: &Node, provenance: Provenance) -> Result<Parsed, Remark> {
     let (name, line) = heading(document)?;
-    let mut parser = Parser { rule: name.clone(), author, has_item: false, warnings: Vec::new() };
+    let mut parser =
+        Parser { rule: name.clone(), provenance, has_item: false, warnings: Vec::new() };
     let rule = match name {
         RuleName::EdgeType(_) => parser.edge_type(document).map(|it| Rule::EdgeType(it.into())),
         RuleName::Controller(_) => {
@@ -115,7 +133,7 @@ fn is_name(text: &str) -> bool {
 /// Reads the parts of one rule.
 struct Parser {
     rule: RuleName,
-    author: Author,
+    provenance: Provenance,
     /// The values being read are under an `each`.
     has_item: bool,
     warnings: Vec<Remark>,
@@ -125,7 +143,16 @@ impl Parser {
     /// Reads an expression whose last variable is `item`, which it has only under an `each`.
     fn expression(&self, node: &Node, variables: [&'static str; 3]) -> Result<Expression, Remark> {
         let known = &variables[..2 + usize::from(self.has_item)];
-        expression(node, |source| Expression::compile_with(source, known))
+        self.compile(node, known)
+    }
+
+    fn compile(&self, node: &Node, variables: &[&'static str]) -> Result<Expression, Remark> {
+        let source = node.text("a CEL expression")?;
+        let compiled = match self.provenance {
+            Provenance::Stored => Expression::compile_anyway(source, variables).map(|it| it.0),
+            Provenance::By(_) => Expression::compile_with(source, variables),
+        };
+        compiled.map_err(|cause| node.remark(format!("invalid CEL: {cause}")))
     }
 
     /// Reads a `from`, `to` or `for`.
@@ -142,7 +169,7 @@ impl Parser {
         let cluster = node.read("cluster", |it| it.text("a cluster's name"))?;
         let condition = node.read("where", |it| {
             let source = it.text("a CEL expression")?;
-            Ok(Probe::new(&self.rule, "where", source, expression(it, Expression::compile)?))
+            Ok(Probe::new(&self.rule, "where", source, self.compile(it, &["self", "cluster"])?))
         })?;
         let end = End {
             kinds: node.read("kind", |it| self.kinds(it))?.unwrap_or_default(),
@@ -161,7 +188,7 @@ impl Parser {
         for item in node.items() {
             let kind = item.text("a kind")?.parse::<GroupKind>();
             let kind = kind.map_err(|error| item.remark(error.to_string()))?;
-            if self.author == Author::User
+            if self.provenance.author() == Author::User
                 && let Some(meant) = near_miss(&kind)
             {
                 let text = format!("`{kind}` is not a known kind; did you mean `{meant}`?");
@@ -198,12 +225,4 @@ fn near_miss(kind: &GroupKind) -> Option<GroupKind> {
 
 fn labels(node: &Node) -> Result<Selector, Remark> {
     Selector::from_json(&node.to_json()).map_err(|cause| node.remark(format!("`labels`: {cause}")))
-}
-
-fn expression(
-    node: &Node,
-    compile: impl FnOnce(&str) -> Result<Expression, String>,
-) -> Result<Expression, Remark> {
-    compile(node.text("a CEL expression")?)
-        .map_err(|cause| node.remark(format!("invalid CEL: {cause}")))
 }

@@ -107,8 +107,11 @@ impl Survey {
         for (controller, tally) in rules.controllers().iter().zip(&mut self.tallies) {
             let starts = std::mem::take(&mut tally.fresh);
             for (watch, reaches) in controller.watches.iter().zip(&mut tally.reaches) {
-                *reaches =
-                    *reaches || !Route { controller, watch }.forwards(graph, &starts, 0).is_empty();
+                // The pairs of a `match` may be too many to test. In doubt there is no finding.
+                let mut edges = watch.via.iter().flat_map(|step| step.edges());
+                let most = if edges.any(|it| graph.has_match(it.id)) { 4096 } else { usize::MAX };
+                let walk = || Route { controller, watch }.forwards_within(graph, &starts, 0, most);
+                *reaches = *reaches || walk().is_none_or(|reach| !reach.is_empty());
             }
         }
         is_done
@@ -162,7 +165,10 @@ impl Survey {
         let unused = self.edge_types.values().filter(|(edge, _)| !self.followed.contains(&edge.id));
         for (edge, _) in unused.filter(|(edge, _)| object.passes(&edge.to)) {
             budget.spend(1);
-            graph.picking(edge.id, object, |key| {
+            // A key whose `match` is left untested has no sources of its own, and is not counted.
+            graph.picking_within(edge.id, object, &Budget::step(), |found| {
+                let key = found.key();
+                budget.spend(1);
                 if let Some(source) = graph.sources(key).find(|&id| id != object.id) {
                     tally.note((edge.id, true), &edge.name, object, graph.view(source).kind());
                 }

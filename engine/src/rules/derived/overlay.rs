@@ -12,10 +12,10 @@ use crate::model::{End, Kind};
 use crate::rules::embedded::BUILTIN;
 use crate::rules::infer::{Installed, Schema, infer};
 use crate::rules::link::{Linker, Picks, Targets};
-use crate::rules::parse::Rule;
+use crate::rules::parse::{Provenance, Rule};
 use crate::rules::path::{Path, Segment};
 use crate::rules::value::{Entry, Term};
-use crate::rules::{Author, is_reserved, parse_body_by};
+use crate::rules::{Author, is_reserved, parse_rules};
 
 /// The edge types that `schemas` add to the packs, or replace in them. `None` if one is too large.
 pub(super) fn edge_types(
@@ -53,7 +53,7 @@ pub(super) fn edge_types(
 }
 
 fn parse(document: &str, author: Author) -> Option<Arc<Linker>> {
-    match parse_body_by(document.as_bytes(), author).ok()?.pop()?.rule {
+    match parse_rules(document.as_bytes(), Provenance::By(author)).ok()?.pop()?.rule {
         Rule::EdgeType(linker) => Some(linker),
         Rule::Controller(_) => None,
     }

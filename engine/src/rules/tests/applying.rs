@@ -203,3 +203,12 @@ fn a_plan_changes_only_for_the_kinds_whose_facts_do() {
     let widened = apps("watches: [{via: uses, fields: data}]");
     assert_eq!(changes(&gated, &widened), ["Secret"]);
 }
+
+#[test]
+fn a_stored_rule_is_restored_even_if_applying_would_now_refuse_its_expression() {
+    let rule =
+        r#"{"kind":"Controller","name":"c","for":{"kind":"Pod","where":"self.a.matches('(')"}}"#;
+    assert!(Rules::builtin().apply(rule.as_bytes()).is_err());
+    let restored = Rules::restore(&[(rule.to_owned(), crate::rules::RuleSource::Api)]).unwrap();
+    assert!(restored.controller("c").is_some());
+}
