@@ -15,7 +15,8 @@ func TestTheManualQuotesThisExample(t *testing.T) {
 		}
 		return string(text)
 	}
-	sources := map[string]string{"go": read("setup.go"), "yaml": string(rules) + string(recordedRules)}
+	tests := strings.ReplaceAll(read("../../wakegraphtest/envtest_test.go"), "\n\t", "\n")
+	sources := map[string]string{"go": read("setup.go") + tests, "yaml": string(rules) + string(recordedRules)}
 	snippets := regexp.MustCompile("(?s)```(go|yaml)\n(.*?)```").FindAllStringSubmatch(read("../../../../docs/go.md"), -1)
 	if len(snippets) == 0 {
 		t.Fatal("the manual has no snippets")
