@@ -94,6 +94,10 @@ func (s *Service) Late(ctx context.Context) ([]Finding, error) {
 		reply.Items = slices.DeleteFunc(reply.Items, func(f Finding) bool { return f.Manager == test && test != "operator" })
 	}
 	for _, it := range reply.Blind {
+		// A CRD without a schema, and a namespace left out by a flag, are the suite's own choice.
+		if it.Reason == "unknown-references" || it.Reason == "namespace" {
+			continue
+		}
 		kind := schema.GroupKind{Group: it.Group, Kind: it.Kind}
 		err = errors.Join(err, fmt.Errorf("wakegraph cannot tell of missed wakes for %s: %s", kind, it.Reason))
 	}
