@@ -32,6 +32,10 @@ pub struct Finding {
     #[new(default)]
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub via: Option<String>,
+    /// The kind of the dependency that it concerns, as a rule names it.
+    #[new(default)]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kind: Option<String>,
     /// How many objects it concerns, or how many evaluations failed.
     #[new(default)]
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -60,6 +64,8 @@ pub enum FindingType {
     RuleFails,
     /// An edge type or a watch leads to no object.
     MatchesNothing,
+    /// Many of a controller's objects have reported one dependency, and nothing filters its changes.
+    SharedDependency,
     /// A finding from a newer service.
     #[serde(other)]
     Unknown,

@@ -1,5 +1,6 @@
 //! What looks wrong with the rules, given the objects and the workers that there are.
 
+mod shared;
 mod survey;
 
 use std::collections::BTreeSet;
@@ -53,6 +54,7 @@ impl Listing<5> for Lint {
             let mut own = missing_watches(controller, tally);
             own.extend(idle(controller, tally));
             own.extend(dormant(controller));
+            own.extend(tally.shared.findings(controller));
             own.extend(self.no_subscriber(controller, tally));
             own.iter_mut().for_each(|it| it.controller = Some(controller.name.to_string()));
             findings.extend(own);
@@ -70,10 +72,10 @@ impl Listing<5> for Lint {
         // The key leaves out counts, so that a finding keeps its place from one page to the next.
         let types: Vec<_> = findings.iter().map(|it| format!("{:?}", it.finding_type)).collect();
         for (it, finding_type) in findings.iter().zip(&types) {
-            let [controller, edge_type, via, watch] =
-                [&it.controller, &it.edge_type, &it.via, &it.watch]
-                    .map(|it| it.as_deref().unwrap_or_default());
-            pager.offer([controller, finding_type, edge_type, via, watch], it.clone());
+            let subject = if it.kind.is_some() { &it.kind } else { &it.edge_type };
+            let [controller, subject, via, watch] = [&it.controller, subject, &it.via, &it.watch]
+                .map(|it| it.as_deref().unwrap_or_default());
+            pager.offer([controller, finding_type, subject, via, watch], it.clone());
         }
         false
     }

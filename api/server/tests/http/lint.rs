@@ -90,6 +90,40 @@ async fn a_reported_dependency_needs_no_watch() {
 }
 
 #[tokio::test]
+async fn a_dependency_that_many_objects_report_is_found_unless_it_is_their_configuration() {
+    let server = Server::start().await;
+    server.post("/v1/rules", "{kind: Controller, name: pods, for: Pod}").await;
+    let pool = "{apiVersion: a.example/v1, kind: Pool, metadata: {namespace: shop, name: nodes}}";
+    server.post("/v1/events", pool).await;
+    let reads = json!([
+        {"kind": "Pool.a.example", "name": "nodes"},
+        {"kind": "Service", "name": "absent"},
+        {"kind": "Secret", "name": "s0"},
+        {"kind": "Secret", "selector": ""},
+    ]);
+    let kinds = async || each(&findings(&server, "shared-dependency").await, "/kind").join(" ");
+    for n in 0..20 {
+        assert_eq!(kinds().await, "");
+        let name = format!("web-{n}");
+        server
+            .post("/v1/events", json!([pod(&name, "s0"), secret(&format!("s{}", n / 2), 1)]))
+            .await;
+        let object = json!({"kind": "Pod", "namespace": "shop", "name": name});
+        let report = json!({"object": object, "dependsOn": reads});
+        server.post("/v1/controllers/pods/dependencies", report).await;
+    }
+    assert_eq!(kinds().await, "Pool.a.example");
+
+    let more: Vec<_> = (10..20).map(|n| secret(&format!("s{n}"), 1)).collect();
+    server.post("/v1/events", json!(more)).await;
+    assert_eq!(kinds().await, "Pool.a.example Secret");
+    let found = &findings(&server, "shared-dependency").await[1];
+    assert_eq!((&found["count"], &found["controller"]), (&json!(20), &json!("pods")));
+    let message = found["message"].as_str().unwrap();
+    assert!(message.contains("one list of Secret in namespace `shop`"), "{message}");
+}
+
+#[tokio::test]
 async fn idle_controllers_and_rules_that_fail_or_match_nothing_are_found_until_that_is_mended() {
     let server = Server::start().await;
     let rules = "[{kind: EdgeType, name: uses, from: Pod, to: Secret, ref: metadata.labels.uses}, \

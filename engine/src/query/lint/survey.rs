@@ -6,6 +6,7 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use wakegraph_protocol::ObjectRef;
 
+use super::shared::SharedReads;
 use crate::graph::{Budget, Cursor, Graph, KeyId, ObjectId, View};
 use crate::model::{EdgeId, Key, Kind, Pick, Str};
 use crate::rules::{Author, Controller, EdgeType, Rules, Watch};
@@ -17,7 +18,7 @@ pub(super) struct Survey {
     cursor: Cursor,
     /// The positions of the controllers for each kind.
     controllers: HashMap<Kind, Vec<usize>>,
-    names: HashMap<EdgeId, Arc<str>>,
+    edges: HashMap<EdgeId, Arc<EdgeType>>,
     /// One for each controller.
     pub(super) tallies: Vec<Tally>,
     /// The edge types that users wrote.
@@ -43,6 +44,7 @@ pub(super) struct Tally {
     /// For each watch, whether it reaches anything.
     pub(super) reaches: Vec<bool>,
     pub(super) unfollowed: HashMap<(EdgeId, bool), Unfollowed>,
+    pub(super) shared: SharedReads,
     /// Those of this step.
     fresh: Objects,
 }
@@ -80,7 +82,7 @@ impl Survey {
             rules: rules.clone(),
             cursor: Cursor::default(),
             controllers,
-            names: rules.edge_types().iter().map(|edge| (edge.id, edge.name.clone())).collect(),
+            edges: rules.edge_types().iter().map(|edge| (edge.id, edge.clone())).collect(),
             tallies: rules.controllers().iter().map(tally).collect(),
             edge_types: own.map(|edge| (edge.id, (edge.clone(), Usage::None))).collect(),
             followed: steps.flat_map(|step| step.edges()).map(|edge| edge.id).collect(),
@@ -147,13 +149,17 @@ impl Survey {
     ) {
         let tally = &mut self.tallies[position];
         tally.fresh.push(object.id);
+        tally.shared.note(graph, controller, object, budget);
         if !tally.clusters.contains(object.cluster()) {
             tally.clusters.insert(object.cluster().into());
         }
         let mut coverage = Coverage { graph, controller, object, reaches: HashMap::default() };
         for key in object.links().iter().map(|link| graph.key(link.key)) {
-            if let Some(name) = self.names.get(&key.edge).filter(|_| !coverage.covers(key)) {
-                tally.note((key.edge, false), name, object, &key.kind);
+            if let Some(edge) = self.edges.get(&key.edge)
+                && wants_watch(controller, edge, &key.kind)
+                && !coverage.covers(key)
+            {
+                tally.note((key.edge, false), &edge.name, object, &key.kind);
             }
         }
         let walked = coverage.reaches.values().map(|reach| WALK + reach.len());
@@ -169,6 +175,17 @@ impl Survey {
             });
         }
     }
+}
+
+/// An edge type that nobody asked for wants a watch only if it is surely a dependency, and the
+/// user has not said in one of their own how the controller depends on that kind.
+fn wants_watch(controller: &Controller, edge: &EdgeType, target: &Kind) -> bool {
+    let is_restated = |watch: &Watch| {
+        let first = &watch.via[0];
+        !first.backwards && first.edges_into(target).any(|it| it.author == Author::User)
+    };
+    matches!(edge.author, Author::Builtin | Author::User)
+        || !(edge.makes || edge.is_unsure || controller.watches.iter().any(is_restated))
 }
 
 /// The work of a walk, besides what it reaches.
