@@ -180,12 +180,10 @@ impl Survey {
 /// An edge type that nobody asked for wants a watch only if it is surely a dependency, and the
 /// user has not said in one of their own how the controller depends on that kind.
 fn wants_watch(controller: &Controller, edge: &EdgeType, target: &Kind) -> bool {
-    let is_restated = |watch: &Watch| {
-        let first = &watch.via[0];
-        !first.backwards && first.edges_into(target).any(|it| it.author == Author::User)
-    };
+    let steps = controller.watches.iter().flat_map(|it| &it.via).filter(|it| !it.backwards);
+    let mut followed = steps.flat_map(|step| step.edges_into(target));
     matches!(edge.author, Author::Builtin | Author::User)
-        || !(edge.makes || edge.is_unsure || controller.watches.iter().any(is_restated))
+        || !(edge.makes || edge.is_unsure || followed.any(|it| it.author == Author::User))
 }
 
 /// The work of a walk, besides what it reaches.
