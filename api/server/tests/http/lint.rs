@@ -121,6 +121,11 @@ async fn a_dependency_that_many_objects_report_is_found_unless_it_is_their_confi
     assert_eq!((&found["count"], &found["controller"]), (&json!(20), &json!("pods")));
     let message = found["message"].as_str().unwrap();
     assert!(message.contains("one list of Secret in namespace `shop`"), "{message}");
+
+    let rule =
+        "{kind: Controller, name: pods, for: Pod, reported: [{kind: Secret, events: [leave]}]}";
+    server.post("/v1/rules", rule).await;
+    assert_eq!(kinds().await, "Pool.a.example");
 }
 
 #[tokio::test]

@@ -40,6 +40,7 @@ impl SharedReads {
             let is_widest = self.widest.get(&key.kind).is_none_or(|it| it.readers < readers);
             if readers >= MANY
                 && is_widest
+                && controller.filters_of(&key.kind).next().is_none()
                 && *self.judged.entry(id).or_insert_with(|| changes_often(graph, key, budget))
             {
                 let read = Read { key: key.clone(), readers, example: object.to_ref() };
