@@ -8,6 +8,7 @@ mod failover;
 mod fleet;
 mod growth;
 mod hub;
+mod late;
 mod selectors;
 mod stores;
 mod subject;
@@ -43,6 +44,8 @@ enum Measurement {
     Backlog(backlog::Backlog),
     /// CPU time and memory for many CRDs, and a bystander's latency while more are installed
     Crds(crds::Crds),
+    /// CPU time for an event on a custom resource, with and without the search for late reactions
+    Late(late::Late),
     /// Throughput on sled and on PostgreSQL, and the bytes that an object takes
     Stores(stores::Stores),
     /// How long a standby takes to replace the leader
@@ -65,6 +68,7 @@ pub async fn main() -> Result<()> {
         Measurement::Churn(it) => it.run(&bench).await,
         Measurement::Backlog(it) => it.run(&bench).await,
         Measurement::Crds(it) => it.run(&bench).await,
+        Measurement::Late(it) => it.run(&bench).await,
         Measurement::Stores(it) => it.run(&bench).await,
         Measurement::Failover(it) => it.run(&bench).await,
         Measurement::Fleet(it) => it.run(&bench).await,
