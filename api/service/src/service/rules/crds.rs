@@ -40,23 +40,37 @@ impl Service {
     /// may have changed one ends with this, so that its edges are there when it returns.
     pub(in crate::service) async fn follow_crds(&self) -> Result<(), Error> {
         let mut current = self.0.rules.write().await;
-        let changed = self.0.pipeline.submit(Lane::Query, |it, _| it.take_changed_crds()).await?;
+        let mut changed =
+            self.0.pipeline.submit(Lane::Query, |it, _| it.take_changed_crds()).await?;
         if changed.peek().is_empty() || !self.0.options.knowledge.inference {
             return Ok(());
         }
-        let (service, base, moment) = (self.clone(), Arc::clone(&current), changed.moment());
-        let changed = changed.durable().await?;
-        let infer = move || {
-            let mut schemas = service.0.schemas.lock();
-            for (crd, id) in changed {
-                match id.map(|id| service.body_at(moment, id)).transpose()? {
-                    // It has changed again, and that write will come here too.
-                    Some(None) => {}
-                    body => schemas.set(&crd, body.flatten().as_deref()),
+        // A body that was not yet stored when it was located cannot be told from a later one.
+        loop {
+            let (service, moment) = (self.clone(), changed.moment());
+            let located = changed.durable().await?;
+            let unread = self.compute(move || {
+                let (mut schemas, mut unread) = (service.0.schemas.lock(), Vec::new());
+                for (crd, id) in located {
+                    match id.map(|id| service.body_at(moment, id)).transpose()? {
+                        Some(None) => unread.push(crd),
+                        body => schemas.set(&crd, body.flatten().as_deref()),
+                    }
                 }
+                Ok(unread)
+            });
+            let unread = unread.await?;
+            if unread.is_empty() {
+                break;
             }
-            Ok(base.with_schemas(&schemas))
-        };
+            let locate = |engine: &mut Engine, _| {
+                let ids = Vec::from_iter(unread.iter().map(|it| Some(engine.locate(it).ok()?.id)));
+                Vec::from_iter(unread.into_iter().zip(ids))
+            };
+            changed = self.0.pipeline.submit(Lane::Query, locate).await?;
+        }
+        let (service, base) = (self.clone(), Arc::clone(&current));
+        let infer = move || Ok(base.with_schemas(&service.0.schemas.lock()));
         let Some(rules) = self.compute(infer).await? else { return Ok(()) };
         for warning in self.install(&mut current, Arc::new(rules)).await? {
             tracing::warn!("{warning}");
