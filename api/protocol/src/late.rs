@@ -81,6 +81,8 @@ pub struct ProbePlan {
     pub annotations: BTreeMap<String, String>,
     /// Patches a second.
     pub rate: f64,
+    /// The service has `--allow-nudge`, without which it refuses the probe.
+    pub allowed: bool,
     /// The kinds that could make this incomplete.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub blind: Vec<ClusterKind>,

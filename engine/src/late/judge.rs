@@ -64,7 +64,7 @@ impl Detector {
         }
         let Some(Some(trace)) = self.traces.get_mut(object.id.0 as usize) else { return };
         let Some(cluster) = self.clusters.get_mut(object.cluster()) else { return };
-        let (last, disturbed) = (trace.activity.last, cluster.disturbed);
+        let (last, disturbed) = (trace.activity.before(write.moment), cluster.disturbed);
         let name = (object.kind().clone(), write.writer.manager.clone());
         let Some(operator) = cluster.note_write(name, long, now) else { return };
 
@@ -72,11 +72,12 @@ impl Detector {
         for key in object.links().iter().map(|it| &it.key).chain(write.keys_left) {
             let Some(history) = self.histories.by_key.get_mut(key) else { continue };
             let moments = history.changes.iter().rev().map(|it| moment_for(object, &it.change));
-            let mut unanswered = moments.take_while(|it| it.follows(last)).map(|it| it.at);
+            let mut unanswered =
+                moments.skip_while(|it| it.follows(write.moment)).take_while(|it| it.follows(last));
             let Some(newest) = unanswered.next() else { continue };
-            oldest = oldest.into_iter().chain([unanswered.last().unwrap_or(newest)]).min();
-            if now.after(newest) <= PROMPT && now.after(last.at) > PROMPT {
-                history.answered = history.changes.back().map(|it| it.change.moment);
+            oldest = oldest.into_iter().chain([unanswered.last().unwrap_or(newest).at]).min();
+            if now.after(newest.at) <= PROMPT && now.after(last.at) > PROMPT {
+                history.answered = Some(newest);
             }
         }
         let is_meaningful = write.is_meaningful();
@@ -113,16 +114,18 @@ impl Detector {
         }
     }
 
-    /// The changes behind the keys of `object` since it, or anything that it owns, last changed.
+    /// The changes behind the keys of `object`, from when it or anything that it owns last changed
+    /// until `until`.
     pub(super) fn unanswered(
         &self,
         world: World,
         object: View,
         left: &[KeyId],
+        until: Moment,
     ) -> Option<Vec<(KeyId, Candidate)>> {
-        let mut marks = vec![self.trace(object.id)?.activity.last];
+        let mut marks = vec![self.trace(object.id)?.activity.before(until)];
         self.histories.each_into(world, object, |_, history, edge| {
-            marks.extend((&*edge.name == "owner").then_some(history.sources.last));
+            marks.extend((&*edge.name == "owner").then_some(history.sources.before(until)));
         });
         let mut candidates = Vec::new();
         let current = self.histories.out_of(object).filter(|it| it.1.key == *world.graph.key(it.0));
@@ -131,7 +134,8 @@ impl Detector {
                 continue;
             };
             let changes = history.changes.iter().filter(|seen| {
-                marks.iter().all(|mark| moment_for(object, &seen.change).follows(*mark))
+                let moment = moment_for(object, &seen.change);
+                !moment.follows(until) && marks.iter().all(|mark| moment.follows(*mark))
             });
             candidates.extend(
                 changes.map(|it| (key, Candidate { edge: edge.clone(), seen: it.clone() })),
@@ -155,15 +159,18 @@ impl Detector {
         let stands = || status.map_or((0, false), |it| (it.tone(), !it.is_empty()));
         let (tone, had_status) = write.stood.unwrap_or_else(stands);
         let is_habit = !write.is_creation && trace.habit == write.shape();
-        if tone & noise::BUSY != 0 || is_habit || self.has_fresh_neighbour(world, object) {
+        if tone & noise::BUSY != 0
+            || is_habit
+            || self.has_fresh_neighbour(world, object, write.moment)
+        {
             return None;
         }
         let manager = &write.writer.manager;
-        let mut candidates = self.unanswered(world, object, write.keys_left)?;
+        let mut candidates = self.unanswered(world, object, write.keys_left, write.moment)?;
         let answered = |key: &KeyId| self.histories.by_key[key].answered;
         // Another object got a prompt reaction to the same change, so the watch is there.
         let is_watched = |(key, it): &(KeyId, Candidate)| {
-            let Change { moment, .. } = *it.seen.change;
+            let moment = moment_for(object, &it.seen.change);
             answered(key) == Some(moment)
                 && world.now.after(moment.at) >= self.long
                 && !it.seen.change.is_beat()
@@ -190,7 +197,7 @@ impl Detector {
     }
 
     /// Whether something has just happened to what points at `object`, or two steps beyond it.
-    fn has_fresh_neighbour(&self, world: World, object: View) -> bool {
+    fn has_fresh_neighbour(&self, world: World, object: View, write: Moment) -> bool {
         const MOST_KEYS: usize = 32;
         let is_fresh = |at: Time| world.now.after(at) < self.long;
         let has_news = |(_, history): (KeyId, &History)| {
@@ -198,7 +205,8 @@ impl Detector {
             changes.filter(|it| !it.is_beat()).any(|it| is_fresh(it.moment.at))
         };
         let mut found = false;
-        self.histories.each_into(world, object, |_, it, _| found |= is_fresh(it.sources.last.at));
+        self.histories
+            .each_into(world, object, |_, it, _| found |= is_fresh(it.sources.before(write).at));
         let keys = self.histories.out_of(object).map(|it| &it.1.key);
         for key in keys.filter(|it| matches!(it.pick, Pick::Name(_))).take(MOST_KEYS) {
             world.graph.picked(key, |next| {

@@ -80,7 +80,10 @@ pub(super) fn tone(key: &str, value: &str) -> Tone {
     ];
     const WAITING: [&str; 9] =
         ["Wait", "Pending", "Exhausted", "Full", "No", "Missing", "Blocked", "Fail", "Error"];
-    if !matches!(key, "phase" | "state" | "reason" | "status") || value.len() > 64 {
+    if !matches!(key, "phase" | "state" | "reason" | "status")
+        || value.len() > 64
+        || matches!(value, "\"True\"" | "\"False\"")
+    {
         return 0;
     }
     let word = value.trim_matches('"');

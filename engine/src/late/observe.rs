@@ -63,6 +63,21 @@ impl Detector {
         if self.trace(id).is_none() && (is_amendment || self.clusters.is_empty()) {
             return None;
         }
+        let moment = Moment { at: world.now, version: version.number().unwrap_or(0) };
+        if let Some(Some(trace)) = self.traces.get_mut(id.0 as usize) {
+            let cluster = self.clusters.get_mut(object.cluster()).filter(|_| !is_listed);
+            let is_flooded = cluster.is_some_and(|it| it.is_flooded(world.now));
+            if is_flooded || is_listed {
+                trace.fields.unread.clear();
+            }
+            if let Some(body) = body.filter(|_| is_flooded && is_amendment) {
+                trace.fields.unread.extend_from_slice(body.tail());
+                trace.activity.note(moment, false);
+                (trace.edited, trace.is_listed) = (None, false);
+                return None;
+            }
+            trace.fields.catch_up(&mut self.reviser);
+        }
         let effect = match body {
             None => ChangeType::Deleted,
             Some(_) if object.exists() => ChangeType::Updated,
@@ -71,7 +86,7 @@ impl Detector {
         let status = self.trace(id).and_then(|it| it.fields.status.as_ref());
         let mut reading = Reading {
             id,
-            moment: Moment { at: world.now, version: version.number().unwrap_or(0) },
+            moment,
             effect,
             writers: writers.cloned().unwrap_or_default(),
             is_listed,

@@ -65,7 +65,9 @@ impl Detector {
 
     /// Starts to note what is written to `object`, which is about to be nudged.
     pub(crate) fn begin_probe(&mut self, world: World, object: View) {
-        let unanswered = self.unanswered(world, object, &[]).unwrap_or_default();
+        let unanswered = self
+            .unanswered(world, object, &[], Moment { at: world.now, version: 0 })
+            .unwrap_or_default();
         let probe = Probe {
             began: world.now,
             version: version(object),

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use super::history::Keys;
 use super::outline::Reviser;
-use super::trace::{Fields, Moment};
+use super::trace::Fields;
 use super::{Detector, World, is_custom, slot};
 use crate::graph::{Budget, Cursor, KeyId, ObjectId, View};
 use crate::model::{Str, Time};
@@ -90,7 +90,7 @@ impl Detector {
             let trace = slot(&mut self.traces, id).get_or_insert_default();
             if trace.fields.rest.is_none() && !trace.is_wanted {
                 let version = state.version.number().unwrap_or(0);
-                trace.activity.last = Moment { version, ..trace.activity.last };
+                trace.activity.last.version = version;
                 trace.is_wanted = true;
                 self.wanted.insert(id);
             }
@@ -126,6 +126,10 @@ impl Detector {
     fn survey_object(&mut self, world: World, object: View, budget: &Budget) {
         if !object.exists() {
             return;
+        }
+        if let Some(Some(trace)) = self.traces.get_mut(object.id.0 as usize) {
+            budget.spend(trace.fields.unread.len() / 128);
+            trace.fields.catch_up(&mut self.reviser);
         }
         let mut dependents = Keys::new();
         let keys = self.take_in(world, object, &mut dependents);
@@ -179,7 +183,7 @@ impl Detector {
         if !trace.is_wanted {
             return;
         }
-        let Some((Fields { rest, status }, api_version)) = read else {
+        let Some((Fields { rest, status, .. }, api_version)) = read else {
             return self.wanted.extend(trace.fields.rest.is_none().then_some(id));
         };
         trace.is_wanted = false;

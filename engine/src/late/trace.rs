@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use smallvec::SmallVec;
 
+use super::HOLD;
 use super::outline::{self, Field, Outline, Reviser};
 use crate::document::body::STATUS;
 use crate::model::{Str, Time, mix};
@@ -17,9 +18,12 @@ pub(super) struct Moment {
 }
 
 impl Moment {
-    /// Whether neither the order of arrival nor the versions say otherwise.
+    /// Versions decide, unless it arrived so much earlier that they must be from another etcd.
     pub(super) fn follows(self, other: Self) -> bool {
-        self.at >= other.at && (self.version == 0 || self.version > other.version)
+        match self.version.min(other.version) {
+            0 => self.at > other.at,
+            _ => self.version > other.version && self.at + HOLD >= other.at,
+        }
     }
 }
 
@@ -27,17 +31,27 @@ impl Moment {
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Activity {
     pub(super) last: Moment,
+    previous: Moment,
     /// The earliest recent event that arrived after a suspect write, and came before it.
     pub(super) straggler: Moment,
 }
 
 impl Activity {
     pub(super) fn note(&mut self, moment: Moment, is_straggler: bool) {
-        self.last = Moment { at: moment.at, version: moment.version.max(self.last.version) };
-        let is_over = moment.at.after(self.straggler.at) > super::HOLD;
+        if self.last.follows(moment) {
+            self.previous = if self.previous.follows(moment) { self.previous } else { moment };
+        } else if self.last != moment {
+            self.previous = std::mem::replace(&mut self.last, moment);
+        }
+        let is_over = moment.at.after(self.straggler.at) > HOLD;
         if is_straggler && (is_over || moment.version < self.straggler.version) {
             self.straggler = moment;
         }
+    }
+
+    /// The last event before `write`, whose effects may have overtaken it. In doubt, a later one.
+    pub(super) fn before(&self, write: Moment) -> Moment {
+        if self.last.follows(write) { self.previous } else { self.last }
     }
 
     pub(super) fn came_just_before(&self, write: Moment) -> bool {
@@ -74,6 +88,8 @@ pub(super) struct Trace {
 pub(super) struct Fields {
     pub(super) rest: Option<Outline>,
     pub(super) status: Option<Outline>,
+    /// The tail of a newer body than `status` shows, which came in a flood.
+    pub(super) unread: Vec<u8>,
 }
 
 /// How one field has been changing.
@@ -88,6 +104,14 @@ struct Rhythm {
 }
 
 impl Fields {
+    /// Brings the outline up to date with what a flood left.
+    pub(super) fn catch_up(&mut self, reviser: &mut Reviser) {
+        if !self.unread.is_empty() {
+            let tail = std::mem::take(&mut self.unread);
+            self.revise_status(&tail, reviser);
+        }
+    }
+
     /// Takes in the tail of a body, and says whether there was an old one to compare it with.
     pub(super) fn revise_status(&mut self, tail: &[u8], reviser: &mut Reviser) -> bool {
         let was_known = self.status.is_some();

@@ -94,7 +94,7 @@ impl Demo {
             }
         }
         line(format_args!("\n{}. {}", script.stories.len() + 1, script.late.title))?;
-        script.late.tell(service, clock, client).await?;
+        let _watches = script.late.tell(service, clock, client).await?;
         if !self.keep {
             return line("\nTo explore this graph yourself, run the demo again with --keep.");
         }

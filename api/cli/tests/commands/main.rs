@@ -9,6 +9,7 @@ mod demo;
 mod graphs;
 mod impact;
 mod ingest;
+mod late;
 mod nudges;
 mod program;
 mod queries;

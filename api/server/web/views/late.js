@@ -19,12 +19,12 @@ import { region } from "../region.js";
 export function lateView(visit) {
   const findings = region(visit, {
     load: () => get(visit.signal, ["late"]),
-    render: (/** @type {List<LateFinding>} */ list) => [
+    render: (/** @type {List<LateFinding>} */ list) => h("div", { class: "summary" },
       blindWarning(list.blind, "This list may be incomplete."),
       list.items.length > 0
         ? list.items.map((it) => finding(visit, it))
         : panel("Findings", null, empty("No operator of a watched cluster has been seen to react late.")),
-    ],
+    ),
     every: 10000,
   });
   return {

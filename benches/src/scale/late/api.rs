@@ -18,16 +18,17 @@ use serde_json::{Value, json};
 use tokio::net::TcpListener;
 use tokio::sync::watch;
 use tokio::task::JoinSet;
+use tokio::time::{Instant, sleep_until};
 
 use super::objects::{GROUP, KINDS, Script};
 
 /// It serves until it is dropped.
 pub(super) struct Api {
-    released: watch::Sender<bool>,
+    released: watch::Sender<Option<Instant>>,
     _server: JoinSet<std::io::Result<()>>,
 }
 
-type Shared = (Arc<Script>, watch::Receiver<bool>);
+type Shared = (Arc<Script>, watch::Receiver<Option<Instant>>);
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -52,7 +53,7 @@ impl Api {
             "contexts": [{"name": "stand-in", "context": {"cluster": "stand-in", "user": "nobody"}}],
         });
         fs::write(kubeconfig, config.to_string())?;
-        let (released, gate) = watch::channel(false);
+        let (released, gate) = watch::channel(None);
         let router = Router::new().fallback(axum::routing::get(answer)).with_state((script, gate));
         let mut server = JoinSet::new();
         server.spawn(axum::serve(listener, router).into_future());
@@ -60,11 +61,15 @@ impl Api {
     }
 
     pub(super) fn release(&self) {
-        self.released.send_replace(true);
+        self.released.send_replace(Some(Instant::now()));
     }
 }
 
-async fn answer(State(shared): State<Shared>, Query(options): Query<Options>, uri: Uri) -> Response {
+async fn answer(
+    State(shared): State<Shared>,
+    Query(options): Query<Options>,
+    uri: Uri,
+) -> Response {
     let plural = |kind: &str| format!("{}s", kind.to_lowercase());
     let version = json!({"groupVersion": format!("{GROUP}/v1"), "version": "v1"});
     let identity = json!({"name": "kube-system", "uid": "stand-in", "resourceVersion": "1"});
@@ -103,13 +108,19 @@ fn list(script: &Script, kind: usize, options: &Options) -> String {
     let next = if end < objects.len() { end.to_string() } else { String::new() };
     let metadata = json!({"resourceVersion": script.listed.to_string(), "continue": next});
     let (kind, items) = (KINDS[kind], objects[start..end].join(","));
-    format!(r#"{{"apiVersion":"{GROUP}/v1","items":[{items}],"kind":"{kind}List","metadata":{metadata}}}"#)
+    format!(
+        r#"{{"apiVersion":"{GROUP}/v1","items":[{items}],"kind":"{kind}List","metadata":{metadata}}}"#
+    )
 }
 
 fn watch(shared: Shared, kind: usize, options: &Options) -> Response {
     let from = options.resource_version.parse().unwrap_or(0);
     let chunks = stream::unfold((shared, from), move |((script, mut gate), version)| async move {
-        gate.wait_for(|is_released| *is_released).await.ok()?;
+        let released = (*gate.wait_for(Option::is_some).await.ok()?)?;
+        let due = released + script.due(kind, version)?;
+        if due > Instant::now() {
+            sleep_until(due).await;
+        }
         let (chunk, version) = script.chunk(kind, version)?;
         Some((Ok::<_, Infallible>(chunk), ((script, gate), version)))
     });

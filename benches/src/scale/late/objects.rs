@@ -5,8 +5,6 @@ use std::time::{Duration, SystemTime};
 use bytes::Bytes;
 use serde_json::{Value, json};
 
-
-
 pub(super) const GROUP: &str = "bench.example.com";
 pub(super) const KINDS: [&str; 2] = ["Claim", "Pool"];
 const CHUNK: usize = 64 << 10;
@@ -16,6 +14,8 @@ pub(super) struct Script {
     pub(super) objects: [Vec<String>; 2],
     /// The version of the lists.
     pub(super) listed: u64,
+    /// Events a second, if they are paced.
+    rate: Option<usize>,
     /// By kind, each event with its version.
     events: [Vec<(u64, String)>; 2],
 }
@@ -28,12 +28,15 @@ struct State {
 }
 
 impl Script {
-    pub(super) fn new(seed: u64, claims: usize, events: usize) -> Self {
+    pub(super) fn new(seed: u64, claims: usize, events: usize, rate: Option<usize>) -> Self {
         let mut states = [claims, claims / 10].map(|count| vec![State::default(); count]);
-        let list = |kind: usize| (0..states[kind].len()).map(|it| object(kind, it, State::default()));
-        let objects = [0, 1].map(|kind| list(kind).collect());
-        let (mut script, mut random) =
-            (Self { objects, listed: 1, events: Default::default() }, fastrand::Rng::with_seed(seed));
+        let objects = [0, 1].map(|kind: usize| {
+            (0..states[kind].len()).map(|it| object(kind, it, State::default())).collect()
+        });
+        let (mut script, mut random) = (
+            Self { objects, listed: 1, rate, events: Default::default() },
+            fastrand::Rng::with_seed(seed),
+        );
         for version in (2..).take(events) {
             let sort = random.usize(..10);
             let kind = usize::from(sort < 3);
@@ -41,7 +44,8 @@ impl Script {
             let state = &mut states[kind][index];
             let part = if sort == 9 { &mut state.edits } else { &mut state.reports };
             *part = (part.0 + 1, version);
-            let line = format!("{{\"type\":\"MODIFIED\",\"object\":{}}}\n", object(kind, index, *state));
+            let line =
+                format!("{{\"type\":\"MODIFIED\",\"object\":{}}}\n", object(kind, index, *state));
             script.events[kind].push((version, line));
         }
         script
@@ -51,13 +55,23 @@ impl Script {
         self.events.each_ref().map(|events| events.last().map_or(self.listed, |it| it.0))
     }
 
+    /// How long after the start the event that follows `version` is due, unless there is none.
+    pub(super) fn due(&self, kind: usize, version: u64) -> Option<Duration> {
+        let events = &self.events[kind];
+        let (next, _) = events.get(events.partition_point(|it| it.0 <= version))?;
+        Some(
+            self.rate
+                .map_or(Duration::ZERO, |rate| Duration::from_secs_f64(*next as f64 / rate as f64)),
+        )
+    }
+
     /// Some of the events after `version`, and the version of the last.
     pub(super) fn chunk(&self, kind: usize, mut version: u64) -> Option<(Bytes, u64)> {
         let (events, mut chunk) = (&self.events[kind], Vec::new());
         for (next, line) in &events[events.partition_point(|it| it.0 <= version)..] {
             chunk.extend_from_slice(line.as_bytes());
             version = *next;
-            if chunk.len() >= CHUNK {
+            if chunk.len() >= CHUNK || self.rate.is_some() {
                 break;
             }
         }
@@ -104,7 +118,11 @@ fn object(kind: usize, index: usize, State { edits, reports }: State) -> String 
     };
     let mut entries = [
         entry("manager", 0, json!({"metadata": {"finalizers": {GROUP: 1}}})),
-        entry("kustomize-controller", edits.1, json!({"metadata": {"labels": labels}, "spec": spec})),
+        entry(
+            "kustomize-controller",
+            edits.1,
+            json!({"metadata": {"labels": labels}, "spec": spec}),
+        ),
         entry("manager", reports.1, json!({"status": status})),
     ];
     entries[2]["subresource"] = "status".into();

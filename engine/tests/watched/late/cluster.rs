@@ -232,10 +232,14 @@ impl Cluster {
             if !turn.has_more {
                 return;
             }
-            self.rig.engine.flush(&mut self.bodies);
-            let body = |id| self.bodies.0.get(&id).map(|it| [&*it.0, &it.1].concat());
+            let body = self.bodies();
             baselines = turn.wanted.iter().map(|it| it.read(body(it.id()).as_deref())).collect();
         }
+    }
+
+    pub(super) fn bodies(&mut self) -> impl Fn(u32) -> Option<Vec<u8>> {
+        self.rig.engine.flush(&mut self.bodies);
+        |id| self.bodies.0.get(&id).map(|it| [&*it.0, &it.1].concat())
     }
 
     /// The findings, once the last write has been judged.

@@ -74,6 +74,50 @@ fn the_making_of_an_owned_object_is_the_reaction_in_whichever_order_the_watches_
 }
 
 #[test]
+fn a_change_that_overtakes_the_write_before_it_is_still_unanswered() {
+    let mut cluster = Cluster::new();
+    cluster.hold("Claim");
+    cluster.status("a", json!({"phase": "Pending"}));
+    cluster.free(1);
+    cluster.wait(0.1);
+    cluster.release("Claim");
+    cluster.wait(19.9);
+    cluster.bind("a");
+    assert_eq!(cluster.found(), FREED);
+}
+
+#[test]
+fn effects_that_overtake_a_write_do_not_explain_it() {
+    let mut cluster = Cluster::new();
+    cluster.free(1);
+    cluster.wait(19.9);
+    cluster.hold("Claim");
+    cluster.bind("a");
+    cluster.write(KEEPER, "Address/a", json!({"spec": {"claim": "a"}}));
+    cluster.free(0);
+    cluster.wait(0.1);
+    cluster.release("Claim");
+    assert_eq!(cluster.found(), FREED);
+}
+
+#[test]
+fn a_flood_is_a_gap_and_the_first_change_after_it_is_named() {
+    let mut cluster = Cluster::new();
+    cluster.write(PERSON, "Pool/p", json!({"spec": {"size": 2}}));
+    for serial in 0..2100 {
+        cluster.write(KEEPER, "Pool/p", json!({"status": {"load": serial % 2}}));
+    }
+    cluster.write(KEEPER, "Pool/p", json!({"status": {"zone": "b"}}));
+    cluster.wait(20.0);
+    cluster.bind("a");
+    cluster.assert_silent();
+    cluster.free(1);
+    cluster.wait(20.0);
+    cluster.bind("a");
+    assert_eq!(cluster.found(), FREED);
+}
+
+#[test]
 fn an_edge_that_the_reaction_ends_is_followed() {
     let mut cluster = Cluster::new();
     cluster.write(PERSON, "Claim/a", json!({"spec": {"pool": null, "spare": "p"}}));

@@ -116,6 +116,25 @@ fn an_operator_that_rewrites_everything_is_starting() {
 }
 
 #[test]
+fn the_starts_of_the_operators_containers_are_told_from_those_of_others() {
+    let mut cluster = freed();
+    cluster.bind("a");
+    let pod = |name, time| {
+        let containers = [json!({"state": {"running": {"startedAt": time}}})];
+        json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name}, "status": {"containerStatuses": containers}})
+    };
+    cluster.rig.send("default", pod("ipam-5d8f7", cluster.time()));
+    cluster.rig.send("default", pod("web-5d8f7", cluster.time()));
+    cluster.rig.send("other", pod("ipam-5d8f7", cluster.time()));
+    cluster.rig.now = cluster.rig.now + std::time::Duration::from_secs(3);
+    let reaction = cluster.rig.engine.late_turn(Vec::new(), cluster.rig.now).reactions.remove(0);
+    let mut inquiry = cluster.rig.engine.operator_starts(&reaction).unwrap();
+    while !inquiry.step(&cluster.rig.engine) {}
+    let starts = inquiry.finish(cluster.bodies());
+    assert!(matches!(starts[..], [start] if start > reaction.running_since), "{starts:?}");
+}
+
+#[test]
 fn a_backlog_is_not_lateness() {
     for each in [0.3, 2.0, 4.0] {
         let mut cluster = Cluster::new();

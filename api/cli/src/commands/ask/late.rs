@@ -80,6 +80,9 @@ impl Late {
         let (cluster, namespace) = (self.cluster.as_deref(), self.namespace.as_deref());
         let kind = crate::kinds::resolve(client, kind).await?;
         let plan = client.plan_probe(&kind, cluster, namespace, Some(self.limit)).await?;
+        if !plan.allowed && !self.dry_run {
+            bail!("a probe writes annotations, so the service needs --allow-nudge");
+        }
         note(announce(&plan, if self.dry_run { "Would nudge" } else { "Nudging" }));
         warn::blind(&plan.blind);
         if self.dry_run {

@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use wakegraph_client::Client;
-use wakegraph_engine::Time;
+use wakegraph_engine::{Served, Time};
 use wakegraph_protocol::{GroupKind, SourceState, duration};
 use wakegraph_service::{Feed, ManualClock, Service, Watched};
 
@@ -41,13 +41,17 @@ impl Story {
         Duration::from_secs(self.writes.iter().map(|it| it.after).sum()) + SETTLE
     }
 
+    /// The cluster stays connected for as long as the watches that this gives are kept.
     pub(super) async fn tell(
         &self,
         service: &Service,
         clock: &ManualClock,
         client: &Client,
-    ) -> Result<()> {
+    ) -> Result<Vec<Feed>> {
         let (cluster, mut feeds) = (service.watch_cluster(&self.cluster)?, BTreeMap::new());
+        let kinds = self.writes.iter().map(Write::kind).collect::<Result<Vec<_>>>()?;
+        cluster.set_served(Served::new(kinds, [])).await?;
+        cluster.set_connection(Ok(()));
         for (write, version) in self.writes.iter().zip(2..) {
             let kind = write.kind()?;
             if !feeds.contains_key(&kind) {
@@ -68,7 +72,7 @@ impl Story {
             line(format_args!("     -> `wakegraph late` finds that {} lacks a watch", it.manager))?;
             line(format_args!("        {delay} late for {fields} via {}", it.edge_type))?;
         }
-        Ok(())
+        Ok(feeds.into_values().collect())
     }
 }
 

@@ -46,6 +46,21 @@ app:
     spec:
       tls: [{secretName: tls}]
       defaultBackend: {service: {name: web}}
+  - apiVersion: apiextensions.k8s.io/v1
+    kind: CustomResourceDefinition
+    metadata: {name: ippools.ipam.example.com}
+    spec:
+      group: ipam.example.com
+      names: {kind: IPPool, plural: ippools}
+      scope: Namespaced
+      versions:
+      - name: v1
+        served: true
+        storage: true
+        schema:
+          openAPIV3Schema:
+            type: object
+            properties: {status: {type: object, properties: {free: {type: integer}}}}
   - {apiVersion: ipam.example.com/v1, kind: IPPool, metadata: {namespace: shop, name: public}, status: {free: 0}}
   - apiVersion: ipam.example.com/v1
     kind: IPAddressClaim

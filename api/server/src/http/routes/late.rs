@@ -119,7 +119,7 @@ pub(super) async fn plan(
     path = "/v1/late/probe",
     operation_id = "probe",
     tag = "questions",
-    request_body = ProbeRequest,
+    request_body(content = ProbeRequest, example = json!({"objects": []})),
     responses(
         (status = 200, body = ProbeReply, description = "The objects that were out of date."),
         (

@@ -26,6 +26,7 @@ impl Service {
         self.check_probe([kind.clone()])?;
         let mut plan = ProbePlan::default();
         (plan.annotations, plan.rate) = (annotations(&kind, "{token}"), RATE.into());
+        plan.allowed = self.0.options.allow_nudge;
         filter.kind = Some(kind);
         plan.blind = self.blind_spots(vec![filter.clone()], vec![Walk::dependencies()]).await?;
         let limit = limit.min(MOST_OBJECTS);
@@ -40,6 +41,10 @@ impl Service {
         objects.dedup();
         if objects.len() > MOST_OBJECTS {
             return Err(Error::TooLarge(format!("a probe takes at most {MOST_OBJECTS} objects")));
+        }
+        if !objects.is_empty() && !self.0.options.allow_nudge {
+            let cause = "a probe writes annotations, so the service needs --allow-nudge";
+            return Err(Error::Invalid(cause.into()));
         }
         let long = self.check_probe(objects.iter().map(ObjectRef::group_kind))?;
         let running = |_| Error::Conflict("another probe is running; wait for its end".into());
@@ -92,10 +97,6 @@ impl Service {
 
     /// Gives how long an operator has to react.
     fn check_probe(&self, probed: impl IntoIterator<Item = GroupKind>) -> Result<Duration, Error> {
-        if !self.0.options.allow_nudge {
-            let cause = "a probe writes annotations, so the service needs --allow-nudge";
-            return Err(Error::Invalid(cause.into()));
-        }
         let is_own = |kind: &GroupKind| kinds::KUBERNETES.iter().any(|it| it.group == kind.group);
         match probed.into_iter().find(is_own) {
             Some(kind) => Err(Error::Invalid(format!("{kind} is not a custom kind"))),
