@@ -31,10 +31,10 @@ fn a_rule_past_a_limit_is_told_which() {
     );
     for (body, limit) in [
         (edge("to", vec!["Pod"; 257].into()), "from 1 to 256"),
-        (edge("ref", vec!["a"; 1025].into()), "at most 1024 items"),
+        (edge("ref", vec!["a"; 4097].into()), "at most 4096 items"),
         (edge("ref", ".a".repeat(65).into()), "more than 64 parts"),
         (edge("ref", json!({"cel": format!("1{}", "+1".repeat(200))})), "operations deep"),
-        (edge("ref", json!({"value": "x".repeat(256 << 10)})), "rule is larger than 256 KiB"),
+        (edge("ref", json!({"value": "x".repeat(1 << 20)})), "rule is larger than 1024 KiB"),
         (edge("ref", json!({"value": "x".repeat(4 << 20)})), "document is larger than 4 MiB"),
         (aliased.repeat(30), "aliases expand to more than 250000 nodes or 4 MiB"),
     ] {

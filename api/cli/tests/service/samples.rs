@@ -73,7 +73,9 @@ fn every_sample_loads() {
         ("kubectl-watch.json", 6),
         ("list.json", 33),
         ("list.yaml", 33),
+        ("mailers.yaml", 1),
         ("raw-list-pods.json", 4),
+        ("shop-with-operators.yaml", 20),
         ("watch.ndjson", 29),
     ];
     assert_eq!(fs::read_dir(sample("")).unwrap().count(), objects_left.len());

@@ -26,6 +26,7 @@
     k8s.gateway-secret Secret/shop: tls client private-ca private-port
     k8s.gateway-secret Secret/ops: wildcard
     k8s.gateway-configmap ConfigMap/shop: ca port tuning
+    k8s.gateway-certificate VaultCertificate.example.com/shop: elsewhere
     k8s.gateway-parameters ConfigMap/shop: tuning
 
 - object: HTTPRoute.gateway.networking.k8s.io/shop/route
@@ -119,10 +120,6 @@
 - object: BackendTLSPolicy.gateway.networking.k8s.io/shop/imported
   with: {spec: {targetRefs: [{group: multicluster.x-k8s.io, kind: ServiceImport, name: web}]}}
   edges: {k8s.backendtlspolicy-object ServiceImport.multicluster.x-k8s.io/shop: web}
-
-- object: Gateway.gateway.networking.k8s.io/shop/vaulted
-  with: {spec: {listeners: [{tls: {certificateRefs: [{group: example.com, kind: Vault, name: tls}]}}]}}
-  edges: {k8s.gateway-certificate Vault.example.com/shop: tls}
 
 - object: ReferenceGrant.gateway.networking.k8s.io/ops/shared
   with: {spec: {to: [{group: "", kind: Secret, name: wildcard}, {group: "", kind: Service}]}}
