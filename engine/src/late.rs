@@ -7,6 +7,7 @@
 //!
 //! It changes nothing else and stores nothing. In doubt it stays silent.
 
+mod attribute;
 mod blame;
 mod findings;
 mod history;

@@ -11,7 +11,7 @@ use wakegraph_protocol::ChangeType;
 use super::outline::Field;
 use super::trace::{Activity, Moment};
 use super::{World, is_custom};
-use crate::graph::{KeyId, View};
+use crate::graph::{Budget, KeyId, Picking, View};
 use crate::model::{EdgeId, Identity, Key, Kind, Str};
 use crate::rules::EdgeType;
 
@@ -143,27 +143,24 @@ impl Histories {
         keys.iter().filter_map(|key| Some((*key, &**self.by_key.get(key)?)))
     }
 
-    /// Visits the histories of the keys that lead to `target`.
+    /// Visits the histories of the keys that lead to `target`, and says whether that was all. It is
+    /// not if too many of them have a `match` to test.
     pub(super) fn each_into<'a>(
         &'a self,
         world: World,
         target: View,
         mut visit: impl FnMut(KeyId, &'a History, &'a EdgeType),
-    ) {
+    ) -> bool {
+        let (budget, mut is_whole) = (Budget::step(), true);
         let edges = self.into.get(target.kind()).into_iter().flatten();
         for edge in edges.filter(|it| target.passes(&it.to)) {
-            world.graph.picking(edge.id, target, |key| {
-                self.by_key.get(&key).into_iter().for_each(|history| visit(key, history, edge));
+            world.graph.picking_within(edge.id, target, &budget, |picking| match picking {
+                Picking::Key(key) => {
+                    self.by_key.get(&key).into_iter().for_each(|it| visit(key, it, edge))
+                }
+                Picking::Untested(_) => is_whole = false,
             });
         }
-    }
-
-    /// The keys through which custom resources depend on `target`.
-    pub(super) fn dependents(&self, world: World, target: View) -> Keys {
-        let mut keys = Keys::new();
-        self.each_into(world, target, |key, history, _| {
-            keys.extend(history.is_followed.then_some(key));
-        });
-        keys
+        is_whole
     }
 }

@@ -6,15 +6,14 @@ use smallvec::SmallVec;
 use wakegraph_protocol::ChangeType;
 
 use super::history::{Change, Keys, Seen};
-use super::judge::Write;
 use super::outline::Field;
 use super::survey::Wanted;
 use super::trace::{Fields, Moment};
-use super::{Detector, PROMPT, World, is_custom, noise, slot};
+use super::{Detector, World, is_custom, noise, slot};
 use crate::document::body::Body;
-use crate::document::writers::{Writer, Writers};
+use crate::document::writers::Writers;
 use crate::graph::{ObjectId, View};
-use crate::model::{Identity, Pick, Version, mix};
+use crate::model::{Identity, Version};
 
 /// An object with more keys, in either direction, is not followed through them.
 const MOST_KEYS: usize = 1024;
@@ -33,23 +32,23 @@ pub(crate) struct Sighting<'e> {
 /// What was learnt of an event before it changed the graph.
 pub(crate) struct Reading {
     id: ObjectId,
-    moment: Moment,
-    effect: ChangeType,
-    writers: Writers,
-    is_listed: bool,
+    pub(super) moment: Moment,
+    pub(super) effect: ChangeType,
+    pub(super) writers: Writers,
+    pub(super) is_listed: bool,
     /// Only `status` can have changed, so the edges stay.
-    is_amendment: bool,
+    pub(super) is_amendment: bool,
     /// The changed fields are known.
-    is_known: bool,
+    pub(super) is_known: bool,
     /// How the object stood before.
-    tone: noise::Tone,
-    had_status: bool,
+    pub(super) tone: noise::Tone,
+    pub(super) had_status: bool,
     /// Of a deleted object, which the graph may no longer have.
     identity: Option<Identity>,
     keys_in: Keys,
     keys_out: Keys,
     /// Those that it had before the event, and has no longer.
-    keys_left: Keys,
+    pub(super) keys_left: Keys,
     /// About how many objects the engine could have looked at instead.
     pub(crate) effort: usize,
 }
@@ -104,7 +103,7 @@ impl Detector {
             reading.keys_out.clear();
         }
         if !is_amendment && !is_listed {
-            reading.keys_in = self.histories.dependents(world, object);
+            reading.keys_in = self.dependents(world, object);
         }
         self.reviser.changed.clear();
         match body {
@@ -165,7 +164,7 @@ impl Detector {
                     self.take_baseline(world, baseline);
                 }
             } else if !fields.is_empty() || !reading.is_known {
-                keys_in = self.histories.dependents(world, object);
+                keys_in = self.dependents(world, object);
                 reading.keys_in = keys_in.clone();
             }
         }
@@ -181,9 +180,7 @@ impl Detector {
                 let history = self.histories.by_key.get_mut(key);
                 history.into_iter().for_each(|it| it.sources.note(reading.moment, is_straggler));
             }
-            if keys_in.len().max(reading.keys_in.len()) > MOST_KEYS {
-                self.clusters.get_mut(cluster).into_iter().for_each(|it| it.disturbed = world.now);
-            } else if !keys_in.is_empty() || !reading.keys_in.is_empty() {
+            if !keys_in.is_empty() || !reading.keys_in.is_empty() {
                 self.file(object, &reading, &fields, &keys_in);
             }
         }
@@ -193,62 +190,23 @@ impl Detector {
         self.reviser.changed = fields;
     }
 
+    /// The keys through which custom resources depend on `target`. Too many are a gap.
+    pub(super) fn dependents(&mut self, world: World, target: View) -> Keys {
+        let mut keys = Keys::new();
+        let is_whole = self.histories.each_into(world, target, |key, history, _| {
+            keys.extend(history.is_followed.then_some(key));
+        });
+        if !is_whole || keys.len() > MOST_KEYS {
+            keys.clear();
+            let cluster = self.clusters.get_mut(target.cluster());
+            cluster.into_iter().for_each(|it| it.disturbed = world.now);
+        }
+        keys
+    }
+
     fn is_straggler(&self, cluster: &str, moment: Moment) -> bool {
         !self.suspects.is_empty()
             && self.clusters.get(cluster).is_some_and(|it| moment.version < it.suspect)
-    }
-
-    /// Judges the event if it is an operator's write, and says whether it is.
-    fn follow(
-        &mut self,
-        world: World,
-        object: View,
-        reading: &Reading,
-        fields: &mut [Field],
-    ) -> bool {
-        let Some(Some(trace)) = self.traces.get_mut(object.id.0 as usize) else { return false };
-        trace.is_listed = reading.is_listed;
-        if reading.is_listed || !reading.is_known {
-            trace.edited = None;
-            return false;
-        }
-        trace.count_beats(fields, world.now);
-        let has = |section| fields.iter().any(|it| it.path.starts_with(section));
-        let is_new = reading.effect == ChangeType::Created;
-        let is_edit = is_new || has("spec");
-        if is_edit && trace.edited.is_none() {
-            (trace.edited, trace.is_new) = (Some(world.now), is_new);
-        }
-        let Writers { status, main, newest, .. } = &reading.writers;
-        // Unless a time has moved, or had no time to, this write left no mark.
-        let is_marked =
-            *newest > trace.stamped || world.now.after(trace.activity.last.at) <= PROMPT;
-        let is_latest =
-            |it: &&Writer| is_marked && it.at == *newest && !noise::is_person(&it.manager);
-        let main = main.as_ref().filter(is_latest).filter(|it| !noise::is_deployer(&it.manager));
-        let is_of_status = reading.is_amendment || has("status") || (fields.is_empty() && !is_new);
-        let status = status.as_ref().filter(is_latest).filter(|_| is_of_status && !is_edit);
-        let write = |writer, child: Option<_>| Write {
-            writer,
-            child,
-            moment: reading.moment,
-            fields,
-            is_creation: is_new,
-            keys_left: if child.is_none() { &reading.keys_left[..] } else { &[] },
-            is_work: child.is_some() || status.is_some(),
-            stood: child.is_none().then_some((reading.tone, reading.had_status)),
-        };
-        let own = status.or(main.filter(|it| it.operates && !is_edit && !is_of_status));
-        if let Some(writer) = own.filter(|_| is_custom(object.kind())) {
-            self.judge(world, object, &write(writer, None));
-            return true;
-        }
-        let maker = main.filter(|it| it.adopted && !has("status"));
-        let made = maker.and_then(|it| Some((it, owner(world, object, &reading.writers)?)));
-        made.is_some_and(|(writer, owner)| {
-            self.judge(world, owner, &write(writer, Some(object)));
-            true
-        })
     }
 
     /// Files the change under the keys that led to its object before it, or do so now.
@@ -291,20 +249,4 @@ impl Detector {
             }
         }
     }
-}
-
-/// The custom resource that is the controller of `object`, or its only owner.
-fn owner<'e>(world: World<'e>, object: View<'e>, writers: &Writers) -> Option<View<'e>> {
-    let edge = world.rules.edge_type("owner")?.id;
-    let keys = object.links().iter().map(|link| world.graph.key(link.key));
-    let mut keys = keys.filter(|key| match (&key.pick, writers.controller) {
-        (Pick::Name(name), Some(controller)) => key.edge == edge && mix(0, name) == controller,
-        _ => key.edge == edge,
-    });
-    let (key, None) = (keys.next().filter(|it| is_custom(&it.kind))?, keys.next()) else {
-        return None;
-    };
-    let mut owner = None;
-    world.graph.picked(key, |it| owner = Some(it));
-    owner
 }

@@ -81,7 +81,7 @@ impl Detector {
                 }
             });
         }
-        *dependents = self.histories.dependents(world, object);
+        *dependents = self.dependents(world, object);
         if !dependents.is_empty() || !keys.is_empty() {
             targets.push(object.id);
         }
