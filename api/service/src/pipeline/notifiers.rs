@@ -121,15 +121,19 @@ mod tests {
             workers.each_mut().map(|it| it.borrow_and_update().has_changed())
         };
 
-        let pod = br#"{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "p"}}"#;
-        let events = Preparer::new(engine.rules().clone(), [0; 32]).events("a", pod).unwrap();
+        let pods = br#"{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "p"}}
+            {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "q"}}"#;
+        let events = Preparer::new(engine.rules().clone(), [0; 32]).events("a", pods).unwrap();
         engine.ingest(events, now).unwrap();
         assert_eq!(told(&mut engine), [true, false, true]);
 
-        let request = engine.lease("c", &Take::new(Some("a"), 1), now).unwrap().remove(0);
-        assert_eq!(told(&mut engine), [false; 3]);
-        engine.results("c", &[ReconcileResult::new(request.id, Outcome::Done)], now).unwrap();
-        assert_eq!(told(&mut engine), [true, false, true], "its window has room again");
+        // The end of a lease makes room in its window, which matters only while a request waits.
+        for expected in [[true, false, true], [false; 3]] {
+            let request = engine.lease("c", &Take::new(Some("a"), 1), now).unwrap().remove(0);
+            assert_eq!(told(&mut engine), [false; 3]);
+            engine.results("c", &[ReconcileResult::new(request.id, Outcome::Done)], now).unwrap();
+            assert_eq!(told(&mut engine), expected);
+        }
 
         let rules = engine.rules().without_controller("c").unwrap();
         engine.set_rules(Arc::new(rules), Vec::new(), now).unwrap();
