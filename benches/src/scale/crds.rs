@@ -27,8 +27,8 @@ pub(super) struct Crds {
     /// How many CRDs are installed
     #[arg(long, default_value_t = 1000, value_parser = at_least(1))]
     count: usize,
-    /// How many come in one request
-    #[arg(long, default_value_t = 1, value_parser = at_least(1))]
+    /// How many come in one request, as in a page of a list
+    #[arg(long, default_value_t = 100, value_parser = at_least(1))]
     batch: usize,
     /// How many more are installed, one at a time, while a bystander is timed
     #[arg(long, default_value_t = 121, value_parser = at_least(1))]

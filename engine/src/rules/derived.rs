@@ -9,7 +9,7 @@ use wakegraph_protocol::{BlindReason, ClusterKind};
 
 use super::connect::Misfit;
 use super::embedded::{Linkers, PACKS};
-use super::infer::{Installed, Lookups, Schema};
+use super::infer::{Installed, Lookups, News, Schema};
 use super::link::Linker;
 use super::{Author, Controller, EdgeType, Rules, Schemas, Step};
 use crate::model::Kind;
@@ -88,10 +88,12 @@ impl Derived {
         if changed.is_empty() {
             return None;
         }
-        let (installed, news) = (schemas.installed(), Lookups::finding(changed.iter().copied()));
+        let (installed, news) = (schemas.installed(), News::of(changed.iter().copied()));
         let kinds = new.iter().map(|(&kind, schemas)| {
             let inference = match self.kinds.get(kind) {
-                Some(old) if !changed.contains(kind) && !old.lookups.overlap(&news) => old.clone(),
+                Some(old) if !changed.contains(kind) && !news.concerns(kind, &old.lookups) => {
+                    old.clone()
+                }
                 _ => Arc::new(Inference::new(kind, schemas.clone(), &installed, self)),
             };
             (kind.clone(), inference)

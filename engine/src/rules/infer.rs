@@ -23,7 +23,7 @@ mod vocabulary;
 mod words;
 
 use emit::EdgeTypes;
-pub(crate) use installed::{Installed, Lookups};
+pub(crate) use installed::{Installed, Lookups, News};
 use judge::Judge;
 pub(crate) use schema::Schema;
 

@@ -152,6 +152,29 @@ async fn a_controller_keeps_its_queue_and_is_blind_while_the_crd_is_away() {
 }
 
 #[tokio::test]
+async fn a_reference_is_found_when_the_crd_of_its_target_comes_later() {
+    for (field, group, kind, edge) in [
+        ("relayRef", "example.com", "Relay", "mailer-relay"),
+        ("poolRef", "example.com", "SenderPool", "mailer-senderpool"),
+        ("spamFilterRef", "example.org", "SpamFilter", "mailer-spamfilter"),
+    ] {
+        let reference = json!({"type": "object", "properties": {"name": {"type": "string"}}});
+        let source = crd_with(json!({"type": "object", "properties": {field: reference}}));
+        let mut target = crd(&[]);
+        target["metadata"]["name"] = "targets".into();
+        (target["spec"]["group"], target["spec"]["names"]) = (group.into(), json!({"kind": kind}));
+
+        let (server, path) = (Server::start().await, format!("/v1/edge-types/{edge}.example.com"));
+        server.post("/v1/events", source).await;
+        server.refuses(404, &format!("GET {path}"), "").await;
+        server.post("/v1/events", &target).await;
+        assert_eq!(server.get(&path).await["to"], format!("{kind}.{group}"));
+        server.post("/v1/events", deleted(target)).await;
+        server.refuses(404, &format!("GET {path}"), "").await;
+    }
+}
+
+#[tokio::test]
 async fn a_name_that_no_crd_can_bring_is_refused() {
     let server = Server::with_mailer(&["passwordSecretRef"]).await;
     for via in ["mailer-service.example.com", "mailer-secret", "printer-secret.example.com"] {

@@ -25,24 +25,45 @@ pub(crate) struct Installed {
 pub(crate) struct Lookups(HashSet<u64>);
 
 impl Lookups {
-    /// Those that find one of `kinds`.
-    pub(crate) fn finding<'a>(kinds: impl IntoIterator<Item = &'a Kind>) -> Self {
-        let mut all = Self::default();
-        for kind in kinds {
-            let words = split(kind.name());
-            (0..words.len()).for_each(|start| all.note(&words[start..].concat()));
-            all.note(kind.group());
-        }
-        all
-    }
-
-    pub(crate) fn overlap(&self, other: &Self) -> bool {
-        !self.0.is_disjoint(&other.0)
-    }
-
     fn note(&mut self, text: &str) {
         self.0.insert(mix(0, text));
     }
+}
+
+/// Some kinds that have come, gone or changed, as the lookups that find them.
+#[derive(Default)]
+pub(crate) struct News {
+    /// By their whole names and their groups.
+    whole: Lookups,
+    /// By the ends of their names, which count only within their operator's domain.
+    partial: HashMap<Str, Lookups>,
+}
+
+impl News {
+    pub(crate) fn of<'a>(kinds: impl IntoIterator<Item = &'a Kind>) -> Self {
+        let mut news = Self::default();
+        for kind in kinds {
+            let words = split(kind.name());
+            news.whole.note(&words.concat());
+            news.whole.note(&kind.name().to_ascii_lowercase());
+            news.whole.note(kind.group());
+            let partial = news.partial.entry(domain(kind).into()).or_default();
+            (1..words.len()).for_each(|start| partial.note(&words[start..].concat()));
+        }
+        news
+    }
+
+    /// Whether they could change the inference for `kind`, which made these `lookups`.
+    pub(crate) fn concerns(&self, kind: &Kind, lookups: &Lookups) -> bool {
+        let mut sets = self.partial.get(domain(kind)).into_iter().chain([&self.whole]);
+        sets.any(|it| !it.0.is_disjoint(&lookups.0))
+    }
+}
+
+/// The last two labels of its group.
+fn domain(kind: &Kind) -> &str {
+    let group = kind.group();
+    group.rmatch_indices('.').nth(1).map_or(group, |(dot, _)| &group[dot + 1..])
 }
 
 /// A kind that a reference can name.
