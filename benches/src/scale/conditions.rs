@@ -41,7 +41,7 @@ pub(super) struct Conditions {
     #[arg(long, default_value_t = 1000, value_parser = at_least(2))]
     targets: usize,
     /// How many changes of a source are measured; of a target, a twentieth as many
-    #[arg(long, default_value_t = 400, value_parser = at_least(20))]
+    #[arg(long, default_value_t = 40, value_parser = at_least(20))]
     events: usize,
     /// How many objects wait for a time
     #[arg(long, default_value_t = 1_000_000, value_parser = at_least(1))]

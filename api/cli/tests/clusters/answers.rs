@@ -1,7 +1,9 @@
 //! What answers about a real cluster warn of.
 
+use serde_json::json;
+
 use crate::shared::{RELOADER, Turn, apps, serve};
-use crate::status::text;
+use crate::status::{await_state, text};
 use crate::support::{Service, until_ok};
 
 /// Waits until the `blind` of a Secret's dependents has exactly these, each `KIND REASON`. Other
@@ -21,7 +23,7 @@ fn await_reasons(service: &Service, expected: &[&str]) {
 
 #[test]
 #[ignore = "needs a Kubernetes API server; .ci/run runs it"]
-fn a_healthy_cluster_gives_no_warning_and_an_undescribed_kind_does() {
+fn a_healthy_cluster_gives_no_warning_and_an_object_of_an_undescribed_kind_does() {
     let turn = Turn::take();
     let cluster = turn.first();
     cluster.apply(&apps("asked", &["web"]));
@@ -29,6 +31,13 @@ fn a_healthy_cluster_gives_no_warning_and_an_undescribed_kind_does() {
     await_reasons(&serve(RELOADER, &flags), &[]);
 
     cluster.define("asked.example.com/v1", "Mailer", "mailers", true);
-    await_reasons(&serve(RELOADER, &flags), &["Mailer unknown-references"]);
+    let service = serve(RELOADER, &flags);
+    await_state(&service, "default", "Mailer", "synced");
+    await_reasons(&service, &[]);
+    let metadata = json!({"namespace": "asked", "name": "outbound"});
+    let mailer =
+        json!({"apiVersion": "asked.example.com/v1", "kind": "Mailer", "metadata": metadata});
+    cluster.apply(&mailer.to_string());
+    await_reasons(&service, &["Mailer unknown-references"]);
     cluster.kubectl("delete crd mailers.asked.example.com");
 }
