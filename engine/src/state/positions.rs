@@ -14,6 +14,7 @@ use crate::model::{Error, Kind, Str, Time, Version};
 use crate::prepare::event::{Event, Scope, Sent, WatchEvent};
 use crate::queue::{Cause, Priority};
 use crate::rules::TargetCluster;
+use crate::wake::fan_out::Audience;
 use crate::wake::gap::Gap;
 use crate::wake::needs::Need;
 use crate::wake::reach::Route;
@@ -201,13 +202,19 @@ impl Engine {
         let reply = self.finish_snapshot(snapshot, &version, now);
         let watch = self.watch_state_mut(&scope);
         (watch.stage, watch.in_sync) = (Stage::At(position), true);
-        self.wake_after_gap(&scope, first, now);
+        self.wake_after_gap(&scope, first, |_| true, now);
         Ok(reply)
     }
 
-    /// Wakes what may have depended on something in `scope` that was never seen. It is a guess, so
-    /// it causes no action.
-    fn wake_after_gap(&mut self, scope: &Scope, first: bool, now: Time) {
+    /// Wakes what may have depended on something in `scope` that was never seen, as far as it
+    /// `counts`. It is a guess, so it causes no action.
+    fn wake_after_gap(
+        &mut self,
+        scope: &Scope,
+        first: bool,
+        counts: impl Fn(&Audience) -> bool,
+        now: Time,
+    ) {
         let (rules, mut room) = (self.rules.clone(), self.effort.slice);
         let Span { collection: Collection { cluster, kind }, .. } = Span::from(scope);
         for (index, watch) in rules.concerns().watches_of(&cluster, &kind) {
@@ -223,9 +230,8 @@ impl Engine {
                         && !self.graph.crosses_clusters(edge.id)
                 }),
             };
-            if let Some(audience) =
-                gap.audience(Route { controller, watch }).filter(|_| controller.nudge.is_none())
-            {
+            let audience = gap.audience(Route { controller, watch });
+            if let Some(audience) = audience.filter(|it| controller.nudge.is_none() && counts(it)) {
                 let cause = Cause {
                     reason: Reason::Backfill,
                     watch: Some(watch.name.clone()),
@@ -249,6 +255,12 @@ impl Engine {
     pub fn mark_not_served(&mut self, scope: Scope, now: Time) -> IngestReply {
         let emptied = self.begin_emptying(&scope);
         let reply = emptied.map(|it| self.finish_snapshot(it, &Version::Absent, now));
+        // The kind may have gone in a gap of its watch, with objects that only a worker had seen.
+        // If it was never known to be served, only a reference to it suggests that it was.
+        if reply.is_some() || self.stage(&scope).is_none() {
+            let counts = |it: &Audience| reply.is_some() || matches!(it, Audience::Exposed { .. });
+            self.wake_after_gap(&scope, true, counts, now);
+        }
         if self.stage(&scope) != Some(&Stage::NotServed) {
             *self.watch_state_mut(&scope) = WatchState::new(Stage::NotServed);
         }

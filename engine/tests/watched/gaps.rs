@@ -3,7 +3,7 @@
 use serde_json::json;
 use wakegraph_protocol::{Dependency, DependencyReport, ObjectRef};
 
-use crate::rig::{Rig, event, object};
+use crate::rig::{Rig, event, object, scope};
 
 const EDGES: &str = "
 - {kind: EdgeType, name: uses, from: Pod, to: Secret, ref: uses}
@@ -81,4 +81,23 @@ fn every_list_wakes_whoever_reported_an_object_that_it_lacks() {
     rig.woken("c");
     rig.list("Secret", &[object("Secret", "here", 1, json!({}))]);
     assert_eq!(rig.woken("c"), ["gone"]);
+}
+
+#[test]
+fn the_end_of_a_kind_wakes_once_whatever_could_have_reached_an_unseen_object_of_it() {
+    for (via, was_listed, wakes) in
+        [("uses", false, 1), ("uses", true, 1), ("^serves", true, 1), ("^serves", false, 0)]
+    {
+        let rule = format!("{{kind: Controller, name: c, for: Pod, watches: [{{via: {via}}}]}}");
+        let mut rig = Rig::new(&format!("{EDGES}- {rule}"));
+        rig.list("Pod", &[object("Pod", "dangling", 1, json!({"uses": "gone"}))]);
+        if was_listed {
+            rig.list("Secret", &[]);
+        }
+        rig.woken("c");
+        for expected in [wakes, 0] {
+            rig.engine.mark_not_served(scope("Secret"), rig.now);
+            assert_eq!(rig.woken("c").len(), expected, "{via}, listed: {was_listed}");
+        }
+    }
 }
