@@ -18,6 +18,7 @@ mod operator;
 mod outline;
 mod probe;
 mod remedy;
+mod slots;
 mod survey;
 mod trace;
 mod verdict;
@@ -35,6 +36,7 @@ use self::operator::Cluster;
 use self::outline::Reviser;
 use self::probe::Probe;
 pub use self::remedy::nudge_annotations;
+use self::slots::Slots;
 use self::survey::Survey;
 pub use self::survey::{Baseline, Wanted};
 use self::trace::Trace;
@@ -62,8 +64,8 @@ pub(crate) struct Detector {
     /// A reaction that takes this long is late.
     long: Duration,
     clusters: HashMap<Str, Cluster>,
-    /// By object id: custom resources, what they depend on, and what points at them.
-    traces: Vec<Option<Box<Trace>>>,
+    /// Of custom resources, what they depend on, and what points at them.
+    traces: Slots<ObjectId, Trace>,
     histories: Histories,
     /// In which version each traced kind is read.
     api_versions: HashMap<Kind, Str>,
@@ -96,27 +98,22 @@ impl Detector {
         entry.or_insert_with(|| Cluster::new(now)).set_in_sync(watch, in_sync, now);
     }
 
+    pub(crate) fn flooded_until(&self, cluster: &str) -> Option<Time> {
+        self.clusters.get(cluster)?.flooded_until()
+    }
+
     pub(crate) fn sizes(&self) -> [(&'static str, usize); 4] {
         [
-            ("traces", self.traces.iter().flatten().count()),
-            ("histories", self.histories.by_key.len()),
+            ("traces", self.traces.count()),
+            ("histories", self.histories.by_key.count()),
             ("suspects", self.suspects.len()),
             ("wanted bodies", self.wanted.len()),
         ]
     }
 
     fn trace(&self, id: ObjectId) -> Option<&Trace> {
-        self.traces.get(id.0 as usize)?.as_deref()
+        self.traces.get(id)
     }
-}
-
-/// Takes the list alone, so that the caller can use the rest of the detector meanwhile.
-fn slot(traces: &mut Vec<Option<Box<Trace>>>, id: ObjectId) -> &mut Option<Box<Trace>> {
-    let index = id.0 as usize;
-    if traces.len() <= index {
-        traces.resize_with(index + 1, || None);
-    }
-    &mut traces[index]
 }
 
 fn is_custom(kind: &Kind) -> bool {

@@ -229,9 +229,12 @@ impl Rules {
 
     /// Whether a result of `edge` may name a cluster. Only those of users' edge types do.
     pub(crate) fn may_name_cluster(&self, edge: &EdgeType) -> bool {
-        edge.author == Author::User
-            && edge.from.boundary.is_open()
-            && matches!(self.definitions.linkers[&edge.name].targets, Targets::Named(_))
+        edge.author == Author::User && edge.from.boundary.is_open() && self.names_targets(edge)
+    }
+
+    /// Whether every key of `edge` is a name.
+    fn names_targets(&self, edge: &EdgeType) -> bool {
+        matches!(self.definitions.linkers[&edge.name].targets, Targets::Named(_))
     }
 
     /// A stable hash that differs between two sets of rules when the facts of this kind may.

@@ -1,6 +1,6 @@
 //! The HTTP API: a listener, and the service behind it.
 //!
-//! A request passes `connection`, `origin`, `guard` and `streams`, in that order, on its way to a
+//! A request passes `connection`, `origin` and `guard`, in that order, on its way to a
 //! route, and its reply leaves through `relay`. A reply to a reader of some namespaces first
 //! passes `conceal`.
 
@@ -63,6 +63,7 @@ struct Api {
     service: Service,
     stop: CancellationToken,
     control_admission: Admission,
+    streams: Streams,
 }
 
 /// The time with one service, or with none.
@@ -129,14 +130,14 @@ impl Server {
         let stop = stop.child_token();
         let control_admission = Admission::new(CONTROL_BUDGET);
         let streams = Streams::new(policy.connections);
-        let mut guarded = routes::all().layer(from_fn_with_state(streams, streams::count));
+        let mut guarded = routes::all();
         let (tokens, reviews) = (policy.tokens.clone(), policy.reviews.clone());
         if tokens.is_some() || reviews.is_some() {
             let guard = Guard { tokens, reviews, service: service.clone() };
             guarded = guarded.layer(from_fn_with_state(guard, guard::check));
         }
         // The page's files are public: it is the page that asks for a token.
-        let api = Api { service, stop: stop.clone(), control_admission };
+        let api = Api { service, stop: stop.clone(), control_admission, streams };
         *term.write() =
             Term::new(routes::counted(guarded.merge(page::routes())).with_state(api), stop);
     }

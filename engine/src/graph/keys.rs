@@ -16,7 +16,7 @@ use crate::model::{EdgeId, Key, Kind, Namespaces, Pick, Requirement, Str, Test};
 
 /// A key that some source uses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct KeyId(pub(super) u32);
+pub(crate) struct KeyId(pub(crate) u32);
 
 pub(super) type Tokens = SmallVec<[Token; 1]>;
 
@@ -28,6 +28,8 @@ pub(super) struct Keys {
     selecting: BTreeSet<(Option<Str>, KeyId)>,
     /// None is empty.
     variants: HashMap<KeyId, Set<KeyId>>,
+    /// How many filed keys of each edge type are not names. It holds no zero.
+    searches: HashMap<EdgeId, u32>,
 }
 
 #[derive(Debug, Default)]
@@ -61,7 +63,10 @@ impl Keys {
         if is_new {
             let (key, usage) = (&self.pool[id].value, &self.pool[id].data);
             for token in &usage.tokens {
-                self.index.insert(token.of_edge(key.edge), Location::of_key(key), id);
+                self.index.insert(filed_under(key, *token), Location::of_key(key), id);
+            }
+            if !matches!(key.pick, Pick::Name(_)) {
+                *self.searches.entry(key.edge).or_default() += 1;
             }
             if matches!(key.namespaces, Namespaces::Selected(_)) {
                 self.selecting.insert((key.cluster.clone(), KeyId(id)));
@@ -84,11 +89,13 @@ impl Keys {
         }
         self.variants.remove(&id);
         for token in entry.data.tokens {
-            self.index.remove(
-                token.of_edge(entry.value.edge),
-                Location::of_key(&entry.value),
-                id.0,
-            );
+            let key = &entry.value;
+            self.index.remove(filed_under(key, token), Location::of_key(key), id.0);
+        }
+        if !matches!(entry.value.pick, Pick::Name(_))
+            && let Some(count @ 2..) = self.searches.remove(&entry.value.edge)
+        {
+            self.searches.insert(entry.value.edge, count - 1);
         }
         self.selecting.remove(&(entry.value.cluster, id));
     }
@@ -142,8 +149,18 @@ impl Keys {
         self.pool[id.0].data.sources.range(source..=source).next().is_some()
     }
 
-    /// Visits the keys of `edge` that may pick an object at `place` that offers `token`.
-    pub(super) fn candidates(
+    /// Visits the keys of all edge types that may name an object at `place`.
+    pub(super) fn naming(&self, name: Token, place: Location, mut visit: impl FnMut(KeyId)) {
+        self.index.overlapping(name, place, |id| visit(KeyId(id)));
+    }
+
+    /// Whether `edge` has any key that is not a name.
+    pub(super) fn has_searches(&self, edge: EdgeId) -> bool {
+        self.searches.contains_key(&edge)
+    }
+
+    /// Visits those of them that may pick an object at `place` that offers `token`.
+    pub(super) fn searching(
         &self,
         edge: EdgeId,
         token: Token,
@@ -159,14 +176,21 @@ impl Keys {
         of(None).chain(of(Some(cluster.into()))).map(|it| it.1)
     }
 
-    pub(super) fn sizes(&self) -> [(&'static str, usize); 4] {
+    pub(super) fn sizes(&self) -> [(&'static str, usize); 5] {
         [
+            ("searching edge types", self.searches.len()),
             ("key variants", self.variants.len()),
             ("keys", self.pool.len()),
             ("key index", self.index.len()),
             ("namespace selectors", self.selecting.len()),
         ]
     }
+}
+
+/// A name is filed once for all edge types, so that one lookup tells which of them lead to an
+/// object. Searches are filed apart, since any number of another edge type's may share a token.
+fn filed_under(key: &Key, token: Token) -> Token {
+    if matches!(key.pick, Pick::Name(_)) { token } else { token.of_edge(key.edge) }
 }
 
 /// Tokens of which every object that `key` picks offers exactly one.

@@ -3,6 +3,8 @@
 //! A key *selects* objects by their name, labels or values, and *picks* those of them that pass
 //! its edge type's `match`.
 
+use smallvec::SmallVec;
+
 use super::index::{Location, Token};
 use super::{Budget, Graph, KeyId, MATCH_COST, ObjectId, View};
 use crate::model::{Boundary, EdgeId, Identity, Key, Kind, Namespaces, Pick};
@@ -96,41 +98,44 @@ impl Graph {
 
     /// Visits each filed key of `edge` that selects `object`, once.
     pub(crate) fn selecting(&self, edge: EdgeId, object: View<'_>, mut visit: impl FnMut(KeyId)) {
-        let kind = object.kind();
-        let label_keys = object.labels().map(|(key, _)| Token::label_key(kind, key));
-        for token in object.tokens().chain(label_keys).chain([Token::name(kind, object.name())]) {
-            self.keys.candidates(edge, token, object.home.place, |id| {
-                if self.key(id).edge == edge && self.selects(self.key(id), object) {
-                    visit(id);
-                }
-            });
+        let (kind, place) = (object.kind(), object.home.place);
+        let mut test = |id| {
+            if self.key(id).edge == edge && self.selects(self.key(id), object) {
+                visit(id);
+            }
+        };
+        if self.keys.has_searches(edge) {
+            let label_keys = object.labels().map(|(key, _)| Token::label_key(kind, key));
+            for token in object.tokens().chain(label_keys) {
+                self.keys.searching(edge, token, place, &mut test);
+            }
         }
+        self.keys.naming(Token::name(kind, object.name()), place, test);
     }
 
-    /// False only if no key of `edge` names `object`, which need not exist.
-    pub(crate) fn may_name(&self, edge: EdgeId, object: View<'_>) -> bool {
-        let (token, mut found) = (Token::name(object.kind(), object.name()), false);
-        self.keys.candidates(edge, token, object.home.place, |_| found = true);
-        found
+    /// The edge types with a key that may name `object`, which need not exist. They are sorted.
+    pub(crate) fn edges_naming(&self, object: View<'_>) -> SmallVec<[EdgeId; 8]> {
+        let (name, mut edges) = (Token::name(object.kind(), object.name()), SmallVec::new());
+        self.keys.naming(name, object.home.place, |id| {
+            if let Err(at) = edges.binary_search(&self.key(id).edge) {
+                edges.insert(at, self.key(id).edge);
+            }
+        });
+        edges
     }
 
     /// Visits each filed key of `edge` that names `object`, whether or not that exists.
     pub(crate) fn naming(&self, edge: EdgeId, object: &Identity, mut visit: impl FnMut(KeyId)) {
         let token = Token::name(&object.kind, &object.name);
-        self.keys.candidates(
-            edge,
-            token,
-            Location::new(&object.cluster, &object.namespace),
-            |id| {
-                let key = self.key(id);
-                if key.edge == edge
-                    && matches!(&key.pick, Pick::Name(name) if *name == object.name)
-                    && self.covers(key, &object.kind, &object.cluster, &object.namespace)
-                {
-                    visit(id);
-                }
-            },
-        );
+        self.keys.naming(token, Location::new(&object.cluster, &object.namespace), |id| {
+            let key = self.key(id);
+            if key.edge == edge
+                && matches!(&key.pick, Pick::Name(name) if *name == object.name)
+                && self.covers(key, &object.kind, &object.cluster, &object.namespace)
+            {
+                visit(id);
+            }
+        });
     }
 
     pub(crate) fn sources(&self, key: KeyId) -> impl Iterator<Item = ObjectId> {

@@ -19,7 +19,7 @@ impl Detector {
         reading: &Reading,
         fields: &mut [Field],
     ) -> bool {
-        let Some(Some(trace)) = self.traces.get_mut(object.id.0 as usize) else { return false };
+        let Some(trace) = self.traces.get_mut(object.id) else { return false };
         trace.is_listed = reading.is_listed;
         if reading.is_listed || !reading.is_known {
             trace.edited = None;

@@ -40,12 +40,12 @@ pub(super) fn without_heartbeats(candidates: Vec<Candidate>) -> Vec<Candidate> {
         field.beats >= SURE_BEATS || (alike.len() > 1 && alike.iter().any(|it| it.beats > 0))
     };
     let real = candidates.iter().filter_map(|candidate| {
-        let Seen { change, effect } = &candidate.seen;
+        let Seen { change, effect, .. } = &candidate.seen;
         let fields = change.fields.iter().filter(|it| !is_heartbeat(change, it)).cloned().collect();
         let (object, manager) = (change.object.clone(), change.manager.clone());
         let real = Change { object, manager, fields, ..**change };
         let is_left = change.fields.is_empty() || !real.fields.is_empty();
-        let seen = Seen { change: Arc::new(real), effect: *effect };
+        let seen = Seen::new(Arc::new(real), *effect);
         (is_left || *effect != ChangeType::Updated).then(|| Candidate { seen, ..candidate.clone() })
     });
     real.collect()
@@ -97,7 +97,7 @@ fn sum_up(edge: &Arc<EdgeType>, changes: &[&Seen], written: &[Field]) -> Option<
     };
     let heaviest = net.iter().map(|it| weight(&it.0)).max();
     if let Some(at) = crossing.filter(|_| heaviest < Some(WHOLE)) {
-        let Seen { change, effect } = changes[at].clone();
+        let Seen { change, effect, .. } = changes[at].clone();
         let came_and_went =
             effect == ChangeType::Deleted && changes[0].effect == ChangeType::Created;
         let mut fields = Vec::from_iter(change.fields.iter().map(|it| it.path.clone()));

@@ -1,7 +1,7 @@
 //! What has happened behind each key. It is kept there, and not with the target, so that it outlasts
 //! a deleted target and a write need visit none.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 use wakegraph_protocol::ChangeType;
 
 use super::outline::Field;
+use super::slots::Slots;
 use super::trace::{Activity, Moment};
 use super::{World, is_custom};
 use crate::graph::{Budget, KeyId, Picking, View};
@@ -37,6 +38,9 @@ pub(super) struct Change {
 pub(super) struct Seen {
     pub(super) change: Arc<Change>,
     pub(super) effect: ChangeType,
+    /// Copies from `change`, so that a write can pass over a history without visiting each.
+    moment: Moment,
+    is_beat: bool,
 }
 
 #[derive(Debug)]
@@ -56,14 +60,26 @@ pub(super) struct History {
 /// The histories of the keys that lead from or to a custom resource.
 #[derive(Debug, Default)]
 pub(super) struct Histories {
-    pub(super) by_key: BTreeMap<KeyId, Box<History>>,
+    pub(super) by_key: Slots<KeyId, History>,
     /// The edge types of those keys, by the kind that they lead to.
     pub(super) into: HashMap<Kind, Vec<Arc<EdgeType>>>,
 }
 
 pub(super) type Keys = SmallVec<[KeyId; 4]>;
 
+impl Seen {
+    pub(super) fn new(change: Arc<Change>, effect: ChangeType) -> Self {
+        Self { effect, moment: change.moment, is_beat: change.is_beat(), change }
+    }
+}
+
 impl Change {
+    /// Its moment, as `object` can compare it.
+    pub(super) fn moment_for(&self, object: View) -> Moment {
+        let is_near = self.object.cluster == object.cluster();
+        Moment { version: if is_near { self.moment.version } else { 0 }, ..self.moment }
+    }
+
     pub(super) fn is_beat(&self) -> bool {
         !self.fields.is_empty() && self.fields.iter().all(|it| it.beats > 0)
     }
@@ -74,9 +90,17 @@ impl Change {
 }
 
 impl History {
+    /// The moments of its changes as `object` can compare them, newest first.
+    pub(super) fn moments_for(&self, object: View) -> impl Iterator<Item = Moment> {
+        let are_near = self.key.cluster.as_deref() == Some(object.cluster());
+        let moment =
+            move |it: &Seen| if are_near { it.moment } else { it.change.moment_for(object) };
+        self.changes.iter().rev().map(moment)
+    }
+
     pub(super) fn push(&mut self, seen: Seen) {
         if self.changes.len() == KEPT {
-            let beat = self.changes.iter().position(|it| it.change.is_beat());
+            let beat = self.changes.iter().position(|it| it.is_beat);
             self.changes.remove(beat.unwrap_or(0));
         }
         self.changes.push_back(seen);
@@ -99,7 +123,7 @@ impl Histories {
             if !is_followed && !is_custom(&key.kind) || world.rules.is_tenants(key.edge) {
                 continue;
             }
-            if self.by_key.get(&link.key).is_none_or(|it| it.key != *key) {
+            if self.by_key.get(link.key).is_none_or(|it| it.key != *key) {
                 let (changes, sources) = Default::default();
                 let history = History {
                     key: key.clone(),
@@ -108,13 +132,13 @@ impl Histories {
                     answered: None,
                     sources,
                 };
-                self.by_key.insert(link.key, Box::new(history));
+                *self.by_key.slot(link.key) = Some(Box::new(history));
             }
             if self.edge(&key.kind, key.edge).is_none() {
                 let edge = world.rules.edge_types().iter().find(|it| it.id == key.edge);
                 self.into.entry(key.kind.clone()).or_default().extend(edge.cloned());
             }
-            if let Some(history) = self.by_key.get_mut(&link.key)
+            if let Some(history) = self.by_key.get_mut(link.key)
                 && is_followed
                 && !std::mem::replace(&mut history.is_followed, true)
             {
@@ -134,14 +158,14 @@ impl Histories {
         &'a self,
         source: View<'a>,
     ) -> impl Iterator<Item = (KeyId, &'a History)> {
-        source.links().iter().filter_map(|link| Some((link.key, &**self.by_key.get(&link.key)?)))
+        source.links().iter().filter_map(|link| Some((link.key, self.by_key.get(link.key)?)))
     }
 
     pub(super) fn of<'a>(
         &'a self,
         keys: &'a [KeyId],
     ) -> impl Iterator<Item = (KeyId, &'a History)> {
-        keys.iter().filter_map(|key| Some((*key, &**self.by_key.get(key)?)))
+        keys.iter().filter_map(|key| Some((*key, self.by_key.get(*key)?)))
     }
 
     /// Visits the histories of the keys that lead to `target`, and says whether that was all. It is
@@ -157,7 +181,7 @@ impl Histories {
         for edge in edges.filter(|it| target.passes(&it.to)) {
             world.graph.picking_within(edge.id, target, &budget, |picking| match picking {
                 Picking::Key(key) => {
-                    self.by_key.get(&key).into_iter().for_each(|it| visit(key, it, edge))
+                    self.by_key.get(key).into_iter().for_each(|it| visit(key, it, edge))
                 }
                 Picking::Untested(_) => is_whole = false,
             });

@@ -50,28 +50,22 @@ impl Write<'_> {
     }
 }
 
-/// The moment of `change`, as `object` can compare it.
-pub(super) fn moment_for(object: View, change: &Change) -> Moment {
-    let is_near = change.object.cluster == object.cluster();
-    Moment { version: if is_near { change.moment.version } else { 0 }, ..change.moment }
-}
-
 impl Detector {
     pub(super) fn judge(&mut self, world: World, object: View, write: &Write) {
         let (now, long) = (world.now, self.long);
         if let Some(probe) = self.probes.get_mut(&object.id) {
             probe.note(write);
         }
-        let Some(Some(trace)) = self.traces.get_mut(object.id.0 as usize) else { return };
+        let Some(trace) = self.traces.get_mut(object.id) else { return };
         let Some(cluster) = self.clusters.get_mut(object.cluster()) else { return };
         let (last, disturbed) = (trace.activity.before(write.moment), cluster.disturbed);
         let name = (object.kind().clone(), write.writer.manager.clone());
         let Some(operator) = cluster.note_write(name, long, now) else { return };
 
         let mut oldest = None::<Time>;
-        for key in object.links().iter().map(|it| &it.key).chain(write.keys_left) {
+        for &key in object.links().iter().map(|it| &it.key).chain(write.keys_left) {
             let Some(history) = self.histories.by_key.get_mut(key) else { continue };
-            let moments = history.changes.iter().rev().map(|it| moment_for(object, &it.change));
+            let moments = history.moments_for(object);
             let mut unanswered =
                 moments.skip_while(|it| it.follows(write.moment)).take_while(|it| it.follows(last));
             let Some(newest) = unanswered.next() else { continue };
@@ -108,7 +102,7 @@ impl Detector {
                 cluster.suspect = write.moment.version;
             }
         }
-        if let Some(Some(trace)) = self.traces.get_mut(object.id.0 as usize) {
+        if let Some(trace) = self.traces.get_mut(object.id) {
             trace.activity.note(write.moment, false);
             trace.worked = if write.is_work { now } else { trace.worked };
         }
@@ -134,7 +128,7 @@ impl Detector {
                 continue;
             };
             let changes = history.changes.iter().filter(|seen| {
-                let moment = moment_for(object, &seen.change);
+                let moment = seen.change.moment_for(object);
                 !moment.follows(until) && marks.iter().all(|mark| moment.follows(*mark))
             });
             candidates.extend(
@@ -167,10 +161,10 @@ impl Detector {
         }
         let manager = &write.writer.manager;
         let mut candidates = self.unanswered(world, object, write.keys_left, write.moment)?;
-        let answered = |key: &KeyId| self.histories.by_key[key].answered;
+        let answered = |key: &KeyId| self.histories.by_key.get(*key)?.answered;
         // Another object got a prompt reaction to the same change, so the watch is there.
         let is_watched = |(key, it): &(KeyId, Candidate)| {
-            let moment = moment_for(object, &it.seen.change);
+            let moment = it.seen.change.moment_for(object);
             answered(key) == Some(moment)
                 && world.now.after(moment.at) >= self.long
                 && !it.seen.change.is_beat()

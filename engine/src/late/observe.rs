@@ -8,15 +8,17 @@ use wakegraph_protocol::ChangeType;
 use super::history::{Change, Keys, Seen};
 use super::outline::Field;
 use super::survey::Wanted;
-use super::trace::{Fields, Moment};
-use super::{Detector, World, is_custom, noise, slot};
+use super::trace::{Fields, Moment, Unread};
+use super::{Detector, World, is_custom, noise};
 use crate::document::body::Body;
 use crate::document::writers::Writers;
 use crate::graph::{ObjectId, View};
-use crate::model::{Identity, Version};
+use crate::model::{Identity, Shape, Version};
 
 /// An object with more keys, in either direction, is not followed through them.
 const MOST_KEYS: usize = 1024;
+/// A larger head is read even in a flood, so that no copies of large ConfigMaps pile up.
+const LARGEST_UNREAD: usize = 8 << 10;
 
 /// An event that is about to change the graph.
 pub(crate) struct Sighting<'e> {
@@ -24,6 +26,8 @@ pub(crate) struct Sighting<'e> {
     pub(crate) version: &'e Version,
     /// `None` is a deletion.
     pub(crate) body: Option<&'e Body>,
+    /// Its new labels, edges and verdicts, unless only `status` was read.
+    pub(crate) shape: Option<&'e Shape>,
     pub(crate) writers: Option<&'e Writers>,
     /// It is from a list, and so may have happened at any time.
     pub(crate) is_listed: bool,
@@ -56,24 +60,28 @@ pub(crate) struct Reading {
 impl Detector {
     /// The first half of an event. `None` if it is of no interest.
     pub(crate) fn read(&mut self, world: World, event: Sighting) -> Option<Reading> {
-        let Sighting { id, version, body, writers, is_listed } = event;
+        let Sighting { id, version, body, shape, writers, is_listed } = event;
         let is_amendment = body.is_some_and(|it| it.head().is_none());
         let object = world.graph.view(id);
         if self.trace(id).is_none() && (is_amendment || self.clusters.is_empty()) {
             return None;
         }
         let moment = Moment { at: world.now, version: version.number().unwrap_or(0) };
-        if let Some(Some(trace)) = self.traces.get_mut(id.0 as usize) {
+        if let Some(trace) = self.traces.get_mut(id) {
             let cluster = self.clusters.get_mut(object.cluster()).filter(|_| !is_listed);
             let is_flooded = cluster.is_some_and(|it| it.is_flooded(world.now));
-            if is_flooded || is_listed {
-                trace.fields.unread.clear();
-            }
-            if let Some(body) = body.filter(|_| is_flooded && is_amendment) {
-                trace.fields.unread.extend_from_slice(body.tail());
+            let can_wait = |body: &&Body| {
+                body.head().is_none_or(|it| it.len() <= LARGEST_UNREAD)
+                    && shape.is_none_or(|it| object.has_shape(it))
+            };
+            if let Some(body) = body.filter(|_| is_flooded).filter(can_wait) {
+                trace.fields.unread.keep(body);
                 trace.activity.note(moment, false);
                 (trace.edited, trace.is_listed) = (None, false);
                 return None;
+            }
+            if is_flooded || is_listed {
+                trace.fields.unread = Unread::default();
             }
             trace.fields.catch_up(&mut self.reviser);
         }
@@ -113,7 +121,7 @@ impl Detector {
             }
             Some(_) => {}
             None => {
-                let gone = self.traces.get_mut(id.0 as usize).and_then(Option::take);
+                let gone = self.traces.remove(id);
                 self.reviser.changed.extend(gone.into_iter().flat_map(|it| it.fields.contents()));
                 self.wanted.remove(&id);
                 self.probes.remove(&id);
@@ -132,7 +140,7 @@ impl Detector {
     }
 
     fn revise(&mut self, object: View, body: &Body) -> bool {
-        let trace = slot(&mut self.traces, object.id).get_or_insert_default();
+        let trace = self.traces.slot(object.id).get_or_insert_default();
         if body.head().is_none() {
             return trace.fields.revise_status(body.tail(), &mut self.reviser);
         }
@@ -172,11 +180,11 @@ impl Detector {
         let cluster = reading.identity.as_ref().map(|it| &*it.cluster);
         let cluster = cluster.or(object.map(View::cluster)).unwrap_or_default();
         let is_straggler = !is_own && self.is_straggler(cluster, reading.moment);
-        if let Some(Some(trace)) = self.traces.get_mut(reading.id.0 as usize) {
+        if let Some(trace) = self.traces.get_mut(reading.id) {
             trace.activity.note(reading.moment, is_straggler);
         }
         if !reading.is_listed {
-            for key in reading.keys_out.iter().chain(&reading.keys_left) {
+            for &key in reading.keys_out.iter().chain(&reading.keys_left) {
                 let history = self.histories.by_key.get_mut(key);
                 history.into_iter().for_each(|it| it.sources.note(reading.moment, is_straggler));
             }
@@ -184,7 +192,7 @@ impl Detector {
                 self.file(object, &reading, &fields, &keys_in);
             }
         }
-        if let Some(Some(trace)) = self.traces.get_mut(reading.id.0 as usize) {
+        if let Some(trace) = self.traces.get_mut(reading.id) {
             trace.stamped = trace.stamped.max(reading.writers.newest);
         }
         self.reviser.changed = fields;
@@ -243,9 +251,9 @@ impl Detector {
         let came =
             after.iter().filter(|it| !before.contains(it)).map(|it| (it, ChangeType::Created));
         for (key, effect) in before.iter().map(|key| (key, stayed(key))).chain(came) {
-            let history = self.histories.by_key.get_mut(key);
+            let history = self.histories.by_key.get_mut(*key);
             if let Some(history) = history.filter(|_| is_news || effect != ChangeType::Updated) {
-                history.push(Seen { change: change.clone(), effect });
+                history.push(Seen::new(change.clone(), effect));
             }
         }
     }

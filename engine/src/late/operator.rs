@@ -11,7 +11,7 @@ use crate::model::{Kind, Str, Time};
 const MOST_OPERATORS: usize = 4096;
 
 /// More events in a second than this are a flood. Its operators are then behind anyway, so their
-/// changes of status are not looked at, and the search costs little just when that matters.
+/// writes are not looked at, and the search costs little just when that matters.
 const FLOOD: u32 = 2000;
 
 /// One watched cluster.
@@ -80,6 +80,13 @@ impl Cluster {
             self.disturbed = now;
         }
         is_flooded
+    }
+
+    /// Until when every event will count as a part of a flood, however few more come.
+    pub(super) fn flooded_until(&self) -> Option<Time> {
+        let (began, current, previous) = self.rate;
+        let seconds = if current > FLOOD { 2 } else { 1 };
+        (current.max(previous) > FLOOD).then(|| began + Duration::from_secs(seconds))
     }
 
     /// Whether it has had no watch in sync since `time`.

@@ -3,15 +3,15 @@
 //! A watch that resumes lists nothing, and a new edge may lead to any old object. The first change
 //! of those could not be named, so their outlines are made from their stored bodies.
 
-use std::ops::Bound;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
-use super::history::Keys;
+use super::history::{History, Keys};
 use super::outline::Reviser;
+use super::slots::Id;
 use super::trace::Fields;
-use super::{Detector, World, is_custom, slot};
-use crate::graph::{Budget, Cursor, KeyId, ObjectId, View};
+use super::{Detector, World, is_custom};
+use crate::graph::{Budget, Cursor, ObjectId, View};
 use crate::model::{Str, Time};
 use crate::rules::Rules;
 
@@ -36,7 +36,8 @@ enum Stage {
     #[default]
     Done,
     Objects(Cursor),
-    Keys(Bound<KeyId>),
+    /// From the key with this number on.
+    Keys(usize),
 }
 
 /// An object whose stored body is needed.
@@ -87,7 +88,7 @@ impl Detector {
         }
         for id in targets {
             let Some(state) = world.graph.view(id).state() else { continue };
-            let trace = slot(&mut self.traces, id).get_or_insert_default();
+            let trace = self.traces.slot(id).get_or_insert_default();
             if trace.fields.rest.is_none() && !trace.is_wanted {
                 let version = state.version.number().unwrap_or(0);
                 trace.activity.last.version = version;
@@ -116,7 +117,7 @@ impl Detector {
             Stage::Objects(mut cursor) => {
                 let visit = |object: View| self.survey_object(world, object, &budget);
                 let is_done = world.graph.resume_nodes(&mut cursor, &budget, visit);
-                if is_done { Stage::Keys(Bound::Unbounded) } else { Stage::Objects(cursor) }
+                if is_done { Stage::Keys(0) } else { Stage::Objects(cursor) }
             }
             Stage::Keys(from) => self.survey_keys(world, from),
         };
@@ -127,7 +128,7 @@ impl Detector {
         if !object.exists() {
             return;
         }
-        if let Some(Some(trace)) = self.traces.get_mut(object.id.0 as usize) {
+        if let Some(trace) = self.traces.get_mut(object.id) {
             budget.spend(trace.fields.unread.len() / 128);
             trace.fields.catch_up(&mut self.reviser);
         }
@@ -143,22 +144,20 @@ impl Detector {
                 .trace(object.id)
                 .is_some_and(|it| !it.is_wanted && !is_young(it.activity.last.at))
         {
-            *slot(&mut self.traces, object.id) = None;
+            self.traces.remove(object.id);
         }
     }
 
-    fn survey_keys(&mut self, world: World, from: Bound<KeyId>) -> Stage {
+    fn survey_keys(&mut self, world: World, from: usize) -> Stage {
         const KEYS_A_TURN: usize = 2048;
-        let by_key = &mut self.histories.by_key;
-        let keys = by_key.range((from, Bound::Unbounded)).take(KEYS_A_TURN);
-        let keys = Vec::from_iter(keys.map(|(id, history)| {
+        let is_in_use = |id: usize, history: &History| {
             let source = world.graph.sources_of(&history.key).next();
-            let is_same = || world.graph.view(source?).links().iter().find(|it| it.key == *id);
-            (*id, is_same().is_some())
-        }));
-        keys.iter().filter(|it| !it.1).for_each(|it| drop(by_key.remove(&it.0)));
-        if let Some((last, _)) = keys.last() {
-            return Stage::Keys(Bound::Excluded(*last));
+            source.is_some_and(|it| {
+                world.graph.view(it).links().iter().any(|it| it.key.index() == id)
+            })
+        };
+        if self.histories.by_key.retain(from..from + KEYS_A_TURN, is_in_use) {
+            return Stage::Keys(from + KEYS_A_TURN);
         }
         self.histories.into.retain(|_, edges| {
             edges.retain(|it| world.rules.edge_type(&it.name).is_some_and(|now| now.id == it.id));
@@ -179,7 +178,7 @@ impl Detector {
 
     /// An event that came meanwhile has the newer outline, so a baseline only fills what is missing.
     pub(crate) fn take_baseline(&mut self, world: World, Baseline { id, read }: Baseline) {
-        let Some(Some(trace)) = self.traces.get_mut(id.0 as usize) else { return };
+        let Some(trace) = self.traces.get_mut(id) else { return };
         if !trace.is_wanted {
             return;
         }

@@ -7,7 +7,7 @@ use wakegraph_protocol::{ChangeType, ObjectRef};
 
 use super::blame::Blame;
 use super::history::Change;
-use super::judge::{Write, moment_for};
+use super::judge::Write;
 use super::operator::Operator;
 use super::trace::Moment;
 use super::{Detector, HOLD, PROMPT, World, noise};
@@ -166,7 +166,7 @@ impl Detector {
         {
             is_excused |= cluster.has_lost(&history.key.kind);
             is_excused |= history.changes.iter().map(|it| &it.change).any(|change| {
-                let Moment { at, version } = moment_for(object, change);
+                let Moment { at, version } = change.moment_for(object);
                 let is_straggler = at >= moment.at && version < moment.version;
                 let is_other = !Arc::ptr_eq(change, &blame.change) && at > changed;
                 is_straggler && is_other && !change.is_beat() && !suspect.goes_with(change)

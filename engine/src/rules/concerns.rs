@@ -25,15 +25,19 @@ pub(crate) struct Concerns {
     /// Watches such as `^owner`, which concern an object of any kind, but only through a link of
     /// this edge type to this kind.
     by_link: Vec<(EdgeId, HashMap<Kind, ByCluster>)>,
-    /// Steps such as `owner`, which concern an object of any kind, but only one that a key of this
-    /// edge type names.
-    by_name: HashMap<EdgeId, ByCluster>,
+    /// Steps along a reference, which concern only an object that a key of their edge type names.
+    /// So a Secret costs the controllers that use it, and not all that watch Secrets.
+    by_name: HashMap<Kind, ByEdge>,
+    /// The same for steps such as `owner`, which arrive at any kind.
+    by_name_alone: ByEdge,
     any_kind: ByCluster,
     /// Each controller by the edge of its reports.
     reporters: HashMap<EdgeId, usize>,
     /// Some controller must know whether a creation raced with another change.
     pub(crate) has_races: bool,
 }
+
+type ByEdge = HashMap<EdgeId, ByCluster>;
 
 #[derive(Debug, Default)]
 struct ByCluster {
@@ -91,11 +95,16 @@ impl Concerns {
                 kinds => kinds,
             };
             if !kinds.is_empty() {
-                for kind in kinds {
-                    self.by_kind.entry(kind.clone()).or_default().add(cluster, concern);
+                let is_by_name = !step.backwards && rules.names_targets(edge);
+                for kind in kinds.iter().cloned() {
+                    let concerns = match is_by_name {
+                        true => self.by_name.entry(kind).or_default().entry(edge.id).or_default(),
+                        false => self.by_kind.entry(kind).or_default(),
+                    };
+                    concerns.add(cluster, concern);
                 }
             } else if !step.backwards {
-                self.by_name.entry(edge.id).or_default().add(cluster, concern);
+                self.by_name_alone.entry(edge.id).or_default().add(cluster, concern);
             } else if index == 0 && !step.repeated {
                 for kind in &controller.objects.kinds {
                     self.linked(edge.id).entry(kind.clone()).or_default().add(cluster, concern);
@@ -115,18 +124,23 @@ impl Concerns {
     }
 
     /// What an object concerns, in order. `links` are those that it has or had, `reported` the
-    /// edges of the reports that name its kind, and `is_named` says whether an edge type names it.
-    pub(crate) fn of<'a>(
+    /// edges of the reports that name its kind, and `naming` finds the edge types that name it.
+    pub(crate) fn of<'a, Edges: IntoIterator<Item = EdgeId>>(
         &self,
         (cluster, kind): (&str, &Kind),
         links: impl Iterator<Item = (EdgeId, &'a Kind)>,
         reported: impl Iterator<Item = EdgeId>,
-        is_named: impl Fn(EdgeId) -> bool,
+        naming: impl FnOnce() -> Edges,
     ) -> SmallVec<[Concern; 8]> {
         let mut found: SmallVec<[Concern; 8]> = self.any_kind.get(cluster).collect();
         found.extend(self.by_kind.get(kind).into_iter().flat_map(|it| it.get(cluster)));
-        let named = self.by_name.iter().filter(|(edge, _)| is_named(**edge));
-        found.extend(named.flat_map(|(_, it)| it.get(cluster)));
+        let tables = self.named(kind);
+        if tables.clone().any(|it| !it.is_empty()) {
+            for edge in naming() {
+                let named = tables.clone().filter_map(|it| it.get(&edge));
+                found.extend(named.flat_map(|it| it.get(cluster)));
+            }
+        }
         if !self.by_link.is_empty() {
             for (edge, target) in links {
                 let watches = self.by_link.iter().find(|it| it.0 == edge);
@@ -140,6 +154,10 @@ impl Concerns {
         found
     }
 
+    fn named<'s>(&'s self, kind: &Kind) -> impl Iterator<Item = &'s ByEdge> + Clone + use<'s> {
+        self.by_name.get(kind).into_iter().chain([&self.by_name_alone])
+    }
+
     /// The watches that some object of a collection may concern, each with its controller.
     pub(crate) fn watches_of(
         &self,
@@ -148,7 +166,8 @@ impl Concerns {
     ) -> impl Iterator<Item = (usize, usize)> + use<> {
         let links =
             self.by_link.iter().flat_map(|(edge, kinds)| kinds.keys().map(|it| (*edge, it)));
-        let concerns = self.of((cluster, kind), links, std::iter::empty(), |_| true).into_iter();
+        let naming = || self.named(kind).flat_map(|it| it.keys().copied());
+        let concerns = self.of((cluster, kind), links, std::iter::empty(), naming).into_iter();
         concerns.filter_map(|(controller, part)| match part {
             Part::Watch(watch) => Some((controller, watch)),
             Part::Objects | Part::Reports => None,

@@ -1,10 +1,11 @@
 //! The controllers, indexed by what is pending in them, so that no call visits an idle one.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::ops::Deref;
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use indexmap::IndexMap;
 
 use super::ControllerState;
 use crate::model::{EdgeId, Time};
@@ -13,11 +14,13 @@ use crate::queue::membership::QueueId;
 use crate::rules::Controller;
 
 type Name = Arc<str>;
+/// Sorted by name, and hashed because each request looks its controller up several times.
+type ByName = IndexMap<Name, ControllerState, foldhash::fast::RandomState>;
 
 /// Reads as a map by name. Every change goes through a method here, which keeps the indexes true.
 #[derive(Debug, Default)]
 pub(crate) struct Controllers {
-    by_name: BTreeMap<Name, ControllerState>,
+    by_name: ByName,
     by_queue: HashMap<QueueId, Name>,
     by_report_edge: HashMap<EdgeId, Name>,
     /// How many controllers have ever been added.
@@ -44,7 +47,7 @@ pub(super) struct Registration {
 }
 
 impl Deref for Controllers {
-    type Target = BTreeMap<Name, ControllerState>;
+    type Target = ByName;
 
     fn deref(&self) -> &Self::Target {
         &self.by_name
@@ -53,7 +56,7 @@ impl Deref for Controllers {
 
 impl<'a> IntoIterator for &'a Controllers {
     type Item = (&'a Name, &'a ControllerState);
-    type IntoIter = std::collections::btree_map::Iter<'a, Name, ControllerState>;
+    type IntoIter = indexmap::map::Iter<'a, Name, ControllerState>;
 
     fn into_iter(self) -> Self::IntoIter {
         self.by_name.iter()
@@ -78,14 +81,14 @@ impl Controllers {
             self.added += 1;
             self.by_queue.insert(work.registration.queue, name.clone());
             self.by_report_edge.insert(rule.reported, name.clone());
-            self.by_name.insert(name.clone(), work);
+            self.by_name.insert_sorted(name.clone(), work);
         }
         self.get_mut(name).expect("it was just added")
     }
 
     pub(super) fn remove(&mut self, name: &str) -> Option<ControllerState> {
         self.reindex();
-        let (name, work) = self.by_name.remove_entry(name)?;
+        let (name, work) = self.by_name.shift_remove_entry(name)?;
         self.by_queue.remove(&work.registration.queue);
         self.by_report_edge.remove(&work.rule.reported);
         self.dirty.remove(&name);

@@ -155,8 +155,14 @@ impl Engine {
         self.tenants.note(&identity, version.number().unwrap_or(0));
         if let Ruling::Applied { replaced } = ruling {
             let (rules, writers) = (self.rules.clone(), writers.as_deref());
-            let event =
-                Sighting { id, version: &version, body: Some(&body), writers, is_listed: false };
+            let event = Sighting {
+                id,
+                version: &version,
+                body: Some(&body),
+                shape: None,
+                writers,
+                is_listed: false,
+            };
             let reading = self.sight(event, now);
             let limits = Limits { objects: self.effort.walk(), is_behind: &|_| false };
             let effect =
@@ -205,6 +211,7 @@ impl Engine {
                 id,
                 version: &event.version,
                 body: event.upsert.as_ref().map(|it| &it.body),
+                shape: event.upsert.as_ref().map(|it| &it.facts.shape),
                 writers: event.upsert.as_ref().and_then(|it| it.writers.as_deref()),
                 is_listed: origin != Origin::Watch,
             };

@@ -39,6 +39,11 @@ impl Engine {
         }
     }
 
+    /// Until when the search takes this cluster to be in a flood, and needs no event's writers.
+    pub fn flooded_until(&self, cluster: &str) -> Option<Time> {
+        self.late.as_ref()?.flooded_until(cluster)
+    }
+
     /// Does a bounded part of the search's own work. `baselines` answer the last turn's `wanted`.
     pub fn late_turn(&mut self, baselines: Vec<Baseline>, now: Time) -> LateTurn {
         let world = World { graph: &self.graph, rules: &self.rules, now };

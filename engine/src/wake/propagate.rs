@@ -147,9 +147,8 @@ fn concerns(
     let next = next.into_iter().flat_map(|shape| &shape.links).map(|link| &link.key);
     let keys = object.links().iter().map(|link| graph.key(link.key)).chain(next);
     let links = keys.map(|key| (key.edge, &key.kind));
-    let is_named = |edge| graph.may_name(edge, object);
     let (place, reported) = ((object.cluster(), object.kind()), graph.reporting(object));
-    let mut concerns = rules.concerns().of(place, links, reported, is_named);
+    let mut concerns = rules.concerns().of(place, links, reported, || graph.edges_naming(object));
     concerns.retain(|&mut (index, part)| {
         let boundary = &rules.controllers()[index].objects.boundary;
         // A tenant's own Namespace is in no reach, but decides what a `namespaceSelector` takes.

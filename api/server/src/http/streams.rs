@@ -6,15 +6,10 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use axum::body::{Body, HttpBody};
-use axum::extract::{FromRequestParts, MatchedPath, Request, State};
+use axum::extract::MatchedPath;
 use axum::http::request::Parts;
-use axum::middleware::Next;
-use axum::response::Response;
-use futures_util::StreamExt;
 use parking_lot::Mutex;
 
-use super::params::Segments;
 use super::problem::Refusal;
 
 #[derive(Clone)]
@@ -31,7 +26,7 @@ struct Open {
 }
 
 /// Counts until it is dropped.
-struct StreamSlot {
+pub(super) struct StreamSlot {
     open: Arc<Mutex<Open>>,
     controller: String,
 }
@@ -44,31 +39,12 @@ pub(super) fn takes_requests(parts: &Parts) -> bool {
     )
 }
 
-pub(super) async fn count(
-    State(streams): State<Streams>,
-    request: Request,
-    next: Next,
-) -> Result<Response, Refusal> {
-    let (mut parts, body) = request.into_parts();
-    if !takes_requests(&parts) {
-        return Ok(next.run(Request::from_parts(parts, body)).await);
-    }
-    let Segments(controller) = Segments::from_request_parts(&mut parts, &()).await?;
-    let place = streams.enter(controller)?;
-    let response = next.run(Request::from_parts(parts, body)).await;
-    if response.body().size_hint().exact().is_some() {
-        return Ok(response);
-    }
-    let hold = move |_: &_| _ = &place;
-    Ok(response.map(|body| Body::from_stream(body.into_data_stream().inspect(hold))))
-}
-
 impl Streams {
     pub(super) fn new(connections: usize) -> Self {
         Self { limit: connections.div_ceil(2), open: Arc::default() }
     }
 
-    fn enter(&self, controller: String) -> Result<StreamSlot, Refusal> {
+    pub(super) fn enter(&self, controller: String) -> Result<StreamSlot, Refusal> {
         let mut open = self.open.lock();
         let own = open.by_controller.get(&controller).copied().unwrap_or(0);
         for (whose, count, limit) in [

@@ -10,7 +10,7 @@ use futures_util::FutureExt;
 use parking_lot::Mutex;
 use tokio::sync::mpsc;
 use wakegraph_engine::{
-    Engine, Listing, Position, Preparer, Scope, Snapshot, StatusCache, Version, WatchBatch,
+    Engine, Listing, Position, Preparer, Scope, Snapshot, StatusCache, Time, Version, WatchBatch,
     WatchFailure,
 };
 use wakegraph_protocol::SourceState;
@@ -68,6 +68,7 @@ struct Writer {
     scope: Arc<Scope>,
     turn: Arc<Turn>,
     cache: Arc<Mutex<StatusCache>>,
+    flooded_until: Arc<Mutex<Option<Time>>>,
 }
 
 impl Feed {
@@ -75,7 +76,8 @@ impl Feed {
         let service = cluster.service().clone();
         let id = service.0.next_id.fetch_add(1, Ordering::Relaxed);
         let turn = service.0.sources.add_watch(&scope, id);
-        let writer = Writer { service, scope: Arc::new(scope), turn, cache: Arc::default() };
+        let (cache, flooded_until) = Default::default();
+        let writer = Writer { service, scope: Arc::new(scope), turn, cache, flooded_until };
         Self { writer, id, _cluster: cluster }
     }
 
@@ -252,7 +254,11 @@ impl Writer {
                 let WatchBatch { events, version, failure, .. } = batch;
                 let version = (version != Version::Absent).then(|| version.to_string());
                 let position = version.as_ref().map(|version| Position::new(version, cluster_id));
-                let sink = || Streamed { scope: self.scope.clone(), reached: position.clone() };
+                let sink = || Streamed {
+                    scope: self.scope.clone(),
+                    reached: position.clone(),
+                    flooded_until: self.flooded_until.clone(),
+                };
                 let mut applied = self.service.apply_slice(sink(), events).await;
                 if let Err(Halt::Outdated(_)) = applied {
                     let (scope, preparer) = (self.scope.clone(), self.preparer().await);
@@ -274,7 +280,8 @@ impl Writer {
     }
 
     async fn preparer(&self) -> Preparer {
-        self.service.preparer().await.reading_writers(!self.service.0.options.no_late)
+        let flooded_until = *self.flooded_until.lock();
+        self.service.preparer().await.reading_writers(self.service.needs_writers(flooded_until))
     }
 
     /// Runs a write to its end, after any earlier one of the same scope.

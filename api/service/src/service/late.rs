@@ -23,6 +23,8 @@ use crate::{Error, meta};
 const PAUSE: Duration = Duration::from_millis(100);
 /// How long an answer waits for the writes that are being judged.
 const PATIENCE: Duration = Duration::from_secs(3);
+/// More than an event takes from being prepared to reaching the engine, once a flood has ebbed.
+const IN_TRANSIT: Duration = Duration::from_millis(250);
 
 /// What the service can have done in a cluster while it is connected.
 pub trait Connection: Send + Sync {
@@ -117,6 +119,12 @@ impl Service {
         if !self.0.options.no_late {
             tokio::spawn(search(Arc::downgrade(&self.0), self.0.late.news.subscribe()));
         }
+    }
+
+    /// Whether the search will ask who wrote the events that a watch is about to prepare.
+    pub(super) fn needs_writers(&self, flooded_until: Option<Time>) -> bool {
+        !self.0.options.no_late
+            && flooded_until.is_none_or(|end| end <= self.0.late.clock.now() + IN_TRANSIT)
     }
 
     /// The late reactions of operators, in one cluster or in all. It includes the writes that have

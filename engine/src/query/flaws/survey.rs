@@ -136,7 +136,7 @@ impl Survey {
         let target = target.filter(|&it| graph.picks(key, it) && it.passes(&edge_type.to))?;
         let is_live = self.gaps.is_watched(cluster);
         let is_made = keys::has_keys(&key.kind)
-            && self.makers.iter().any(|&maker| graph.may_name(maker, target));
+            && graph.edges_naming(target).iter().any(|edge| self.makers.contains(edge));
         Some(Named {
             edge_type: edge_type.name.clone(),
             target: Stored::of(target),

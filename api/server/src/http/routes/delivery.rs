@@ -22,6 +22,7 @@ use crate::http::Api;
 use crate::http::body::Parsed;
 use crate::http::params::{self, Query, Segments};
 use crate::http::problem::{Refusal, Reply};
+use crate::http::streams::StreamSlot;
 use wakegraph_service::{Frames, Subscription};
 
 /// The most requests in one reply, whatever `max` asks for.
@@ -63,10 +64,10 @@ pub(super) async fn subscribe(
     Query(query): Query<SubscribeQuery>,
 ) -> Result<Response, Refusal> {
     let cluster = one_or_all(query.cluster.as_deref().unwrap_or(DEFAULT_CLUSTER))?;
-    let window = query.window.unwrap_or(1);
+    let (window, slot) = (query.window.unwrap_or(1), api.streams.enter(name.clone())?);
     let (hello, subscription) = api.service.subscribe(&name, cluster, window).await?;
     tracing::info!(controller = name, cluster = cluster.unwrap_or("*"), window, "subscribed");
-    let frames = batches(subscription).take_until(api.stop.cancelled_owned());
+    let frames = batches(subscription, slot).take_until(api.stop.cancelled_owned());
     let chunks = stream::iter([Frames::Other(hello)]).chain(frames).map(lines);
     let headers = [(CONTENT_TYPE, "application/x-ndjson"), (CACHE_CONTROL, "no-store")];
     // Without this, nginx holds frames back until its buffer is full.
@@ -75,9 +76,9 @@ pub(super) async fn subscribe(
 }
 
 /// Ends quietly on an error: the worker connects again, and is told the reason then.
-fn batches(subscription: Subscription) -> impl Stream<Item = Frames> {
-    stream::unfold(subscription, |mut subscription| async {
-        Some((subscription.next().await.ok()?, subscription))
+fn batches(subscription: Subscription, slot: StreamSlot) -> impl Stream<Item = Frames> {
+    stream::unfold((subscription, slot), |(mut subscription, slot)| async {
+        Some((subscription.next().await.ok()?, (subscription, slot)))
     })
 }
 
@@ -131,6 +132,7 @@ pub(super) async fn lease(
 ) -> Reply<List<Frame>> {
     let cluster = one_or_all(query.cluster.as_deref().unwrap_or(DEFAULT_CLUSTER))?;
     let (max, wait) = (query.max.unwrap_or(1).min(MOST_LEASED), query.wait.unwrap_or_default());
+    let _slot = api.streams.enter(name.clone())?;
     let requests = api.service.poll(&name, cluster, max, wait, &api.stop).await?;
     Ok(Json(List::new(requests.into_iter().map(Frame::Reconcile).collect())))
 }

@@ -5,6 +5,7 @@
 
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use tokio::sync::RwLockReadGuard;
 use wakegraph_engine::{
     Engine, Error as EngineError, Event, Position, Preparer, Scope, Snapshot, Ticket, Time,
@@ -75,6 +76,8 @@ pub(crate) struct Streamed {
     pub(crate) scope: Arc<Scope>,
     /// The watch's position once the last of them is applied.
     pub(crate) reached: Option<Position>,
+    /// Where the watch learns of [`Engine::flooded_until`].
+    pub(crate) flooded_until: Arc<Mutex<Option<Time>>>,
 }
 
 impl Sink for Posted {
@@ -118,6 +121,7 @@ impl Sink for Streamed {
     }
 
     fn end_slice(&mut self, engine: &mut Engine, now: Time) -> Result<(), EngineError> {
+        *self.flooded_until.lock() = engine.flooded_until(&self.scope.cluster);
         engine.ingest_watched(&self.scope, Vec::new(), self.reached.take(), now).map(drop)
     }
 }
