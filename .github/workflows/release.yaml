@@ -75,9 +75,9 @@ jobs:
         podman run --rm --pull never localhost/wakegraph-amd64 --version
     - name: Pack the chart
       run: |
-        sed -i "s|^  repository: wakegraph\$|  repository: $IMAGE|" docs/deploy/chart/values.yaml
-        helm lint --strict docs/deploy/chart
-        helm package docs/deploy/chart --version "$VERSION" --app-version "$VERSION" --destination dist
+        sed -i "s|^  repository: wakegraph\$|  repository: $IMAGE|" api/chart/values.yaml
+        helm lint --strict api/chart
+        helm package api/chart --version "$VERSION" --app-version "$VERSION" --destination dist
     - name: Fill in the krew manifest
       run: |
         for platform in linux-amd64 linux-arm64 darwin-amd64 darwin-arm64; do

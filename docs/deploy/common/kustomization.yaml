@@ -2,7 +2,7 @@
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
-- ../chart
+- ../../../api/chart
 - namespace.yaml
 - account.yaml
 - role.yaml

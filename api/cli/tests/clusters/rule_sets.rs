@@ -18,7 +18,7 @@ struct Installed<'a>(&'a Cluster);
 
 impl<'a> Installed<'a> {
     fn new(cluster: &'a Cluster) -> Self {
-        cluster.apply(&fs::read_to_string(doc("deploy/chart/crds/rulesets.yaml")).unwrap());
+        cluster.apply(&fs::read_to_string(doc("../api/chart/crds/rulesets.yaml")).unwrap());
         eventually("both kinds are served", || {
             let served = cluster.kubectl("api-resources --api-group=wakegraph.dev -o name");
             (served.lines().count() == 2).then_some(())

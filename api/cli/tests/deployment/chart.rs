@@ -11,7 +11,7 @@ use crate::manifests::controllers;
 use crate::pages::blocks;
 use crate::pod::{Container, data_of, decode, items, text};
 use crate::support::{BINARY, doc, eventually};
-use crate::{CLUSTER, Finally, stdout_of};
+use crate::{CLUSTER, Finally, in_repository, stdout_of};
 
 const ACCOUNT: &str = "system:serviceaccount:chart:graph-wakegraph";
 
@@ -37,7 +37,7 @@ spec:
 
 /// Helm with these space-separated words, in which `CHART` is the chart.
 fn helm(words: &str) -> Command {
-    let (mut command, chart) = (Command::new("helm"), doc("deploy/chart"));
+    let (mut command, chart) = (Command::new("helm"), in_repository("api/chart"));
     command.args(["--kubeconfig", &CLUSTER.kubeconfig(), "--namespace", "chart"]);
     command
         .args(words.split(' ').map(|it| if it == "CHART" { chart.to_str().unwrap() } else { it }));
@@ -46,28 +46,30 @@ fn helm(words: &str) -> Command {
 
 #[test]
 fn the_chart_has_the_programs_version_and_alerts() {
-    let read = |name| fs::read_to_string(doc(name)).unwrap();
-    let chart: Value = serde_saphyr::from_str(&read("deploy/chart/Chart.yaml")).unwrap();
+    let read = |name| fs::read_to_string(in_repository(name)).unwrap();
+    let chart: Value = serde_saphyr::from_str(&read("api/chart/Chart.yaml")).unwrap();
     assert_eq!([&chart["version"], &chart["appVersion"]], [env!("CARGO_PKG_VERSION"); 2]);
-    let alerts = read("deploy/chart/files/alerts.yaml");
-    assert!(alerts == read("alerts.yaml"), "run docs/deploy/generate");
+    let alerts = read("api/chart/files/alerts.yaml");
+    assert!(alerts == read("docs/alerts.yaml"), "run docs/deploy/generate");
 }
 
 #[test]
 #[ignore = "needs Helm; .ci/run runs it"]
 fn the_bases_are_what_the_chart_gives() {
     let home = tempfile::tempdir().unwrap();
-    stdout_of(
-        Command::new("cp").arg("-r").args([doc("deploy"), doc("alerts.yaml")]).arg(home.path()),
-    );
+    for part in ["docs/deploy", "docs/alerts.yaml", "api/chart"] {
+        let copy = home.path().join(part);
+        fs::create_dir_all(copy.parent().unwrap()).unwrap();
+        stdout_of(Command::new("cp").arg("-r").args([in_repository(part), copy]));
+    }
     let path = std::env::var_os("PATH").unwrap();
     let ours = Path::new(BINARY).parent().map(Path::to_owned);
     let path = std::env::join_paths(ours.into_iter().chain(std::env::split_paths(&path))).unwrap();
-    let mut generate = Command::new(home.path().join("deploy/generate"));
+    let mut generate = Command::new(home.path().join("docs/deploy/generate"));
     stdout_of(generate.env("PATH", path).env("KUBECONFIG", home.path().join("none")));
     let mut compare = Command::new("diff");
-    let ended =
-        compare.arg("-r").args([doc("deploy"), home.path().join("deploy")]).output().unwrap();
+    compare.arg("-r").args([doc("deploy"), home.path().join("docs/deploy")]);
+    let ended = compare.output().unwrap();
     let difference = String::from_utf8_lossy(&ended.stdout);
     assert!(ended.status.success(), "run docs/deploy/generate\n{difference}");
 }

@@ -14,8 +14,8 @@ use crate::{CLUSTER, Finally, KUBE_BIN, in_repository, stdout_of};
 
 #[test]
 fn the_role_is_what_rbac_prints() {
-    for copy in ["deploy/common/role.yaml", "deploy/chart/files/role.yaml"] {
-        let role = fs::read_to_string(doc(copy)).unwrap();
+    for copy in ["docs/deploy/common/role.yaml", "api/chart/files/role.yaml"] {
+        let role = fs::read_to_string(in_repository(copy)).unwrap();
         assert_eq!(role, output_of(&["rbac"]), "run docs/deploy/generate");
     }
 }

@@ -39,7 +39,7 @@ fn the_published_schema_is_the_one_that_the_program_prints_and_is_itself_valid()
 
 #[test]
 fn the_published_crds_are_those_that_the_program_derives_from_the_schema() {
-    let published = fs::read_to_string(doc("deploy/chart/crds/rulesets.yaml")).unwrap();
+    let published = fs::read_to_string(doc("../api/chart/crds/rulesets.yaml")).unwrap();
     assert!(
         published == output_of(&["schema", "--crds"]),
         "renew it with `wakegraph schema --crds`"

@@ -6,9 +6,9 @@ use wakegraph_engine::{AllowedActions, RuleSet, Rules, SourceUpdate, UpdatePolic
 use super::world::{NONE, RULE, World, data, reader, shop, workload};
 
 const SHIPPED: &str = concat!(
-    include_str!("../../../../docs/deploy/chart/files/restart.yaml"),
+    include_str!("../../../../api/chart/files/restart.yaml"),
     "---\n",
-    include_str!("../../../../docs/deploy/chart/files/restart-rollouts.yaml"),
+    include_str!("../../../../api/chart/files/restart-rollouts.yaml"),
 );
 
 #[test]
