@@ -2,7 +2,6 @@
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
-- ../../../api/chart
 - namespace.yaml
 - account.yaml
 - role.yaml

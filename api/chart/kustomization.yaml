@@ -1,5 +1,0 @@
-# The chart's CRDs, for the Kustomize bases.
-apiVersion: kustomize.config.k8s.io/v1beta1
-kind: Kustomization
-resources:
-- crds/rulesets.yaml
