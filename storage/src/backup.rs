@@ -1,7 +1,10 @@
 //! Backups: a whole store in one stream.
 //!
 //! [`Live`] copies any [`Store`] while commits go on, [`verify`] checks such a copy, and
-//! [`restore`] fills an empty store from it. `docs/storage.md` describes the format.
+//! [`restore`] fills an empty store from it. The module `stream` describes the format.
+//!
+//! A restore takes many commits. The first puts a mark in `Meta` that keeps a service from
+//! starting, and the last swaps it for one that makes the next start relist and backfill.
 
 mod live;
 mod stream;

@@ -4,7 +4,7 @@
 //! a time. It knows nothing of what the records mean. `SledStore` (feature `sled`) keeps them in a
 //! directory, `PostgresStore` (feature `postgres`) in a database and [`MemoryStore`] in memory.
 //! [`Bodies`] compresses object bodies on their way in.
-//! `docs/storage.md` and `docs/postgres.md` describe the formats.
+//! `docs/storage.md` gives an overview, and each module describes the bytes that it writes.
 //!
 //! This crate is a part of the `wakegraph` program, and not a library for others. Those are
 //! `wakegraph-client` and `wakegraph-protocol`.

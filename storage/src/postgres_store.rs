@@ -6,6 +6,8 @@
 //!   the database. No clock takes part in it.
 //! - No session is ever opened again. What happened meanwhile is unknown, so losing one ends the
 //!   [`Term`], and the next leader loads the store afresh.
+//! - A new leader first ends the former one's sessions, since one may be frozen in a transaction.
+//! - A commit is one statement and one round trip, or several in one transaction if it is large.
 
 mod database;
 mod election;

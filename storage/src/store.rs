@@ -14,7 +14,8 @@ pub enum Table {
     Positions = 1,
     /// What is known of each kind in each cluster.
     Collections = 2,
-    /// Requests and timers.
+    /// Requests, retries and timers, in records of 64 object ids. Keys that start with the byte 0
+    /// hold fan-outs that are not yet queued, and with 1 what each restarted workload was given.
     Queues = 3,
     /// Dependencies that controllers reported.
     Reports = 4,

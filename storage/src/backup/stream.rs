@@ -1,4 +1,10 @@
 //! A backup as bytes: a line with the format, a series of writes, an end mark and a checksum.
+//!
+//! - The line is `wakegraph backup, format N`, where `N` is the store's format.
+//! - A write is the table's number in one byte, the key's length, the value's length plus one
+//!   (zero for a deletion), the key and the value. The lengths are four bytes, little-endian.
+//! - The end mark is the byte 255. The checksum is the 128-bit xxh3 of all that precedes it,
+//!   little-endian.
 
 use std::io::{self, BufRead, BufReader, BufWriter, ErrorKind, Read};
 

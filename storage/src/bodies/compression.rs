@@ -2,7 +2,11 @@
 //!
 //! Objects of one kind are much alike, so their early heads become the dictionary for the later
 //! ones, and so do their tails. A dictionary never changes while a part needs it, and its tag is
-//! never used again.
+//! never used again. It is committed no later than the first part that needs it.
+//!
+//! The first byte of a stored part is 0 if the JSON itself follows, because compression would not
+//! have made it smaller. It is 1 if the output of a [`Method`] follows, and otherwise the tag of
+//! the dictionary with which that output was made.
 
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};
 

@@ -1,4 +1,7 @@
 //! `sslmode` and `sslrootcert`, as libpq means them.
+//!
+//! Unlike with libpq, the server's certificate must be X.509 version 3, its names count only in
+//! `subjectAltName`, and there are no client certificates.
 
 use std::fmt::Display;
 use std::path::PathBuf;

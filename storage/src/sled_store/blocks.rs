@@ -3,6 +3,10 @@
 //! Bodies and queues are most of what is written, and sled writes each byte several times. Here it is
 //! written once. A block is synced before the commit that first counts on it and never changes after
 //! that, so whatever a crash leaves half written is beyond the end of its log.
+//!
+//! A block is 4 KiB: a checksum as for a page, and then 4,088 bytes of the log. A file holds up to
+//! 1,024 blocks, and is named by the table's number and its own, as in `09-000000000003`. It is
+//! removed once cleaning has passed it and that commit is on disk, or else at the next start.
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};

@@ -2,7 +2,9 @@
 //!
 //! Writes go on the tail. Once the log has too many dead entries, each commit also *cleans* some of
 //! the head: it copies the entries that are still live to the tail and drops the rest. A deletion
-//! that reaches the head has no older entry left to hide, so it is dropped too.
+//! that reaches the head has no older entry left to hide, so it is dropped too. Too many is more
+//! than half of the log, or a third for `Shapes` and `Bodies`. The work is in proportion to the
+//! commit's size, so there is no pause for compaction.
 //!
 //! A log is in sled's pages, but of a [busy](Table::is_busy) one only the end is: see `blocks`.
 

@@ -1,4 +1,8 @@
 //! Checksummed pages in sled. No other module calls sled.
+//!
+//! A page is a 64-bit xxh3 checksum of its key and content, and then a stretch of a table's log.
+//! Its key is the table's number in one byte, and its offset in the log in eight, big-endian. The
+//! root is a page too, with the key `[0]`.
 
 use std::fs::File;
 use std::io;

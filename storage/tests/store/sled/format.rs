@@ -1,4 +1,4 @@
-//! What is in sled, as `docs/storage.md` describes it.
+//! What is in sled, as the modules of `sled_store` describe it.
 
 use std::fs::{self, File};
 
