@@ -52,6 +52,10 @@ app.kubernetes.io/name: {{ include "wakegraph.name" . }}
 {{- fail (printf "the rule %s nudges, which needs nudge.resources" .name) -}}
 {{- end -}}
 {{- end -}}
+{{- /* With a cluster to ask, even an empty list has a kind. */ -}}
+{{- if and .Values.tls.enabled (not (or .Values.tls.secret .Values.tls.issuerRef)) (not (lookup "v1" "Secret" .Release.Namespace "")) -}}
+{{- fail "with no cluster to look at, as in `helm template` or Argo CD, each rendering would make another CA: set tls.issuerRef or tls.secret, or preview with --dry-run=server" -}}
+{{- end -}}
 {{- end -}}
 
 {{/* Takes the context, and a suffix for the name. */}}
