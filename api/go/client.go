@@ -18,6 +18,13 @@ import (
 // dependencies of the reconcile whose context they are given; see
 // [Subscription.Record]. With any other context it only passes calls on.
 //
+// A Get depends on the object of that name, also if it finds nothing or fails, and
+// the read of a subresource on its parent. A Get of the reconciled object itself is
+// left out. A List depends on all that its namespace and labels select. A field
+// selector narrows that only where it fixes metadata.name or metadata.namespace;
+// any other field is ignored, which adds wakes and is logged once for each kind.
+// With over 10,000 distinct reads, the object depends on the whole of those kinds.
+//
 // Put client.NewNamespacedClient outside this wrapper, not inside, where it
 // would hide the namespace that is read.
 func Client(c client.Client) client.Client {

@@ -76,7 +76,7 @@ func WithTokenFile(path string) Option {
 }
 
 // WithCAFile names a PEM file of the certificates to trust, in place of the
-// system's. The default is $WAKEGRAPH_CA_FILE.
+// system's. It is read at the start. The default is $WAKEGRAPH_CA_FILE.
 func WithCAFile(path string) Option {
 	return func(c *config) { c.caFile = path }
 }
@@ -89,6 +89,10 @@ func WithCluster(name string) Option {
 
 // WithRules gives rules, as YAML or JSON, for the leader to apply each time that
 // it connects. A service that has lost them thus gets them back.
+//
+// It needs a token with the scope admin. With a lesser one, requests still arrive
+// and the fallback runs as well, because the source cannot tell whether the
+// service's rules are its own.
 func WithRules(rules []byte) Option {
 	return func(c *config) { c.rules = rules }
 }
@@ -101,6 +105,14 @@ func WithRules(rules []byte) Option {
 // passes its present state both as a create event and as a generic event. One
 // that has been deleted has no state to judge, and is enqueued. The option may be
 // given several times.
+//
+// Predicates that only compare an update's two states, such as
+// GenerationChangedPredicate, thus pass everything, and a GenericFunc that is
+// always false refuses every wake, which is logged once. A refused request is done
+// without a reconcile. An object that has yet to reach the cache is enqueued when
+// it does, and one whose kind has no informer is read from the API server. If a
+// kind is cached in several forms, predicates get the type given to [WithKind], or
+// else the typed object.
 func WithPredicates(predicates ...predicate.Predicate) Option {
 	return func(c *config) { c.predicates = append(c.predicates, predicates...) }
 }

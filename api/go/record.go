@@ -15,7 +15,8 @@ import (
 // wakes the object when any of it changes, appears or goes away.
 //
 // The service then also learns how each of its requests ended. The reconciler's
-// result, error or panic reaches the controller as it was.
+// result, error or panic reaches the controller as it was. Reports are sent in the
+// background, also after an error or a panic, and again until they arrive.
 func (s *Subscription) Record(reconciler reconcile.Reconciler) reconcile.Reconciler {
 	s.recording.Store(true)
 	return reconcile.Func(func(ctx context.Context, key reconcile.Request) (reconcile.Result, error) {

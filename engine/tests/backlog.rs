@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use wakegraph_engine::{Body, Engine, Preparer, Rules, Sink, Source, Table, Take, Time};
 use wakegraph_protocol::{Outcome, ReconcileRequest, ReconcileResult};
 
-/// The limit on requests for deleted objects in `docs/limits.md`.
+/// The limit on requests for deleted objects in `docs/reference/limits.md`.
 const LIMIT: u64 = 25_000;
 
 #[derive(Default)]

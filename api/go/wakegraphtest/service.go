@@ -30,7 +30,7 @@ import (
 // Options configure the service. The zero value is ready to use.
 type Options struct {
 	// Binary is the wakegraph program. The default is $WAKEGRAPH_TEST_BINARY, or
-	// else wakegraph on the PATH.
+	// else wakegraph on the PATH. It gets none of the test's WAKEGRAPH_ variables.
 	Binary string
 	// LateAfter is how long an operator may take to react. The default is the
 	// service's, 5 seconds.

@@ -33,11 +33,12 @@ impl Drop for Installed<'_> {
     }
 }
 
-/// The first example of the manual, in this namespace.
+/// The example of the manual, in this namespace.
 fn example(namespace: &str) -> String {
-    let page = fs::read_to_string(doc("rulesets.md")).unwrap();
-    let block = page.split("```yaml\n").nth(1).unwrap().split("```").next().unwrap();
-    block.replace("namespace: shop", &format!("namespace: {namespace}"))
+    let page = fs::read_to_string(doc("guides/production.md")).unwrap();
+    let mut blocks = page.split("```").filter_map(|it| it.strip_prefix("yaml\n"));
+    let block = blocks.find(|it| it.contains("\nkind: RuleSet\n")).unwrap();
+    block.replace("namespace: billing", &format!("namespace: {namespace}"))
 }
 
 /// Applies a set as a user would, waits for a condition, and gives the status.

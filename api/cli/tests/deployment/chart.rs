@@ -87,6 +87,7 @@ fn the_chart_lints_and_names_the_mistake_in_its_values() {
     for (values, cause) in [
         ("restart.enable=true", "enable"),
         ("auth.kubernetes=false", "nobody could get in"),
+        ("tls.enabled=true", "another CA"),
         ("clusters.from={argo-cd}", "clusters.namespaces"),
         ("clusters.from={flux},clusters.namespaces={a}", "cluster-api"),
         (
@@ -136,7 +137,7 @@ fn the_installed_chart_runs_in_cluster_with_no_403_and_writes_only_what_its_valu
     CLUSTER.define("monitoring.coreos.com/v1", "ServiceMonitor", "servicemonitors", true);
     CLUSTER.define("monitoring.coreos.com/v1", "PrometheusRule", "prometheusrules", true);
     let home = tempfile::tempdir().unwrap();
-    let manual = fs::read_to_string(doc("deployment.md")).unwrap();
+    let manual = fs::read_to_string(doc("guides/production.md")).unwrap();
     let (_, values) = blocks(&manual).find(|(_, it)| it.starts_with("# values.yaml")).unwrap();
     fs::write(home.path().join("values.yaml"), values).unwrap();
     let certificate = data_of("chart", "secret", "graph-wakegraph-tls");

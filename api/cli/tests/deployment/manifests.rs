@@ -44,12 +44,16 @@ fn the_replicas_on_postgresql_sync_and_neither_an_update_nor_a_drain_waits_for_t
 
     // The overlay adds rules, and so starts an update.
     apply(&doc("deploy/overlay"));
-    let manual = fs::read_to_string(doc("deployment.md")).unwrap();
     let new = elect(&old);
     let mut terminal = Terminal::open(Some(&KUBE_BIN));
     terminal.save(".kube/config", &fs::read_to_string(CLUSTER.kubeconfig()).unwrap());
-    let (_, waits) = blocks(&manual).find(|(_, block)| block.contains(" wait ")).unwrap();
-    waits.lines().for_each(|wait| terminal.run(wait, &["deployment.apps/wakegraph condition met"]));
+    for wait in commands("guides/production.md", " wait deployment/") {
+        terminal.run(&wait, &["deployment.apps/wakegraph condition met"]);
+    }
+    CLUSTER.kubectl("-n wakegraph delete --ignore-not-found secret wakegraph-tokens");
+    for command in commands("guides/production.md", "apply -k") {
+        terminal.run(&command, &["…"]);
+    }
 
     let database = tempfile::tempdir().unwrap();
     let postgres = |action: &str| {
@@ -61,6 +65,13 @@ fn the_replicas_on_postgresql_sync_and_neither_an_update_nor_a_drain_waits_for_t
     let (login, host) = url.trim().split_once('@').unwrap();
     let (user, password) = login.rsplit_once(':').unwrap();
     secret("wakegraph-database", json!({"url": format!("{user}@{host}"), "password": password}));
+    terminal.save("password", password);
+    terminal.run(&format!("DATABASE='{user}@{host}'"), &[]);
+    let serve = commands("guides/recovery.md", "--store ").remove(0);
+    terminal.run(&format!("{serve} &"), &["listening on http://127.0.0.1:7420", "…"]);
+    terminal.run("wakegraph status", &["0 objects…", "…"]);
+    terminal.run("kill $! && wait $!", &["…"]);
+
     let leader = syncs(&new[0]);
     let standby = Container::run(&new[1]);
     assert_eq!([standby.probe("liveness"), standby.probe("readiness")], [200, 503]);
@@ -75,6 +86,13 @@ fn the_replicas_on_postgresql_sync_and_neither_an_update_nor_a_drain_waits_for_t
         CLUSTER.kubectl_with(&format!("create --raw {path} -f -"), &body.to_string());
     }
     elect(&new);
+}
+
+/// The lines of a page's first block that has `phrase`.
+fn commands(page: &str, phrase: &str) -> Vec<String> {
+    let page = fs::read_to_string(doc(page)).unwrap();
+    let (_, block) = blocks(&page).find(|(_, block)| block.contains(phrase)).unwrap();
+    block.lines().map(str::to_owned).collect()
 }
 
 /// Runs these controllers of Kubernetes until it is dropped.

@@ -1,6 +1,6 @@
 //! The real binary under crashes, losses of power and bad disks, and its backups.
 //!
-//! `docs/recovery.md` lists the variables that lengthen the runs.
+//! `docs/storage.md` lists the variables that lengthen the runs.
 
 #![cfg(unix)]
 

@@ -1,4 +1,4 @@
-//! The examples in `docs/controllers.md`.
+//! The examples in `docs/guides/other-controllers.md`.
 
 #[path = "../../../client/examples/worker.rs"]
 #[allow(dead_code)]
@@ -15,7 +15,7 @@ use crate::harness::{RUNTIME, join, versioned};
 use crate::program::{Program, RELOADER, object};
 use crate::support::{BINARY, Service, eventually};
 
-const PAGE: &str = include_str!("../../../../docs/controllers.md");
+const PAGE: &str = include_str!("../../../../docs/guides/other-controllers.md");
 const EXAMPLES: [&str; 2] = [
     include_str!("../../../client/examples/worker.rs"),
     include_str!("../../../client/examples/kube.rs"),

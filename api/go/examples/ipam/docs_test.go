@@ -17,7 +17,7 @@ func TestTheManualQuotesThisExample(t *testing.T) {
 	}
 	tests := strings.ReplaceAll(read("../../wakegraphtest/envtest_test.go"), "\n\t", "\n")
 	sources := map[string]string{"go": read("setup.go") + tests, "yaml": string(rules) + string(recordedRules)}
-	snippets := regexp.MustCompile("(?s)```(go|yaml)\n(.*?)```").FindAllStringSubmatch(read("../../../../docs/go.md"), -1)
+	snippets := regexp.MustCompile("(?s)```(go|yaml)\n(.*?)```").FindAllStringSubmatch(read("../../../../docs/guides/go-controller.md"), -1)
 	if len(snippets) == 0 {
 		t.Fatal("the manual has no snippets")
 	}

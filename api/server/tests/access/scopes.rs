@@ -60,7 +60,7 @@ fn allowed(request: &str) -> Vec<&'static str> {
         | "GET /v1/backup"
         | "POST /v1/late/probe"
         | "POST /v1/rules" => &[],
-        _ => panic!("say who may {request}: here, in guard/need.rs and in docs/security.md"),
+        _ => panic!("say who may {request}: here, in guard/need.rs and in docs/guides/security.md"),
     };
     scopes.to_vec()
 }
