@@ -18,7 +18,7 @@ struct Installed<'a>(&'a Cluster);
 
 impl<'a> Installed<'a> {
     fn new(cluster: &'a Cluster) -> Self {
-        cluster.apply(&fs::read_to_string(doc("deploy/chart/crds/rulesets.yaml")).unwrap());
+        cluster.apply(&fs::read_to_string(doc("../api/chart/crds/rulesets.yaml")).unwrap());
         eventually("both kinds are served", || {
             let served = cluster.kubectl("api-resources --api-group=wakegraph.dev -o name");
             (served.lines().count() == 2).then_some(())
@@ -33,11 +33,12 @@ impl Drop for Installed<'_> {
     }
 }
 
-/// The first example of the manual, in this namespace.
+/// The example of the manual, in this namespace.
 fn example(namespace: &str) -> String {
-    let page = fs::read_to_string(doc("rulesets.md")).unwrap();
-    let block = page.split("```yaml\n").nth(1).unwrap().split("```").next().unwrap();
-    block.replace("namespace: shop", &format!("namespace: {namespace}"))
+    let page = fs::read_to_string(doc("guides/production.md")).unwrap();
+    let mut blocks = page.split("```").filter_map(|it| it.strip_prefix("yaml\n"));
+    let block = blocks.find(|it| it.contains("\nkind: RuleSet\n")).unwrap();
+    block.replace("namespace: billing", &format!("namespace: {namespace}"))
 }
 
 /// Applies a set as a user would, waits for a condition, and gives the status.
