@@ -113,6 +113,13 @@ pub fn is_restored(store: &dyn Store) -> Result<bool, Error> {
     }
 }
 
+/// Makes [`is_restored`] true, for a store that may have lost its last commits in another way.
+pub(crate) fn mark_restored(store: &dyn Store) -> Result<(), Error> {
+    let mut batch = Batch::default();
+    batch.put(Table::Meta, RESTORED, &true);
+    store.commit(batch)
+}
+
 /// Makes [`is_restored`] false.
 pub fn mark_caught_up(store: &dyn Store) -> Result<(), Error> {
     let mut batch = Batch::default();

@@ -80,13 +80,18 @@ impl SledStore {
         }
         let (disk, logs, witness) =
             spare.settle(panics::as_damage(dir, || Self::load(&directory)))?;
-        Ok(Self {
+        let may_have_lost = witness.was_deleted();
+        let store = Self {
             disk,
             logs: RwLock::new(logs),
             witness: Mutex::new(witness),
             failure: OnceLock::new(),
             directory,
-        })
+        };
+        if may_have_lost {
+            crate::backup::mark_restored(&store)?;
+        }
+        Ok(store)
     }
 
     fn load(directory: &Directory) -> Result<(Disk, Vec<Log>, Witness), Error> {

@@ -5,7 +5,7 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use wakegraph_storage::{Batch, Error, SledStore, Store, Table};
+use wakegraph_storage::{Batch, Error, SledStore, Store, Table, backup};
 
 use super::Dir;
 use crate::conformance::{Fixture, put, records};
@@ -156,6 +156,10 @@ fn damage_that_sled_takes_for_a_torn_write_is_not_passed_over() {
     fs::remove_file(dir.path().join("commits")).unwrap();
     assert_eq!(dir.open().get(Table::Meta, b"key").unwrap().unwrap(), b"value");
     assert!(!dir.path().join("sled.as-found").exists());
+    // The service must make up for the lost commit, once.
+    assert!(backup::is_restored(&dir.open()).unwrap());
+    backup::mark_caught_up(&dir.open()).unwrap();
+    assert!(!backup::is_restored(&dir.open()).unwrap());
 }
 
 #[test]
