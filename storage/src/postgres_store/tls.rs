@@ -55,6 +55,8 @@ impl Tls {
             // Anyone can get a certificate from a public CA, so only the name proves anything.
             (_, Roots::System) => return Err("sslrootcert=system needs sslmode=verify-full"),
             (Some("disable"), _) => Mode::Disable,
+            // Whoever names a CA does not mean to go on in the clear when its check fails.
+            (None, Roots::File(_)) => Mode::VerifyCa,
             (Some("prefer") | None, _) => Mode::Prefer,
             (Some("require"), _) => Mode::Require,
             (Some("verify-ca"), _) => Mode::VerifyCa,

@@ -51,6 +51,9 @@ fn each_sslmode_checks_what_libpq_checks() {
     }
     let refusal = encrypted(&format!("{named}sslrootcert=system")).unwrap_err();
     assert!(refusal.contains("certificate"), "{refusal}");
+    let trusting = |name| encrypted(&format!("{named}sslrootcert={}", certificate(name)));
+    assert_eq!(trusting("ca"), Ok(true));
+    assert!(trusting("other").unwrap_err().contains("UnknownIssuer"));
 }
 
 #[test]
