@@ -1,5 +1,3 @@
-use serde_json::json;
-
 use crate::program::{Program, against, run, wakegraph};
 
 /// The service, which ends when it is dropped, and its URL.
@@ -11,14 +9,11 @@ fn serve(store: &tempfile::TempDir, flags: &str) -> (Program, String) {
 }
 
 #[test]
-fn a_service_that_watches_nothing_says_so_and_refuses_a_probe_without_the_flag() {
+fn a_service_that_watches_nothing_gives_no_clean_answer_and_refuses_a_probe_without_the_flag() {
     let store = tempfile::tempdir().unwrap();
     let (_service, url) = serve(&store, "");
-    let ended = run(&mut against(&url, "late -o json"));
-    assert!(ended.stderr.contains("watches no cluster"), "{}", ended.stderr);
-    assert_eq!(ended.json()["items"], json!([]));
-    for format in ["rules", "go"] {
-        assert_eq!(run(&mut against(&url, &format!("late -o {format}"))).ok(), "");
+    for format in ["json", "rules", "go"] {
+        run(&mut against(&url, &format!("late -o {format}"))).fails_with(&["watches no cluster"]);
     }
     run(&mut against(&url, "late --probe Claim.example.com")).fails_with(&["--allow-nudge"]);
     run(&mut against(&url, "late --probe secrets --dry-run")).fails_with(&["not a custom kind"]);

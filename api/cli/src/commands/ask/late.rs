@@ -84,12 +84,12 @@ impl Late {
         if self.cluster.is_some() {
             warn::check_clusters(client, &findings.blind).await?;
         }
+        if findings.items.is_empty() && client.status().await?.clusters.is_empty() {
+            bail!("the service watches no cluster, so it cannot see an operator's writes");
+        }
         let nothing = "No operator has been seen to react late.";
         let printed = self.print(&findings, &findings.items, nothing, || render(&findings.items));
         warn::about_list(&findings);
-        if findings.items.is_empty() && client.status().await?.clusters.is_empty() {
-            note("warning: the service watches no cluster, so it cannot see an operator's writes");
-        }
         exit_code(printed, findings.items.is_empty())
     }
 
