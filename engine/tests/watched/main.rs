@@ -2,6 +2,7 @@
 
 mod audit;
 mod cache;
+mod effort;
 mod gaps;
 mod late;
 mod needs;

@@ -118,6 +118,28 @@ fn a_flood_is_a_gap_and_the_first_change_after_it_is_named() {
 }
 
 #[test]
+fn edits_in_a_flood_are_not_blamed_later_and_a_new_edge_is_followed() {
+    let mut cluster = Cluster::new();
+    cluster.write(PERSON, "Pool/q", json!({"spec": {"size": 1}, "status": {"free": 0}}));
+    assert_eq!(cluster.rig.engine.flooded_until("default"), None);
+    for serial in 0..2100 {
+        cluster.write(KEEPER, "Pool/p", json!({"status": {"load": serial % 2}}));
+    }
+    assert!(cluster.rig.engine.flooded_until("default") > Some(cluster.rig.now));
+    cluster.write(PERSON, "Claim/a", json!({"spec": {"pool": "q"}}));
+    cluster.write(PERSON, "Pool/q", json!({"spec": {"zone": "b"}}));
+    cluster.write(KEEPER, "Pool/q", json!({"status": {"load": 1}}));
+    cluster.wait(20.0);
+    cluster.status("a", json!({"phase": "Pending"}));
+    cluster.assert_silent();
+    assert_eq!(cluster.rig.engine.flooded_until("default"), None);
+    cluster.write(PERSON, "Pool/q", json!({"spec": {"size": 2}}));
+    cluster.wait(20.0);
+    cluster.bind("a");
+    assert_eq!(cluster.found(), ["claim-pool spec.size 1 20s"]);
+}
+
+#[test]
 fn an_edge_that_the_reaction_ends_is_followed() {
     let mut cluster = Cluster::new();
     cluster.write(PERSON, "Claim/a", json!({"spec": {"pool": null, "spare": "p"}}));
