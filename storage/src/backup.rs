@@ -114,7 +114,7 @@ pub fn is_restored(store: &dyn Store) -> Result<bool, Error> {
 }
 
 /// Makes [`is_restored`] true, for a store that may have lost its last commits in another way.
-pub(crate) fn mark_restored(store: &dyn Store) -> Result<(), Error> {
+pub(crate) fn mark_restored(store: &dyn Store) -> Result<(), crate::Error> {
     let mut batch = Batch::default();
     batch.put(Table::Meta, RESTORED, &true);
     store.commit(batch)
