@@ -1,13 +1,14 @@
 //! Finds late reactions: an operator's writes that come long after a change to something that its
 //! object depends on, with nothing fresher to explain them.
 //!
-//! Each event passes through `observe`, which names the fields that changed and files the change
-//! under the keys that lead to its object. `judge` looks at each write by an operator, and holds
-//! one that seems late as a suspect. What is still one after [`HOLD`] is a [`Reaction`].
+//! Each event passes through `backlog` to `observe`, which names the fields that changed and files
+//! the change under the keys that lead to its object. `judge` looks at each write by an operator, and
+//! holds one that seems late as a suspect. What is still one after [`HOLD`] is a [`Reaction`].
 //!
 //! It changes nothing else and stores nothing. In doubt it stays silent.
 
 mod attribute;
+mod backlog;
 mod blame;
 mod findings;
 mod history;
@@ -28,6 +29,7 @@ use std::time::Duration;
 
 use foldhash::HashMap;
 
+use self::backlog::Backlog;
 pub use self::findings::Findings;
 use self::history::Histories;
 
@@ -67,6 +69,7 @@ pub(crate) struct Detector {
     /// Of custom resources, what they depend on, and what points at them.
     traces: Slots<ObjectId, Trace>,
     histories: Histories,
+    backlog: Backlog,
     /// In which version each traced kind is read.
     api_versions: HashMap<Kind, Str>,
     /// Oldest first.
@@ -102,10 +105,11 @@ impl Detector {
         self.clusters.get(cluster)?.flooded_until()
     }
 
-    pub(crate) fn sizes(&self) -> [(&'static str, usize); 4] {
+    pub(crate) fn sizes(&self) -> [(&'static str, usize); 5] {
         [
             ("traces", self.traces.count()),
             ("histories", self.histories.by_key.count()),
+            ("unread bodies", self.backlog.unread.len()),
             ("suspects", self.suspects.len()),
             ("wanted bodies", self.wanted.len()),
         ]

@@ -8,22 +8,22 @@ use wakegraph_protocol::ChangeType;
 use super::history::{Change, Keys, Seen};
 use super::outline::Field;
 use super::survey::Wanted;
-use super::trace::{Fields, Moment, Unread};
+use super::trace::{Fields, Moment};
 use super::{Detector, World, is_custom, noise};
 use crate::document::body::Body;
 use crate::document::writers::Writers;
 use crate::graph::{ObjectId, View};
-use crate::model::{Identity, Shape, Version};
+use crate::model::{Identity, Shape};
 
 /// An object with more keys, in either direction, is not followed through them.
 const MOST_KEYS: usize = 1024;
-/// A larger head is read even in a flood, so that no copies of large ConfigMaps pile up.
-const LARGEST_UNREAD: usize = 8 << 10;
 
 /// An event that is about to change the graph.
+#[derive(Clone, Copy)]
 pub(crate) struct Sighting<'e> {
     pub(crate) id: ObjectId,
-    pub(crate) version: &'e Version,
+    /// Zero if it is not a number.
+    pub(crate) version: u64,
     /// `None` is a deletion.
     pub(crate) body: Option<&'e Body>,
     /// Its new labels, edges and verdicts, unless only `status` was read.
@@ -58,33 +58,11 @@ pub(crate) struct Reading {
 }
 
 impl Detector {
-    /// The first half of an event. `None` if it is of no interest.
-    pub(crate) fn read(&mut self, world: World, event: Sighting) -> Option<Reading> {
-        let Sighting { id, version, body, shape, writers, is_listed } = event;
+    pub(super) fn read(&mut self, world: World, event: Sighting) -> Reading {
+        let Sighting { id, version, body, writers, is_listed, .. } = event;
         let is_amendment = body.is_some_and(|it| it.head().is_none());
-        let object = world.graph.view(id);
-        if self.trace(id).is_none() && (is_amendment || self.clusters.is_empty()) {
-            return None;
-        }
-        let moment = Moment { at: world.now, version: version.number().unwrap_or(0) };
-        if let Some(trace) = self.traces.get_mut(id) {
-            let cluster = self.clusters.get_mut(object.cluster()).filter(|_| !is_listed);
-            let is_flooded = cluster.is_some_and(|it| it.is_flooded(world.now));
-            let can_wait = |body: &&Body| {
-                body.head().is_none_or(|it| it.len() <= LARGEST_UNREAD)
-                    && shape.is_none_or(|it| object.has_shape(it))
-            };
-            if let Some(body) = body.filter(|_| is_flooded).filter(can_wait) {
-                trace.fields.unread.keep(body);
-                trace.activity.note(moment, false);
-                (trace.edited, trace.is_listed) = (None, false);
-                return None;
-            }
-            if is_flooded || is_listed {
-                trace.fields.unread = Unread::default();
-            }
-            trace.fields.catch_up(&mut self.reviser);
-        }
+        let (object, moment) = (world.graph.view(id), Moment { at: world.now, version });
+        self.catch_up(id);
         let effect = match body {
             None => ChangeType::Deleted,
             Some(_) if object.exists() => ChangeType::Updated,
@@ -127,7 +105,7 @@ impl Detector {
                 self.probes.remove(&id);
             }
         }
-        Some(reading)
+        reading
     }
 
     /// A Secret or ConfigMap is often made just before what names it, and changed just after.

@@ -50,7 +50,8 @@ impl Probe {
 impl Detector {
     /// Whether nothing has happened to `object` or its dependencies for so long that its operator
     /// should have settled.
-    pub(crate) fn is_quiet(&self, object: View, now: Time) -> bool {
+    pub(crate) fn is_quiet(&mut self, object: View, now: Time) -> bool {
+        self.catch_up(object.id);
         let is_old = |at: Time| now.after(at) >= self.long;
         let changes = self.histories.out_of(object).flat_map(|it| &it.1.changes);
         let trace = self.trace(object.id);

@@ -128,10 +128,7 @@ impl Detector {
         if !object.exists() {
             return;
         }
-        if let Some(trace) = self.traces.get_mut(object.id) {
-            budget.spend(trace.fields.unread.len() / 128);
-            trace.fields.catch_up(&mut self.reviser);
-        }
+        budget.spend(self.catch_up(object.id) / 128);
         let mut dependents = Keys::new();
         let keys = self.take_in(world, object, &mut dependents);
         budget.spend(2 * (keys.len() + dependents.len()) + object.links().len() / 4);
@@ -167,6 +164,7 @@ impl Detector {
             cluster.operators.retain(|_, it| world.now.after(it.last) < SILENCE);
             !cluster.is_gone(world.now.before(EVERY))
         });
+        self.backlog.unread.shrink_to_fit();
         self.probes.retain(|_, probe| world.now.after(probe.began) < EVERY);
         Stage::Done
     }
@@ -182,7 +180,7 @@ impl Detector {
         if !trace.is_wanted {
             return;
         }
-        let Some((Fields { rest, status, .. }, api_version)) = read else {
+        let Some((Fields { rest, status }, api_version)) = read else {
             return self.wanted.extend(trace.fields.rest.is_none().then_some(id));
         };
         trace.is_wanted = false;

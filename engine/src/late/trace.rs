@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::HOLD;
 use super::outline::{self, Field, Outline, Reviser};
-use crate::document::body::{Body, STATUS};
+use crate::document::body::STATUS;
 use crate::model::{Str, Time, mix};
 
 /// When something happened. Two watches have no order between them, so it takes the version too.
@@ -88,30 +88,6 @@ pub(super) struct Trace {
 pub(super) struct Fields {
     pub(super) rest: Option<Outline>,
     pub(super) status: Option<Outline>,
-    pub(super) unread: Unread,
-}
-
-/// The parts of a body that came in a flood, and are newer than its outlines.
-#[derive(Debug, Default)]
-pub(super) struct Unread {
-    /// The head, if that is among them, and then the tail.
-    bytes: Vec<u8>,
-    head: usize,
-}
-
-impl Unread {
-    pub(super) fn keep(&mut self, body: &Body) {
-        let head = body.head().unwrap_or_default();
-        self.bytes.truncate(if head.is_empty() { self.head } else { 0 });
-        self.head = self.bytes.len() + head.len();
-        self.bytes.reserve_exact(body.len());
-        self.bytes.extend_from_slice(head);
-        self.bytes.extend_from_slice(body.tail());
-    }
-
-    pub(super) fn len(&self) -> usize {
-        self.bytes.len()
-    }
 }
 
 /// How one field has been changing.
@@ -126,16 +102,6 @@ struct Rhythm {
 }
 
 impl Fields {
-    /// Brings the outlines up to date with what a flood left.
-    pub(super) fn catch_up(&mut self, reviser: &mut Reviser) {
-        let Unread { bytes, head } = std::mem::take(&mut self.unread);
-        if head > 0 {
-            self.revise(&bytes, reviser);
-        } else if !bytes.is_empty() {
-            self.revise_status(&bytes, reviser);
-        }
-    }
-
     /// Takes in the tail of a body, and says whether there was an old one to compare it with.
     pub(super) fn revise_status(&mut self, tail: &[u8], reviser: &mut Reviser) -> bool {
         let was_known = self.status.is_some();

@@ -157,7 +157,7 @@ impl Engine {
             let (rules, writers) = (self.rules.clone(), writers.as_deref());
             let event = Sighting {
                 id,
-                version: &version,
+                version: version.number().unwrap_or(0),
                 body: Some(&body),
                 shape: None,
                 writers,
@@ -209,7 +209,7 @@ impl Engine {
             let id = id.unwrap_or_else(|| self.graph.add(&event.identity, None));
             let sighting = Sighting {
                 id,
-                version: &event.version,
+                version: event.version.number().unwrap_or(0),
                 body: event.upsert.as_ref().map(|it| &it.body),
                 shape: event.upsert.as_ref().map(|it| &it.facts.shape),
                 writers: event.upsert.as_ref().and_then(|it| it.writers.as_deref()),

@@ -48,6 +48,7 @@ impl Engine {
     pub fn late_turn(&mut self, baselines: Vec<Baseline>, now: Time) -> LateTurn {
         let world = World { graph: &self.graph, rules: &self.rules, now };
         let Some(late) = &mut self.late else { return LateTurn::default() };
+        late.work_off(world);
         baselines.into_iter().for_each(|it| late.take_baseline(world, it));
         let (is_surveying, wanted) = (late.survey(world, &self.rules), late.take_wanted());
         LateTurn {
@@ -62,8 +63,13 @@ impl Engine {
     pub fn begin_probe(&mut self, object: &ObjectRef, now: Time) -> bool {
         let world = World { graph: &self.graph, rules: &self.rules, now };
         let found = self.late.as_mut().zip(self.graph.find(&Identity::from(object)));
-        let quiet = found.filter(|(late, object)| late.is_quiet(*object, now));
-        quiet.map(|(late, object)| late.begin_probe(world, object)).is_some()
+        let Some((late, object)) = found else { return false };
+        late.work_off(world);
+        let is_quiet = late.is_quiet(object, now);
+        if is_quiet {
+            late.begin_probe(world, object);
+        }
+        is_quiet
     }
 
     /// What the operator has changed since, and the change that it had missed if that can be told.
@@ -73,12 +79,14 @@ impl Engine {
         now: Time,
     ) -> Option<(Probed, Option<Reaction>)> {
         let world = World { graph: &self.graph, rules: &self.rules, now };
-        self.late.as_mut()?.end_probe(world, self.graph.find(&Identity::from(object))?)
+        let late = self.late.as_mut()?;
+        late.work_off(world);
+        late.end_probe(world, self.graph.find(&Identity::from(object))?)
     }
 
     /// Call it before an event changes the graph, and `observe` after.
     pub(super) fn sight(&mut self, event: Sighting, now: Time) -> Option<Reading> {
-        self.late.as_mut()?.read(World { graph: &self.graph, rules: &self.rules, now }, event)
+        self.late.as_mut()?.sight(World { graph: &self.graph, rules: &self.rules, now }, event)
     }
 
     pub(super) fn observe(&mut self, id: ObjectId, reading: Option<Reading>, now: Time) {
