@@ -1,4 +1,6 @@
-# What extends or configures the API server.
+# The API server
+# An admission policy binding's `paramRef` makes no edge, because only its policy gives the kind.
+
 kind: EdgeType
 name: k8s.mutatingwebhookconfiguration-service
 from: MutatingWebhookConfiguration

@@ -1,4 +1,7 @@
-# What a CronJob names. The edges of its Pod template mirror pod.yaml.
+# Pod templates
+
+# The edges of a CronJob's Pod template mirror pod.yaml.
+
 kind: EdgeType
 name: k8s.cronjob-secret
 from: CronJob

@@ -1,4 +1,6 @@
-# Events outlive their objects, so these edges are optional.
+# Events
+# These apply to both `Event` and `Event.events.k8s.io`, which outlive their objects.
+
 kind: EdgeType
 name: k8s.event-object
 from: [Event, Event.events.k8s.io]

@@ -1,4 +1,6 @@
-# The Gateway API. A reference without a kind takes the kind in `to`, which is the API's default.
+# Gateway API
+# A reference without a kind takes the API's default kind.
+
 kind: EdgeType
 name: k8s.gatewayclass-parameters
 from: GatewayClass.gateway.networking.k8s.io
@@ -29,7 +31,7 @@ ref:
 - spec.tls.frontend.perPort[].tls.validation.caCertificateRefs[kind=ConfigMap]
 - spec.infrastructure.parametersRef
 ---
-# An implementation may take its certificates from other kinds, such as a ClusterTrustBundle.
+# Certificates that are neither Secrets nor ConfigMaps, such as a ClusterTrustBundle.
 kind: EdgeType
 name: k8s.gateway-certificate
 from: Gateway.gateway.networking.k8s.io
@@ -159,6 +161,7 @@ from: BackendTLSPolicy.gateway.networking.k8s.io
 to: Secret
 ref: spec.validation.caCertificateRefs[kind=Secret]
 ---
+# Targets that are not Services, and certificates that are neither Secrets nor ConfigMaps.
 kind: EdgeType
 name: k8s.backendtlspolicy-object
 from: BackendTLSPolicy.gateway.networking.k8s.io
@@ -175,7 +178,7 @@ from: ReferenceGrant.gateway.networking.k8s.io
 ref: spec.to[]
 optional: true
 ---
-# A backend that is no Service, such as a ServiceImport, is often made by a controller.
+# Backends that are not Services. One such as a ServiceImport is often made by a controller.
 - &backend
   kind: EdgeType
   name: k8s.httproute-backend

@@ -1,4 +1,7 @@
+# Gateway API
+
 # ListenerSets, which add listeners to a Gateway, and the routes that attach to them.
+
 - kind: EdgeType
   name: k8s.listenerset-gateway
   from: ListenerSet.gateway.networking.k8s.io

@@ -1,9 +1,10 @@
-# Services, their endpoints, Ingress and network policies.
+# Services, Ingress and network policies
+
+# It selects nothing if the selector is empty or the type is `ExternalName`.
 kind: EdgeType
 name: k8s.service-pod
 from:
   kind: Service
-  # Unlike other selectors, a Service's selects nothing when it is empty. ExternalName ignores it.
   where: >-
     size(self.?spec.?selector.orValue({})) > 0 && self.?spec.?type.orValue('') != 'ExternalName'
 to: Pod
@@ -38,11 +39,11 @@ to: Pod
 ref: endpoints[].targetRef
 optional: true
 ---
+# With the port `use-annotation` there is no edge, since the name is an AWS load balancer's action.
 kind: EdgeType
 name: k8s.ingress-service
 from: Ingress
 to: Service
-# With the port `use-annotation`, the name is that of an AWS load balancer's action.
 ref:
 - if: spec.defaultBackend.service.name
   cel: >-
@@ -66,13 +67,13 @@ from: Ingress
 to: Secret
 ref: spec.tls[].secretName
 ---
+# The annotation is optional, because it works without an IngressClass.
 kind: EdgeType
 name: k8s.ingress-ingressclass
 from: Ingress
 to: IngressClass
 ref:
 - spec.ingressClassName
-# The annotation is older than IngressClass, and works without one.
 - path: metadata
   as: {name: 'annotations["kubernetes.io/ingress.class"]', optional: {value: true}}
 ---
@@ -81,7 +82,7 @@ name: k8s.ingressclass-parameters
 from: IngressClass
 ref: spec.parameters
 ---
-# The Pods of its own namespace: those that it governs, and its peers there.
+# The Pods that it governs, and its peers without a `namespaceSelector`.
 kind: EdgeType
 name: k8s.networkpolicy-pod
 from: NetworkPolicy
@@ -98,7 +99,7 @@ selector:
     .filter(peer, has(peer.podSelector) && !has(peer.namespaceSelector))
     .map(peer, peer.podSelector))
 ---
-# The peers that have a namespaceSelector.
+# The peers with a `namespaceSelector`, each in the namespaces that it selects.
 kind: EdgeType
 name: k8s.networkpolicy-peer
 from: NetworkPolicy

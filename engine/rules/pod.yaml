@@ -1,5 +1,9 @@
-# What a Pod names. workloads.yaml, cronjob.yaml and podtemplate.yaml repeat these for Pod
-# templates: change them together. Pods are most of a cluster's events, so prefer paths to CEL.
+# Pods
+# Node selectors, affinities and trust bundles that are projected by signer make no edge.
+
+# workloads.yaml, cronjob.yaml and podtemplate.yaml repeat these for Pod templates: change them
+# together. Pods are most of a cluster's events, so prefer paths to CEL.
+
 kind: EdgeType
 name: k8s.pod-secret
 from: Pod
@@ -33,6 +37,7 @@ ref:
 - spec.volumes[].configMap
 - spec.volumes[].projected.sources[].configMap
 ---
+# This includes the claim that is generated for each generic ephemeral volume.
 kind: EdgeType
 name: k8s.pod-persistentvolumeclaim
 from: Pod
@@ -83,6 +88,7 @@ ref:
 - spec.serviceAccountName
 - spec.serviceAccount
 ---
+# The nominated Node is optional.
 kind: EdgeType
 name: k8s.pod-node
 from: Pod

@@ -1,4 +1,7 @@
-# What a PodTemplate names. The edges of its Pod template mirror pod.yaml.
+# Pod templates
+
+# The edges of a PodTemplate mirror pod.yaml.
+
 kind: EdgeType
 name: k8s.podtemplate-secret
 from: PodTemplate

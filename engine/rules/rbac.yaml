@@ -1,5 +1,7 @@
-# Roles, bindings and ServiceAccounts. Users and groups are not objects, and a role's
-# `resourceNames` grant access without depending on anything, so neither makes an edge.
+# RBAC and ServiceAccounts
+# Users and groups are not objects, and a role's `resourceNames` grant access without depending on
+# anything, so neither makes an edge.
+
 kind: EdgeType
 name: k8s.rolebinding-role
 from: RoleBinding
@@ -12,7 +14,8 @@ from: RoleBinding
 to: ClusterRole
 ref: roleRef
 ---
-# Kubernetes' default bindings name accounts that many clusters never create: those are optional.
+# The `subjects` that are ServiceAccounts. They are optional in Kubernetes' default bindings, which
+# name accounts that many clusters never create.
 kind: EdgeType
 name: k8s.rolebinding-serviceaccount
 from: RoleBinding
@@ -32,6 +35,7 @@ from: ClusterRoleBinding
 to: ClusterRole
 ref: roleRef
 ---
+# The `subjects` that are ServiceAccounts, as for a RoleBinding.
 kind: EdgeType
 name: k8s.clusterrolebinding-serviceaccount
 from: ClusterRoleBinding
@@ -51,13 +55,13 @@ from: ClusterRole
 to: ClusterRole
 selector: aggregationRule.clusterRoleSelectors[]
 ---
+# `secrets` are optional, because they only list what its Pods may mount.
 kind: EdgeType
 name: k8s.serviceaccount-secret
 from: ServiceAccount
 to: Secret
 ref:
 - imagePullSecrets[]
-# These only list what its Pods may mount.
 - path: secrets[]
   as: {name: name, optional: {value: true}}
 ---

@@ -1,4 +1,5 @@
-# Autoscalers, disruption budgets, runtimes and devices.
+# Scaling and scheduling
+
 kind: EdgeType
 name: k8s.horizontalpodautoscaler-target
 from: HorizontalPodAutoscaler

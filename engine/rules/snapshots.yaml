@@ -1,4 +1,5 @@
-# Volume snapshots.
+# Volume snapshots
+
 # The claim may go once it has been copied.
 kind: EdgeType
 name: k8s.volumesnapshot-persistentvolumeclaim
@@ -29,6 +30,7 @@ to: VolumeSnapshot.snapshot.storage.k8s.io
 ref: spec.volumeSnapshotRef
 optional: true
 ---
+# The Secrets in its `csi.storage.k8s.io/` parameters, as for a StorageClass.
 kind: EdgeType
 name: k8s.volumesnapshotclass-secret
 from: VolumeSnapshotClass.snapshot.storage.k8s.io

@@ -1,4 +1,6 @@
-# Claims, volumes and CSI. A driver need not have a CSIDriver object, so edges to one are optional.
+# Storage
+# A driver need not have a CSIDriver object, so edges to one are optional.
+
 kind: EdgeType
 name: k8s.persistentvolumeclaim-persistentvolume
 from: PersistentVolumeClaim
@@ -74,6 +76,7 @@ ref:
   as: {name: secretName, namespace: secretNamespace}
 namespace: spec.claimRef.namespace
 ---
+# An in-tree plugin makes no edge.
 kind: EdgeType
 name: k8s.storageclass-csidriver
 from:
@@ -83,7 +86,8 @@ to: CSIDriver
 ref: provisioner
 optional: true
 ---
-# A parameter with a template, such as ${pvc.name}, names no Secret until there is a claim.
+# The Secrets in its `csi.storage.k8s.io/` parameters. One with a template, such as `${pvc.name}`,
+# names no Secret until there is a claim.
 kind: EdgeType
 name: k8s.storageclass-secret
 from: StorageClass

@@ -1,3 +1,9 @@
+# Pod templates
+# A workload's edges come from its Pod template, so they exist while it has no Pods. The fields are
+# given from the template, except for a StatefulSet's `volumeClaimTemplates` and `serviceName`.
+# A workload's own selector makes no edge: `^owner+` leads to its Pods, and
+# `[^owner, k8s.pod-persistentvolumeclaim]` to the claims that a StatefulSet generates.
+
 # The workloads whose Pod template is at spec.template. Their edges mirror pod.yaml.
 # This is one list, since an anchor cannot cross documents.
 

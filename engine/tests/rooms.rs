@@ -1,30 +1,27 @@
 //! Each room of the engine imports only the rooms that `docs/architecture.md` allows it.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
-const ROOMS: &[(&str, &[&str])] = &[
-    ("model", &[]),
-    ("document", &["model"]),
-    ("rules", &["model", "document"]),
-    ("prepare", &["model", "document", "rules"]),
-    ("graph", &["model"]),
-    ("wake", &["model", "rules", "graph"]),
-    ("queue", &["model", "graph"]),
-    ("late", &["model", "document", "rules", "graph"]),
-    ("restart", &["model", "rules"]),
-    (
-        "state",
-        &["model", "document", "rules", "prepare", "graph", "wake", "queue", "late", "restart"],
-    ),
-    (
-        "query",
-        &[
-            "model", "document", "rules", "prepare", "graph", "wake", "queue", "late", "restart",
-            "state",
-        ],
-    ),
-];
+const PAGE: &str = include_str!("../../docs/architecture.md");
+
+/// Each room in the page's table, with itself and the others that it may import.
+fn rooms() -> BTreeMap<&'static str, Vec<&'static str>> {
+    let table = PAGE.lines().skip_while(|line| !line.starts_with("| Room |")).skip(2);
+    let mut rooms = BTreeMap::<&str, _>::new();
+    for row in table.take_while(|line| line.starts_with('|')) {
+        let cells: Vec<_> = row.split('|').map(str::trim).collect();
+        let room = cells[1].trim_matches('`');
+        let mut allowed: Vec<_> = match cells[3] {
+            "all above" => rooms.keys().copied().collect(),
+            names => names.split('`').skip(1).step_by(2).collect(),
+        };
+        allowed.push(room);
+        rooms.insert(room, allowed);
+    }
+    rooms
+}
 
 /// The first segment of each path that a file's code starts at the crate's root. A `super` that
 /// climbs that far counts as an import of its own.
@@ -53,13 +50,11 @@ fn trespasses(path: &Path, depth: usize, allowed: &[&str]) -> Vec<String> {
 #[test]
 fn a_room_imports_only_what_it_may() {
     let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
-    let mut found = Vec::new();
+    let (rooms, mut found) = (rooms(), Vec::new());
     for path in fs::read_dir(source).unwrap().map(|entry| entry.unwrap().path()) {
         let name = path.file_stem().unwrap().to_str().unwrap();
-        match ROOMS.iter().find(|(room, _)| *room == name) {
-            Some((room, others)) => {
-                found.extend(trespasses(&path, 1, &[&[*room], *others].concat()))
-            }
+        match rooms.get(name) {
+            Some(allowed) => found.extend(trespasses(&path, 1, allowed)),
             None => assert_eq!(name, "lib", "every module belongs to a room"),
         }
     }

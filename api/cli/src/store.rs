@@ -12,7 +12,7 @@ const PASSWORD_VARIABLES: [&str; 2] = ["WAKEGRAPH_STORE_PASSWORD", "PGPASSWORD"]
 
 #[derive(Args, Clone)]
 pub(crate) struct StoreFlags {
-    /// Where the graph and the queues are kept [default: ~/.local/share/wakegraph]
+    /// Where the graph and the queues are kept [default: wakegraph in XDG_DATA_HOME or ~/.local/share]
     #[arg(long, value_name = "DIR", env = "WAKEGRAPH_DATA_DIR")]
     data_dir: Option<PathBuf>,
     /// Keep them in PostgreSQL instead: postgres://USER@HOST:PORT/DATABASE

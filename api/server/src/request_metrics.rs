@@ -54,10 +54,15 @@ impl Requests {
     }
 
     pub(crate) fn register(&self, registry: &mut Registry) {
-        registry.register("wakegraph_http_requests", "Answered requests", self.answers.clone());
+        registry.register(
+            "wakegraph_http_requests",
+            "Answered requests, by the template of their route. An unknown route or method is \
+             `other`. The series for status 500 start at zero",
+            self.answers.clone(),
+        );
         registry.register(
             "wakegraph_http_request_duration_seconds",
-            "The time until a reply began",
+            "The time until a reply began, which includes a poll's `wait`",
             self.seconds.clone(),
         );
     }

@@ -77,7 +77,13 @@ impl Metrics {
 
     pub(crate) fn register(&self, registry: &mut Registry) {
         let running = self.committing.lock().map(|began| began.elapsed()).unwrap_or_default();
-        registry.register("wakegraph_events", "Events and listed objects", self.events.clone());
+        registry.register(
+            "wakegraph_events",
+            "Events and listed objects from `http` or a `watch`, which were `applied`, \
+             `unchanged`, `stale`, or `deleted` because a list left them out. A list counts once \
+             it is complete, and a dry run never does",
+            self.events.clone(),
+        );
         registry.register(
             "wakegraph_commit_duration_seconds",
             "How long commits took, with their sync",
@@ -85,12 +91,12 @@ impl Metrics {
         );
         registry.register(
             "wakegraph_commit_size_bytes",
-            "The keys and values in each commit",
+            "The size of the keys and values in each commit",
             self.commit_bytes.clone(),
         );
         registry.register(
             "wakegraph_commit_running_seconds",
-            "How long the commit in progress has taken so far",
+            "How long the commit in progress has taken so far. A disk that hangs shows only here",
             ConstGauge::new(running.as_secs_f64()),
         );
         registry.register(
@@ -104,7 +110,7 @@ impl Metrics {
             ConstGauge::new(self.started.as_secs_f64()),
         );
         if let Some(bytes) = resident_bytes() {
-            let help = "Resident memory";
+            let help = "Resident memory, on Linux only";
             registry.register("process_resident_memory_bytes", help, ConstGauge::new(bytes));
         }
     }

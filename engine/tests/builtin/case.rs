@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use wakegraph_protocol::{DEFAULT_CLUSTER, Edge, GroupKind, ObjectRef};
 
 /// Each kind that holds a Pod spec, and where.
-pub(crate) const WORKLOADS: [(&str, &str); 9] = [
+const WORKLOADS: [(&str, &str); 9] = [
     ("Pod", "spec"),
     ("PodTemplate", "template.spec"),
     ("CronJob", "spec.jobTemplate.spec.template.spec"),

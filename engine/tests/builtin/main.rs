@@ -11,10 +11,8 @@ use wakegraph_engine::{Knowledge, Rules};
 use wakegraph_protocol::TargetState;
 use wakegraph_protocol::kinds::{ADD_ONS, KUBERNETES};
 
-use crate::case::{Case, WORKLOADS};
+use crate::case::Case;
 use crate::graph::Graph;
-
-const ROUTES: [&str; 5] = ["httproute", "grpcroute", "tlsroute", "tcproute", "udproute"];
 
 fn builtin_names() -> BTreeSet<String> {
     Graph::new().edge_types().into_iter().map(|edge_type| edge_type.name).collect()
@@ -116,26 +114,10 @@ fn a_secret_is_missing_if_any_mention_of_it_is_required() {
 }
 
 #[test]
-fn the_docs_list_exactly_the_built_ins() {
-    let page = include_str!("../../../docs/built-in-edge-types.md");
-    let workloads = WORKLOADS.map(|(kind, _)| kind.to_lowercase());
-    let mut listed = BTreeSet::new();
-    for (name, _) in page.lines().filter_map(|line| line.strip_prefix("| `")?.split_once('`')) {
-        if name.contains("<route>") {
-            listed.extend(ROUTES.map(|route| name.replace("<route>", route)));
-        } else {
-            listed.extend(workloads.iter().map(|workload| name.replace("<workload>", workload)));
-        }
-    }
-    assert_same(&listed, &builtin_names(), "the docs");
-}
-
-#[test]
 fn the_rules_in_the_docs_are_accepted() {
     let pages = [
-        include_str!("../../../docs/rules.md"),
-        include_str!("../../../docs/built-in-edge-types.md"),
-        include_str!("../../../docs/packs.md"),
+        include_str!("../../../docs/reference/rules.md"),
+        include_str!("../../../docs/reference/inference.md"),
     ];
     let rules = Rules::builtin().knowing(Knowledge::default());
     for page in pages {

@@ -25,12 +25,30 @@ use super::edges;
 #[derive(Subcommand)]
 pub(crate) enum Ask {
     /// Show what depends on an object
+    ///
+    /// The object need not exist. Each row of the tree is an edge, with up to three of the fields
+    /// that make it. Besides its health, a row may have these marks:
+    ///
+    ///   missing    The object does not exist.
+    ///   unknown    Its kind is not watched there, or nothing of that kind has come.
+    ///   optional   The dependent works without this edge.
+    ///   made       The object above creates this one.
+    ///   maker      This one creates the object above.
+    ///   repeat     The object's edges are shown at another row.
+    ///   cycle      The same, and this row stands under that one.
+    #[command(verbatim_doc_comment)]
     Dependents(edges::Edges),
     /// Show what an object depends on
+    ///
+    /// The tree is like that of `dependents`. Beyond one hop, it goes on from an object to its maker.
+    #[command(verbatim_doc_comment)]
     Dependencies(edges::Edges),
     /// Show why an object was reconciled, or what keeps a change from waking it
     Why(why::Why),
     /// Show whom a change would wake and what it would break, without making it
+    ///
+    /// The exit status is 0 whatever it finds. Manifests that give no namespace take that of -n.
+    #[command(verbatim_doc_comment)]
     Impact(impact::Impact),
     /// Show the references to objects that do not exist
     Missing(missing::Missing),
@@ -41,6 +59,9 @@ pub(crate) enum Ask {
     /// Show the objects that depend on one another
     Cycles(cycles::Cycles),
     /// Show how two objects are connected
+    ///
+    /// It prints a shortest path, whose arrows point at the dependency.
+    #[command(verbatim_doc_comment)]
     Path(path::Path),
     /// Print a part of the graph as DOT, Mermaid or JSON
     Graph(graph::Graph),

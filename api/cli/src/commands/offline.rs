@@ -26,7 +26,7 @@ pub(crate) enum Offline {
     Check(check::Check),
     /// Print the edge types that CRDs' schemas give, with the evidence; needs no service
     Infer(infer::Infer),
-    /// Play scenarios, to test who rules wake; needs no service
+    /// Play scenarios, to test whom rules wake; needs no service
     Test(test::Test),
     /// Print the least ClusterRole that rules need; needs no service
     Rbac(rbac::Rbac),

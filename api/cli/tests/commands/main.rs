@@ -16,6 +16,7 @@ mod nudges;
 mod program;
 mod queries;
 mod rbac;
+mod reference;
 mod rule_files;
 mod serve;
 mod stuck;

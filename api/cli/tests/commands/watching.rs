@@ -10,7 +10,7 @@ use crate::serve::serve;
 use crate::support::{Service, eventually};
 
 /// Writes a kubeconfig for a server that is always busy.
-fn write_kubeconfig(dir: &Path, name: &str) {
+pub(crate) fn write_kubeconfig(dir: &Path, name: &str) {
     let config = json!({
         "apiVersion": "v1", "kind": "Config", "current-context": "busy",
         "contexts": [{"name": "busy", "context": {"cluster": "busy", "user": "nobody"}}],

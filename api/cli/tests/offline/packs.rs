@@ -8,14 +8,15 @@ use crate::support::{doc, program};
 const NONE: [&str; 0] = [];
 
 #[test]
-fn every_pack_has_a_row_in_the_docs_and_a_scenario_that_passes() {
-    let (folder, page) = (doc("../engine/packs"), fs::read_to_string(doc("packs.md")).unwrap());
+fn every_pack_has_a_link_in_the_docs_and_a_scenario_that_passes() {
+    let (folder, page) =
+        (doc("../engine/packs"), fs::read_to_string(doc("reference/inference.md")).unwrap());
     let names = fs::read_dir(&folder).unwrap().map(|it| it.unwrap().file_name().into_string());
     let packs: Vec<_> = names.map(Result::unwrap).filter(|it| it.ends_with(".yaml")).collect();
     assert!(!packs.is_empty());
     for pack in &packs {
         assert!(folder.join("scenarios").join(pack).is_file(), "{pack} has no scenario");
-        assert!(page.contains(&format!("/packs/{pack}) |")), "{pack} is not in the docs");
+        assert!(page.contains(&format!("/packs/{pack})")), "{pack} is not in the docs");
     }
     let ended = program().arg("test").arg(folder.join("scenarios")).output().unwrap();
     let printed = String::from_utf8(ended.stdout).unwrap();

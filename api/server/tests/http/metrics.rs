@@ -9,7 +9,6 @@ use wakegraph_protocol::{GroupKind, SourceState};
 
 use crate::harness::{Server, config_map, eventually, secret, soon};
 
-const DOC: &str = include_str!("../../../../docs/metrics.md");
 const ALERTS: &str = include_str!("../../../../docs/alerts.yaml");
 
 async fn text(server: &Server) -> String {
@@ -214,18 +213,14 @@ fn names_in(text: &str) -> BTreeSet<&str> {
 }
 
 #[tokio::test]
-async fn the_doc_lists_every_metric_and_it_and_the_alerts_name_no_other() {
+async fn the_alerts_name_only_metrics_that_exist() {
     let server = Server::with_pods(1).await;
     let _cluster = server.service.watch_cluster("edge").unwrap();
     let text = text(&server).await;
-    let documented = names_in(DOC);
-    for family in text.lines().filter_map(|line| line.strip_prefix("# TYPE ")?.split(' ').next()) {
-        assert!(documented.contains(family), "{family} is not in docs/metrics.md");
-    }
     let (served, alerted) = (names_in(&text), names_in(ALERTS));
     assert!(!alerted.is_empty());
     let is_due = |name: &&&str| cfg!(target_os = "linux") || !name.contains("resident_memory");
-    for name in documented.union(&alerted).filter(is_due) {
+    for name in alerted.iter().filter(is_due) {
         assert!(served.contains(name), "there is no metric {name}");
     }
 }

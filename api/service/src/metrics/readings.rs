@@ -81,7 +81,8 @@ impl Collector for Readings {
         out.late(&self.late)?;
         out.gauge(
             "wakegraph_engine_responsive",
-            "Whether the engine answered this scrape in time.",
+            "Whether the engine answered this scrape within five seconds. If it did not, the \
+             metrics of objects, controllers and rules are left out.",
             self.engine.is_some().into(),
         )?;
         let Some(engine) = &self.engine else { return Ok(()) };
@@ -90,7 +91,8 @@ impl Collector for Readings {
         out.deliveries(&engine.queues)?;
         out.family(
             "wakegraph_subscribers",
-            "The workers that take a controller's requests.",
+            "Open subscriptions and waiting polls. A cluster that was polled in the last minute \
+             counts for at least one.",
             engine.queues.iter().map(|it| {
                 let posts = self.subscribers.get(&it.controller).into_iter().flatten();
                 (of(it), ConstGauge::new(posts.map(workers).sum::<u64>()))
@@ -98,12 +100,12 @@ impl Collector for Readings {
         )?;
         out.family(
             "wakegraph_blind_kinds",
-            "The kinds that a controller needs and that are not in sync, in all clusters.",
+            "The kinds that a controller needs and that are not in sync, once for each cluster.",
             engine.queues.iter().zip(&engine.blind).map(|(it, &n)| (of(it), ConstGauge::new(n))),
         )?;
         out.family(
             "wakegraph_rule_failures",
-            "Failed evaluations of a rule's expressions.",
+            "Failed evaluations of a `Controller` or an `EdgeType` since it last changed.",
             engine.failures.iter().map(|(kind, name, count)| {
                 ([("kind", *kind), ("rule", name.as_str())], ConstCounter::new(*count))
             }),
@@ -134,7 +136,8 @@ impl Writer<'_> {
         )?;
         self.family(
             "wakegraph_sources",
-            "A cluster's watches.",
+            "A cluster's watches that are `syncing`, `synced`, `failing`, `forbidden` or \
+             `not-served`.",
             clusters.iter().flat_map(|it| {
                 STATES.map(|(state, label)| {
                     let count = it.states.iter().filter(|&&it| it == state).count();
@@ -144,7 +147,8 @@ impl Writer<'_> {
         )?;
         self.family(
             "wakegraph_source_staleness_seconds",
-            "The longest that one of a cluster's watches has been out of sync.",
+            "The longest that one of a cluster's watches has been out of sync. A kind that it \
+             does not serve is not stale.",
             clusters.iter().map(|it| (of(it), ConstGauge::new(it.stale.as_secs_f64()))),
         )
     }
@@ -152,7 +156,8 @@ impl Writer<'_> {
     fn late(&mut self, findings: &[([String; 3], u64)]) -> fmt::Result {
         let help = "The watches that operators were found to lack.";
         self.gauge("wakegraph_late_findings", help, findings.len() as u64)?;
-        let help = "The writes by which an operator answered a dependency's change late.";
+        let help = "The late reactions of each finding, by `kind`, `manager` and `edge_type`. \
+                    The count is stored, and its series goes when the finding does.";
         let mut family = self.0.encode_descriptor(
             "wakegraph_late_reactions",
             help,
@@ -168,7 +173,7 @@ impl Writer<'_> {
     fn queues(&mut self, queues: &[QueueStats]) -> fmt::Result {
         self.family(
             "wakegraph_queue_depth",
-            "The requests in a controller's queue.",
+            "The requests in a controller's queue that are `ready`, `delayed` or `leased`.",
             queues.iter().flat_map(|it @ QueueStats { depth, .. }| {
                 [("ready", depth.ready), ("delayed", depth.delayed), ("leased", depth.leased)]
                     .map(|(state, count)| ((of(it), [("state", state)]), ConstGauge::new(count)))
@@ -181,7 +186,7 @@ impl Writer<'_> {
         )?;
         self.family(
             "wakegraph_queue_oldest_ready_seconds",
-            "How long the oldest ready request has waited for a worker.",
+            "How long the oldest ready request has waited for a worker, since the last start.",
             queues.iter().map(|it| {
                 (of(it), ConstGauge::new(it.oldest_ready.unwrap_or_default().as_secs_f64()))
             }),
@@ -191,12 +196,13 @@ impl Writer<'_> {
     fn deliveries(&mut self, queues: &[QueueStats]) -> fmt::Result {
         self.family(
             "wakegraph_wake_to_delivery_seconds",
-            "How long requests were ready before a worker took them.",
+            "How long requests were ready before a worker took them. This leaves out delays, and \
+             the commit that a request waits for before it is sent.",
             queues.iter().map(|it| (of(it), Buckets(&it.waits))),
         )?;
         self.family(
             "wakegraph_results",
-            "Leases that have ended.",
+            "Leases that ended as `done`, `retry`, `release`, `expired` or `disputed`.",
             queues.iter().flat_map(|it| {
                 OUTCOMES.map(|(outcome, label)| {
                     let count = it.outcomes.get(&outcome).copied().unwrap_or(0);

@@ -1,8 +1,10 @@
 //! The looks of a controller that restarts. Whoever watches the cluster does their reads and writes.
 
-use prometheus_client::metrics::counter::Counter;
-use prometheus_client::metrics::family::Family;
-use prometheus_client::metrics::gauge::Gauge;
+use prometheus_client::collector::Collector;
+use prometheus_client::encoding::{DescriptorEncoder, EncodeMetric};
+use prometheus_client::metrics::MetricType;
+use prometheus_client::metrics::counter::ConstCounter;
+use prometheus_client::metrics::gauge::ConstGauge;
 use prometheus_client::registry::Registry;
 use tokio_util::sync::CancellationToken;
 use wakegraph_engine::{
@@ -103,6 +105,7 @@ impl Watched {
 }
 
 /// The metrics of restarts, as the engine had them at a scrape.
+#[derive(Clone, Debug)]
 pub(super) struct RestartReadings(Vec<(String, String, RestartStats)>);
 
 impl RestartReadings {
@@ -111,23 +114,33 @@ impl RestartReadings {
     }
 
     pub(super) fn register(&self, registry: &mut Registry) {
-        type Labels = Vec<(&'static str, String)>;
-        let (total, workloads) =
-            (Family::<Labels, Counter>::default(), Family::<Labels, Gauge>::default());
+        registry.register_collector(Box::new(self.clone()));
+    }
+}
+
+/// Both metrics are described even while they have no series, so that their help can be found.
+impl Collector for RestartReadings {
+    fn encode(&self, mut out: DescriptorEncoder) -> std::fmt::Result {
+        let help = "The workloads that were restarted, by `controller` and `cluster`.";
+        let mut total =
+            out.encode_descriptor("wakegraph_restarts", help, None, MetricType::Counter)?;
         for (controller, cluster, stats) in &self.0 {
-            let labels = vec![("controller", controller.clone()), ("cluster", cluster.clone())];
-            total.get_or_create(&labels).inc_by(stats.restarts);
+            let labels = [("controller", &**controller), ("cluster", cluster)];
+            ConstCounter::new(stats.restarts).encode(total.encode_family(&labels)?)?;
+        }
+        let help = "Workloads by `controller`, `cluster` and the `state` of their restart: \
+                    `waiting`, `rolling` or `stuck`.";
+        let mut workloads =
+            out.encode_descriptor("wakegraph_restart_workloads", help, None, MetricType::Gauge)?;
+        for (controller, cluster, stats) in &self.0 {
             for (state, count) in
                 [("waiting", stats.waiting), ("rolling", stats.rolling), ("stuck", stats.stuck)]
             {
-                let labels = [&labels[..], &[("state", state.to_owned())]].concat();
-                workloads.get_or_create(&labels).set(count);
+                let labels =
+                    [("controller", &**controller), ("cluster", cluster), ("state", state)];
+                ConstGauge::new(count).encode(workloads.encode_family(&labels)?)?;
             }
         }
-        if !self.0.is_empty() {
-            registry.register("wakegraph_restarts", "Workloads restarted", total);
-            let help = "Workloads whose restart is waiting, rolling out or stuck";
-            registry.register("wakegraph_restart_workloads", help, workloads);
-        }
+        Ok(())
     }
 }

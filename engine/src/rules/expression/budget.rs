@@ -1,6 +1,12 @@
 //! Bounds the time and the memory of one evaluation.
 //!
 //! Charges depend only on the expression and its variables, so running out is repeatable.
+//!
+//! - An operator, a field, a call or a comparison of two items costs one step.
+//! - Text that is passed to a function costs one step for 64 bytes, or for 4 if it is parsed.
+//! - A search costs as much as its text, times the pattern's length with its repetitions written
+//!   out. `findAll` pays again for the rest of the text after each match.
+//! - A pattern that comes from an object counts as built, once in an evaluation.
 
 use std::cell::{Cell, RefCell};
 

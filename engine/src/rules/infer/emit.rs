@@ -1,4 +1,8 @@
 //! Writes verdicts as `EdgeType` rules.
+//!
+//! If two target kinds have one name, the second gets the first label of its group, as in
+//! `backup-secret-vault`. If one pair of kinds needs several rules, because its selectors look in
+//! different namespaces or it has hundreds of fields, the later ones get `-2`, `-3` and so on.
 
 mod term;
 

@@ -50,7 +50,7 @@ pub(crate) struct Late {
     /// Drop all findings, as after a fix
     #[arg(long, conflicts_with_all = ["probe", "period", "cluster", "output"])]
     clear: bool,
-    /// The output format
+    /// The output format; `rules` gives nudges that end the delays, and `go` the missing watches
     #[arg(short, long, value_name = "FORMAT", default_value = "table")]
     output: Output,
 }
@@ -61,9 +61,7 @@ enum Output {
     Table,
     Json,
     Yaml,
-    /// Controllers with a nudge that end the delays, for `wakegraph apply -f -`
     Rules,
-    /// The controller-runtime watches that the operators lack
     Go,
 }
 
