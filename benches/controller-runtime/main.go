@@ -1,7 +1,8 @@
-// The controller-runtime peer: a controller for Pods that watches their Secrets, tuned.
+// The controller-runtime sides of the comparison. Each reconciles an object when it changes, and
+// when a Secret or a ConfigMap that it uses does.
 //
-// It drops managedFields, maps a Secret to its Pods through a field index, reads from the cache
-// without copying, and has no client rate limit, metrics server or log.
+// All drop managedFields from their caches, ask for Kubernetes' own kinds in protobuf, and have no
+// client rate limit, metrics server or log.
 package main
 
 import (
@@ -14,21 +15,29 @@ import (
 
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/tools/clientcmd"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/config"
 	metrics "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+	"wakegraph.invalid/wakegraph"
 )
 
-const secretsField = "secrets"
+type options struct {
+	kubeconfig, group, server string
+	operator, lean            bool
+}
 
 func main() {
+	var o options
 	flags := flag.NewFlagSet("controller-runtime", flag.ExitOnError)
-	kubeconfig := flags.String("kubeconfig", "", "the stand-in's kubeconfig")
-	protobuf := flags.Bool("protobuf", false, "ask for protobuf and not JSON")
+	flags.StringVar(&o.kubeconfig, "kubeconfig", "", "the stand-in's kubeconfig")
+	flags.StringVar(&o.group, "group", "", "the API group of the Backups")
+	flags.BoolVar(&o.operator, "operator", false, "reconcile only Backups, and read what they refer to")
+	flags.BoolVar(&o.lean, "lean", false, "as an operator, read Secrets and ConfigMaps from the API server")
+	flags.StringVar(&o.server, "wakegraph", "", "as an operator, be woken by the service at this URL")
 	transcoding := flags.Bool("transcode", false, "only turn JSON objects into protobuf")
 	_ = flags.Parse(os.Args[1:]) // It exits on an error.
 
@@ -36,120 +45,73 @@ func main() {
 	switch {
 	case *transcoding:
 		err = transcode(os.Stdin, os.Stdout)
-	case *kubeconfig == "":
-		log.Fatal("-kubeconfig is required")
+	case o.kubeconfig == "" || o.group == "":
+		log.Fatal("-kubeconfig and -group are required")
 	default:
-		err = run(context.Background(), *kubeconfig, *protobuf)
+		err = run(context.Background(), o)
 	}
 	if err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(ctx context.Context, kubeconfig string, protobuf bool) error {
+func run(ctx context.Context, o options) error {
 	ctrl.SetLogger(logr.Discard())
-	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
+	cluster, err := clientcmd.BuildConfigFromFlags("", o.kubeconfig)
 	if err != nil {
 		return err
 	}
-	config.QPS = -1
-	if !protobuf {
-		config.ContentType = "application/json"
-	}
-	manager, err := ctrl.NewManager(config, ctrl.Options{
+	cluster.QPS = -1
+	addBackups(scheme.Scheme, o.group)
+	settings := ctrl.Options{
 		Metrics: metrics.Options{BindAddress: "0"},
 		Cache: cache.Options{
 			DefaultTransform:             cache.TransformStripManagedFields(),
-			DefaultUnsafeDisableDeepCopy: new(true),
+			DefaultUnsafeDisableDeepCopy: new(!o.operator),
 		},
-	})
+		Controller: config.Controller{MaxConcurrentReconciles: runtime.GOMAXPROCS(0), CacheSyncTimeout: time.Hour},
+	}
+	if o.lean {
+		settings.Client.Cache = &client.CacheOptions{DisableFor: []client.Object{&corev1.Secret{}, &corev1.ConfigMap{}}}
+	}
+	manager, err := ctrl.NewManager(cluster, settings)
 	if err != nil {
 		return err
 	}
-	index := func(pod client.Object) []string { return secretsOf(pod.(*corev1.Pod)) }
-	if err := manager.GetFieldIndexer().IndexField(ctx, &corev1.Pod{}, secretsField, index); err != nil {
-		return err
+	setup := setupPeer
+	if o.operator {
+		setup = o.setupOperator
 	}
-	r := &reconciler{cache: manager.GetCache(), journal: startJournal(os.Stdout)}
-	err = ctrl.NewControllerManagedBy(manager).
-		For(&corev1.Pod{}).
-		Watches(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(r.podsOf)).
-		WithOptions(controller.Options{
-			MaxConcurrentReconciles: runtime.GOMAXPROCS(0),
-			CacheSyncTimeout:        time.Hour,
-		}).
-		Complete(r)
-	if err != nil {
+	if err := setup(ctx, manager, startJournal(os.Stdout)); err != nil {
 		return err
 	}
 	return manager.Start(ctx)
 }
 
-type reconciler struct {
-	cache   client.Reader
-	journal *journal
-}
-
-func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-	var pod corev1.Pod
-	if err := r.cache.Get(ctx, request.NamespacedName, &pod); err != nil {
-		return ctrl.Result{}, client.IgnoreNotFound(err)
-	}
-	// Each Pod here names one Secret, if several times.
-	var secret corev1.Secret
-	key := client.ObjectKey{Namespace: pod.Namespace, Name: secretsOf(&pod)[0]}
-	if err := r.cache.Get(ctx, key, &secret); err != nil {
-		return ctrl.Result{}, err
-	}
-	r.journal.record(pod.Namespace, pod.Name, pod.ResourceVersion, secret.ResourceVersion)
-	return ctrl.Result{}, nil
-}
-
-func (r *reconciler) podsOf(ctx context.Context, secret client.Object) []ctrl.Request {
-	var pods corev1.PodList
-	uses := client.MatchingFields{secretsField: secret.GetName()}
-	if err := r.cache.List(ctx, &pods, client.InNamespace(secret.GetNamespace()), uses); err != nil {
-		log.Fatal(err)
-	}
-	requests := make([]ctrl.Request, len(pods.Items))
-	for i := range pods.Items {
-		requests[i].NamespacedName = client.ObjectKeyFromObject(&pods.Items[i])
-	}
-	return requests
-}
-
-// secretsOf gives the names of the Secrets that a Pod uses in the common ways.
-func secretsOf(pod *corev1.Pod) []string {
-	var names []string
-	for i := range pod.Spec.Volumes {
-		volume := &pod.Spec.Volumes[i]
-		if volume.Secret != nil {
-			names = append(names, volume.Secret.SecretName)
-		}
-		if volume.Projected != nil {
-			for _, source := range volume.Projected.Sources {
-				if source.Secret != nil {
-					names = append(names, source.Secret.Name)
-				}
-			}
+// setupPeer adds the controllers for the mixed stream. They need only to be woken, so they watch
+// and cache nothing of Secrets and ConfigMaps but their metadata.
+func setupPeer(ctx context.Context, manager ctrl.Manager, journal *journal) error {
+	for _, subject := range []subject{pods, backups} {
+		r := &reconciler{subject: subject, reader: manager.GetCache(), form: metadataOf, journal: journal}
+		if err := r.setupWithWatches(ctx, manager, metadataOf); err != nil {
+			return err
 		}
 	}
-	for _, containers := range [][]corev1.Container{pod.Spec.Containers, pod.Spec.InitContainers} {
-		for i := range containers {
-			for _, variable := range containers[i].Env {
-				if from := variable.ValueFrom; from != nil && from.SecretKeyRef != nil {
-					names = append(names, from.SecretKeyRef.Name)
-				}
-			}
-			for _, source := range containers[i].EnvFrom {
-				if source.SecretRef != nil {
-					names = append(names, source.SecretRef.Name)
-				}
-			}
-		}
+	return nil
+}
+
+// setupOperator adds a controller that reads a Backup's Secret and ConfigMap in every reconcile.
+func (o options) setupOperator(ctx context.Context, manager ctrl.Manager, journal *journal) error {
+	r := &reconciler{subject: backups, reader: manager.GetClient(), form: whole, journal: journal}
+	switch {
+	case o.server != "":
+		return ctrl.NewControllerManagedBy(manager).
+			For(&Backup{}).
+			WatchesRawSource(wakegraph.Source(manager, o.group, wakegraph.WithServer(o.server))).
+			Complete(r)
+	case o.lean:
+		return r.setupWithWatches(ctx, manager, metadataOf)
+	default:
+		return r.setupWithWatches(ctx, manager, whole)
 	}
-	for _, secret := range pod.Spec.ImagePullSecrets {
-		names = append(names, secret.Name)
-	}
-	return names
 }

@@ -14,7 +14,7 @@ import (
 // transcode reads lines of `KIND JSON`, and writes each object as protobuf, behind its length.
 // It refuses unknown fields, so it also proves that the made-up objects are Kubernetes' own.
 func transcode(in io.Reader, out io.Writer) error {
-	lines, writer := bufio.NewScanner(in), bufio.NewWriter(out)
+	lines := bufio.NewScanner(in)
 	for lines.Scan() {
 		kind, body, _ := bytes.Cut(lines.Bytes(), []byte(" "))
 		var object interface{ Marshal() ([]byte, error) }
@@ -23,6 +23,8 @@ func transcode(in io.Reader, out io.Writer) error {
 			object = &corev1.Pod{}
 		case "Secret":
 			object = &corev1.Secret{}
+		case "ConfigMap":
+			object = &corev1.ConfigMap{}
 		default:
 			return fmt.Errorf("unknown kind %q", kind)
 		}
@@ -36,12 +38,9 @@ func transcode(in io.Reader, out io.Writer) error {
 			return err
 		}
 		framed := append(binary.BigEndian.AppendUint32(nil, uint32(len(encoded))), encoded...)
-		if _, err := writer.Write(framed); err != nil {
+		if _, err := out.Write(framed); err != nil {
 			return err
 		}
 	}
-	if err := lines.Err(); err != nil {
-		return err
-	}
-	return writer.Flush()
+	return lines.Err()
 }

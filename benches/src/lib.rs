@@ -11,6 +11,6 @@ mod service;
 mod stand_in;
 pub mod workload;
 
-/// The job of every side: reconcile a Pod when it or one of its Secrets changes.
+/// The job in the status-heavy stream: reconcile a Pod when it or one of its Secrets changes.
 pub const POD_RULES: &str =
     "{kind: Controller, name: pods, for: Pod, watches: [{via: k8s.pod-secret}]}\n";

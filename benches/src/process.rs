@@ -98,16 +98,21 @@ impl Usage {
 
     /// Waits until the processes are all but idle, so that work which they put off is counted.
     pub(crate) async fn at_rest(ids: &[u32]) -> Result<Self> {
-        let give_up = Instant::now() + Duration::from_secs(60);
+        Self::idle_for(ids, Duration::from_secs(1), 60).await
+    }
+
+    /// Waits until the processes have been all but idle for one `period`, or so many have passed.
+    pub(crate) async fn idle_for(ids: &[u32], period: Duration, periods: u32) -> Result<Self> {
+        let give_up = Instant::now() + period * periods;
         let mut before = Self::of(ids)?;
         loop {
-            sleep(Duration::from_secs(1)).await;
+            sleep(period).await;
             let now = Self::of(ids)?;
-            if now.cpu - before.cpu < 0.05 {
+            if now.cpu - before.cpu < 0.05 * period.as_secs_f64() {
                 return Ok(now);
             }
             if Instant::now() > give_up {
-                eprintln!("warning: still busy after a minute with nothing to do");
+                eprintln!("warning: still busy after {:?} with nothing to do", period * periods);
                 return Ok(now);
             }
             before = now;

@@ -53,29 +53,32 @@ pub(crate) struct Setup {
 impl Setup {
     /// The binary that was named, or else one built with optimisations if this program has them.
     pub(crate) fn binary(&self) -> Result<PathBuf> {
-        if let Some(path) = &self.wakegraph {
-            return Ok(root().join(path));
-        }
-        let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
-        // Some build scripts run again when these differ from the last build's.
-        for (name, _) in std::env::vars_os() {
-            if ["CARGO_PKG_", "CARGO_MANIFEST_"]
-                .iter()
-                .any(|it| name.to_string_lossy().starts_with(it))
-            {
-                cargo.env_remove(name);
-            }
-        }
-        cargo.current_dir(root()).stderr(Stdio::inherit());
-        cargo.args(["build", "--workspace", "--bin=wakegraph"]);
-        cargo.args((!cfg!(debug_assertions)).then_some("--release"));
-        let built = cargo.arg("--message-format=json-render-diagnostics").output();
-        let built = built.context("cannot run cargo")?;
-        ensure!(built.status.success(), "cannot build wakegraph");
-        (serde_json::Deserializer::from_slice(&built.stdout).into_iter::<serde_json::Value>())
-            .find_map(|message| Some(message.ok()?["executable"].as_str()?.into()))
-            .context("cargo did not say where it put wakegraph")
+        self.wakegraph.as_ref().map_or_else(|| build(root(), None), |path| Ok(root().join(path)))
     }
+}
+
+/// Builds the program from the workspace at `source`, in `target` or else where cargo chooses.
+pub(crate) fn build(source: &Path, target: Option<&Path>) -> Result<PathBuf> {
+    let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
+    // Some build scripts run again when these differ from the last build's.
+    for (name, _) in std::env::vars_os() {
+        if ["CARGO_PKG_", "CARGO_MANIFEST_"].iter().any(|it| name.to_string_lossy().starts_with(it))
+        {
+            cargo.env_remove(name);
+        }
+    }
+    cargo.current_dir(source).stderr(Stdio::inherit());
+    cargo.args(["build", "--workspace", "--bin=wakegraph"]);
+    cargo.args((!cfg!(debug_assertions)).then_some("--release"));
+    if let Some(target) = target {
+        cargo.arg("--target-dir").arg(target);
+    }
+    let built = cargo.arg("--message-format=json-render-diagnostics").output();
+    let built = built.context("cannot run cargo")?;
+    ensure!(built.status.success(), "cannot build wakegraph");
+    (serde_json::Deserializer::from_slice(&built.stdout).into_iter::<serde_json::Value>())
+        .find_map(|message| Some(message.ok()?["executable"].as_str()?.into()))
+        .context("cargo did not say where it put wakegraph")
 }
 
 /// Starts the service with its store in `postgres` or else in `dir`, and gives its URL once it listens.
@@ -86,9 +89,21 @@ pub(crate) async fn start(
     rules: &str,
     kubeconfig: Option<&Path>,
 ) -> Result<(Process, String)> {
+    start_with(binary, dir, postgres, rules, kubeconfig, &[]).await
+}
+
+/// Like [`start`], with more `flags` for `wakegraph serve`.
+pub(crate) async fn start_with(
+    binary: &Path,
+    dir: &Path,
+    postgres: Option<&Postgres>,
+    rules: &str,
+    kubeconfig: Option<&Path>,
+    flags: &[&str],
+) -> Result<(Process, String)> {
     fs::write(dir.join("rules.yaml"), rules)?;
     let mut command = process::command(binary);
-    command.args(["serve", "--listen=127.0.0.1:0"]);
+    command.args(["serve", "--listen=127.0.0.1:0"]).args(flags);
     match postgres {
         Some(postgres) => command.envs(postgres.variables()),
         None => command.arg("--data-dir").arg(dir.join("data")),

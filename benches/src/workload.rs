@@ -4,7 +4,7 @@
 
 mod fill;
 mod managed;
-mod template;
+pub(crate) mod template;
 #[cfg(test)]
 mod tests;
 
@@ -17,7 +17,7 @@ use self::fill::Filler;
 
 /// How many Pods use each Secret.
 pub const REPLICAS: usize = 10;
-const TEMPLATES: usize = 256;
+pub(crate) const TEMPLATES: usize = 256;
 /// Versions have as many digits as in a cluster that has run for a while.
 const FIRST_VERSION: u64 = 48_000_000;
 
@@ -32,7 +32,7 @@ pub enum Kind {
 impl Kind {
     pub(crate) const ALL: [Self; 2] = [Self::Pod, Self::Secret];
 
-    pub(crate) fn name(self) -> &'static str {
+    fn name(self) -> &'static str {
         match self {
             Self::Pod => "Pod",
             Self::Secret => "Secret",
@@ -64,7 +64,7 @@ impl Object {
 }
 
 /// Writes one line of a watch stream. `body` is as in a raw List.
-pub(crate) fn write_event(out: &mut Vec<u8>, verb: &str, kind: &str, body: &[u8]) {
+fn write_event(out: &mut Vec<u8>, verb: &str, kind: &str, body: &[u8]) {
     let head = [r#"{"type":""#, verb, r#"","object":{"kind":""#, kind, r#"","apiVersion":"v1","#];
     head.iter().for_each(|part| out.extend_from_slice(part.as_bytes()));
     out.extend_from_slice(&body[1..]);

@@ -1,4 +1,4 @@
-//! A stand-in for an API server, on loopback. Kinds other than Pods and Secrets never change.
+//! A stand-in for an API server, on loopback. It serves only reads, and counts what they cost it.
 
 use std::convert::Infallible;
 use std::path::Path;
@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
-use axum::body::Body;
+use axum::body::{Body, HttpBody};
 use axum::extract::{Query, State};
 use axum::http::header::{ACCEPT, CONTENT_TYPE};
 use axum::http::{HeaderMap, StatusCode, Uri};
@@ -14,28 +14,45 @@ use axum::response::{IntoResponse, Response};
 use axum::serve::ListenerExt;
 use axum::{Json, Router};
 use futures_util::stream::{self, Stream, StreamExt};
+use parking_lot::Mutex;
 use serde::Deserialize;
-use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use tokio::task::JoinSet;
-use wakegraph_protocol::kinds::KnownKind;
 
-use super::cluster::{Cluster, Page};
-use super::discovery;
-use super::encoding::Encoding;
-use crate::workload::Kind;
+use super::cluster::Cluster;
+use super::discovery::{self, Discovery, Kind};
+use super::encoding::Encoder;
+use super::object::{Id, Resource};
+use super::templates;
+
+/// What a side has asked of the API server so far.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Load {
+    pub(super) open_watches: usize,
+    pub(super) requests: usize,
+    /// Those of the answers' bodies.
+    pub(super) bytes: usize,
+}
+
+struct Api {
+    cluster: Arc<Cluster>,
+    discovery: Discovery,
+    load: Arc<Mutex<Load>>,
+}
 
 /// Serves `cluster` for as long as `tasks` lasts, and writes a kubeconfig that leads to it.
 pub(super) async fn serve(
     cluster: Arc<Cluster>,
     kubeconfig: &Path,
     tasks: &mut JoinSet<Result<()>>,
-) -> Result<()> {
+) -> Result<Arc<Mutex<Load>>> {
     let listener = crate::stand_in::listen(kubeconfig).await?;
     let listener = listener.tap_io(|socket| drop(socket.set_nodelay(true)));
-    let router = Router::new().fallback(axum::routing::get(answer)).with_state(cluster);
+    let (discovery, load) = (Discovery::new(&cluster.resources), Arc::<Mutex<Load>>::default());
+    let api = Arc::new(Api { cluster, discovery, load: load.clone() });
+    let router = Router::new().fallback(axum::routing::get(answer)).with_state(api);
     tasks.spawn(async { Ok(axum::serve(listener, router).await?) });
-    Ok(())
+    Ok(load)
 }
 
 #[derive(Default, Deserialize)]
@@ -51,112 +68,137 @@ struct Options {
 }
 
 async fn answer(
-    State(cluster): State<Arc<Cluster>>,
+    State(api): State<Arc<Api>>,
     Query(options): Query<Options>,
     uri: Uri,
     headers: HeaderMap,
 ) -> Response {
     let accept = headers.get(ACCEPT).and_then(|value| value.to_str().ok()).unwrap_or_default();
+    let discovery = &api.discovery;
     let document = |document: Value| Json(document).into_response();
     let collection = |group, plural| {
-        let kind = discovery::kinds(group).find(|kind| kind.plural == plural)?;
-        Some(match Kind::ALL.into_iter().find(|it| group.is_empty() && it.name() == kind.kind) {
-            Some(kind) if options.watch => watch(cluster.clone(), kind, &options),
-            Some(kind) => list(&cluster, kind, &options, accept),
-            None => quiet(&cluster, kind, &options),
+        let kind = discovery.find(group, plural)?;
+        Some(match kind.resource {
+            Some(it) if options.watch => api.watch(it, Encoder::new(it, accept), &options),
+            Some(it) => api.list(it, Encoder::new(it, accept), &options),
+            None => api.quiet(kind, &options),
         })
     };
     let answer = match uri.path().split('/').skip(1).collect::<Vec<_>>()[..] {
         ["readyz"] => Some("ok".into_response()),
         [root @ ("api" | "apis")] if accept.contains(discovery::AGGREGATED) => {
-            let body = discovery::aggregated(root == "api").to_string();
+            let body = discovery.aggregated(root == "api").to_string();
             Some(([(CONTENT_TYPE, discovery::AGGREGATED)], body).into_response())
         }
-        [root @ ("api" | "apis")] => Some(document(discovery::legacy(root == "api"))),
-        ["api", "v1"] => discovery::resources("").map(document),
-        ["apis", group] => discovery::group(group).map(document),
-        ["apis", group, "v1"] => discovery::resources(group).map(document),
+        [root @ ("api" | "apis")] => Some(document(discovery.legacy(root == "api"))),
+        ["api", "v1"] => discovery.resources("").map(document),
+        ["apis", group] => discovery.group(group).map(document),
+        ["apis", group, "v1"] => discovery.resources(group).map(document),
         ["api", "v1", "namespaces", "kube-system"] => Some(document(kube_system())),
+        ["api", "v1", "namespaces", namespace, plural, name] => {
+            api.get(plural, Id::of(format!("{namespace}/{name}")), accept)
+        }
         ["api", "v1", plural] => collection("", plural),
         ["apis", group, "v1", plural] => collection(group, plural),
         _ => None,
     };
-    answer.unwrap_or_else(|| refuse(StatusCode::NOT_FOUND, "NotFound", "no such resource"))
+    let answer = answer.unwrap_or_else(|| refuse(StatusCode::NOT_FOUND, "NotFound", "not found"));
+    let mut load = api.load.lock();
+    load.requests += 1;
+    load.bytes += answer.body().size_hint().exact().unwrap_or(0) as usize;
+    answer
 }
 
-fn list(cluster: &Cluster, kind: Kind, options: &Options, accept: &str) -> Response {
-    let limit = options.limit.filter(|&it| it > 0).unwrap_or(usize::MAX);
-    let Some(page) = cluster.list(kind, &options.token, limit) else {
-        return refuse(StatusCode::GONE, "Expired", "the continue token is too old");
-    };
-    let encoding = cluster.encoding;
-    let body = match encoding {
-        Encoding::Json if accept.contains("as=PartialObjectMetadataList") => metadata_list(&page),
-        _ => encoding.list(kind.name(), page.version, &page.next, &page.items),
-    };
-    ([(CONTENT_TYPE, encoding.content_type(false))], body).into_response()
-}
-
-/// The page with nothing of each object but its metadata.
-fn metadata_list(page: &Page) -> Vec<u8> {
-    #[derive(Deserialize)]
-    struct Partial<'a> {
-        #[serde(borrow)]
-        metadata: &'a RawValue,
+impl Api {
+    fn get(&self, plural: &str, id: Id, accept: &str) -> Option<Response> {
+        let resource = self.discovery.find("", plural)?.resource?;
+        let mut encoder = Encoder::new(resource, accept);
+        let body = encoder.object(&self.cluster.get(resource, id)?);
+        Some(([(CONTENT_TYPE, encoder.content_type(false))], body).into_response())
     }
-    let head = |kind| format!(r#""kind":"{kind}","apiVersion":"meta.k8s.io/v1""#);
-    let (list, item) = (head("PartialObjectMetadataList"), head("PartialObjectMetadata"));
-    let items = page.items.iter().map(|body| {
-        let Partial { metadata } = serde_json::from_slice(body).expect("it is an object");
-        format!(r#"{{{item},"metadata":{metadata}}}"#)
-    });
-    let items = items.collect::<Vec<_>>().join(",");
-    let metadata = json!({"resourceVersion": page.version.to_string(), "continue": page.next});
-    format!(r#"{{{list},"metadata":{metadata},"items":[{items}]}}"#).into()
-}
 
-fn watch(cluster: Arc<Cluster>, kind: Kind, options: &Options) -> Response {
-    let encoding = cluster.encoding;
-    let from = options.resource_version.parse().ok();
-    let events = match from.filter(|&version| version > 0 && !options.send_initial_events) {
-        Some(version) if !cluster.remembers(kind, version) => {
-            return refuse(StatusCode::GONE, "Expired", "too old resource version");
+    fn list(&self, resource: Resource, mut encoder: Encoder, options: &Options) -> Response {
+        let limit = options.limit.filter(|&it| it > 0).unwrap_or(usize::MAX);
+        let Some(page) = self.cluster.list(resource, &options.token, limit) else {
+            return refuse(StatusCode::GONE, "Expired", "the continue token is too old");
+        };
+        let body = encoder.list(page.version, &page.next, &page.items);
+        ([(CONTENT_TYPE, encoder.content_type(false))], body).into_response()
+    }
+
+    fn watch(&self, resource: Resource, encoder: Encoder, options: &Options) -> Response {
+        let (cluster, content_type) = (self.cluster.clone(), encoder.content_type(true));
+        let from = options.resource_version.parse().ok();
+        let events = match from.filter(|&version| version > 0 && !options.send_initial_events) {
+            Some(version) if !cluster.remembers(resource, version) => {
+                return refuse(StatusCode::GONE, "Expired", "too old resource version");
+            }
+            Some(version) => cluster.watch(resource, encoder, version).boxed(),
+            None => {
+                let version = cluster.version();
+                let all = cluster.current(resource, encoder.clone(), options.send_initial_events);
+                all.chain(cluster.watch(resource, encoder, version)).boxed()
+            }
+        };
+        self.streamed(content_type, events, options)
+    }
+
+    /// Answers for a kind that never changes.
+    fn quiet(&self, kind: &Kind, options: &Options) -> Response {
+        if options.send_initial_events {
+            let message = "sendInitialEvents is not supported for this kind";
+            return refuse(StatusCode::UNPROCESSABLE_ENTITY, "Invalid", message);
         }
-        Some(version) => cluster.watch(kind, version).boxed(),
-        None => {
-            let (current, version) =
-                (cluster.current(kind, options.send_initial_events), cluster.version());
-            current.chain(cluster.watch(kind, version)).boxed()
+        if options.watch {
+            return self.streamed("application/json", stream::pending(), options);
         }
-    };
-    streamed(encoding, events, options)
+        let custom = self.cluster.resources.iter().copied().filter(|it| it.is_custom());
+        let items = match kind.name {
+            "Namespace" => vec![kube_system()],
+            "CustomResourceDefinition" => custom.map(templates::definition).collect(),
+            _ => Vec::new(),
+        };
+        let list = json!({
+            "kind": format!("{}List", kind.name),
+            "apiVersion": discovery::api_version(&kind.group),
+            "metadata": {"resourceVersion": self.cluster.version().to_string()},
+            "items": items,
+        });
+        Json(list).into_response()
+    }
+
+    fn streamed(
+        &self,
+        content_type: &'static str,
+        events: impl Stream<Item = Vec<u8>> + Send + 'static,
+        options: &Options,
+    ) -> Response {
+        let end = tokio::time::sleep(Duration::from_secs(options.timeout_seconds.unwrap_or(1800)));
+        let watch = OpenWatch::new(self.load.clone());
+        let events = events.take_until(end).inspect(move |chunk| watch.sent(chunk));
+        let body = Body::from_stream(events.map(Ok::<_, Infallible>));
+        ([(CONTENT_TYPE, content_type)], body).into_response()
+    }
 }
 
-fn quiet(cluster: &Cluster, kind: &KnownKind, options: &Options) -> Response {
-    if options.send_initial_events {
-        let message = "sendInitialEvents is supported only for Pods and Secrets";
-        return refuse(StatusCode::UNPROCESSABLE_ENTITY, "Invalid", message);
+/// Counts as an open watch until it is dropped.
+struct OpenWatch(Arc<Mutex<Load>>);
+
+impl OpenWatch {
+    fn new(load: Arc<Mutex<Load>>) -> Self {
+        load.lock().open_watches += 1;
+        Self(load)
     }
-    if options.watch {
-        return streamed(Encoding::Json, stream::pending(), options);
+
+    fn sent(&self, chunk: &[u8]) {
+        self.0.lock().bytes += chunk.len();
     }
-    let list = json!({
-        "kind": format!("{}List", kind.kind),
-        "apiVersion": discovery::api_version(kind.group),
-        "metadata": {"resourceVersion": cluster.version().to_string()},
-        "items": Vec::from_iter((kind.kind == "Namespace").then(kube_system)),
-    });
-    Json(list).into_response()
 }
 
-fn streamed(
-    encoding: Encoding,
-    events: impl Stream<Item = Vec<u8>> + Send + 'static,
-    options: &Options,
-) -> Response {
-    let end = tokio::time::sleep(Duration::from_secs(options.timeout_seconds.unwrap_or(1800)));
-    let body = Body::from_stream(events.take_until(end).map(Ok::<_, Infallible>));
-    ([(CONTENT_TYPE, encoding.content_type(true))], body).into_response()
+impl Drop for OpenWatch {
+    fn drop(&mut self) {
+        self.0.lock().open_watches -= 1;
+    }
 }
 
 fn kube_system() -> Value {

@@ -1,7 +1,8 @@
 //! How a side tells of its reconciles: on standard output, one a line.
 //!
-//! A line is `NAMESPACE/NAME POD SECRET TIME`. The two versions are those that the reconcile is known
-//! to be as new as, or 0. The side reads the clock itself, so buffering adds nothing to a latency.
+//! A line is `NAMESPACE/NAME OWN SECRET CONFIGMAP TIME`. The three versions are those that the
+//! reconcile is known to be as new as, or 0, and the first is `gone` if the object was found to be
+//! deleted. The side reads the clock itself, so buffering adds nothing to a latency.
 //! `controller-runtime/journal.go` writes the same.
 
 use std::io::{self, Write};
@@ -10,6 +11,9 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use parking_lot::Mutex;
 
+use super::object::Id;
+
+pub(super) const GONE: &str = "gone";
 const FLUSH_EVERY: Duration = Duration::from_millis(20);
 
 /// Microseconds on the wall clock, which Rust and Go read alike.
@@ -37,24 +41,30 @@ impl Journal {
         journal
     }
 
-    pub(super) fn record(&self, namespace: &str, name: &str, pod: &str, secret: &str) {
-        writeln!(self.0.lock(), "{namespace}/{name} {pod} {secret} {}", now())
+    pub(super) fn record(&self, namespace: &str, name: &str, versions: [&str; 3]) {
+        let [own, secret, config_map] = versions;
+        writeln!(self.0.lock(), "{namespace}/{name} {own} {secret} {config_map} {}", now())
             .expect("a Vec takes any bytes");
     }
 }
 
-pub(super) struct Entry<'a> {
-    pub(super) pod: &'a str,
-    /// By kind.
-    pub(super) versions: [u64; 2],
+pub(super) struct Entry {
+    pub(super) id: Id,
+    /// They are `None` if the object is gone.
+    pub(super) versions: Option<[u64; 3]>,
     pub(super) time: u64,
 }
 
-impl<'a> Entry<'a> {
-    pub(super) fn parse(line: &'a str) -> Option<Self> {
+impl Entry {
+    pub(super) fn parse(line: &str) -> Option<Self> {
         let mut fields = line.split_ascii_whitespace();
-        let pod = fields.next()?;
+        let (id, own) = (Id::of(fields.next()?), fields.next()?);
         let mut number = || fields.next()?.parse().ok();
-        Some(Self { pod, versions: [number()?, number()?], time: number()? })
+        let (secret, config_map, time) = (number()?, number()?, number()?);
+        let versions = match own {
+            GONE => None,
+            own => Some([own.parse().ok()?, secret, config_map]),
+        };
+        Some(Self { id, versions, time })
     }
 }

@@ -1,110 +1,148 @@
 //! The reconciles that a side owes.
 //!
-//! A change puts each Pod that it concerns in debt. Only a reconcile of that Pod that is as new as
-//! the last change pays, so a side may merge wakes but cannot drop one.
+//! A change puts each object that it concerns in debt. Only a reconcile of that object that is as new
+//! as the change pays, so a side may merge wakes but cannot drop one. A deletion is paid by a
+//! reconcile that finds the object gone, which also pays all else that the object owed.
 
-use std::sync::Arc;
+use std::collections::hash_map::Entry::Occupied;
 
 use anyhow::{Context, Result};
 use foldhash::HashMap;
 
 use super::journal::Entry;
-use crate::workload::{Kind, Object};
+use super::object::{Change, Id, Resource, Sort};
 
+#[derive(Default)]
 pub(super) struct Ledger {
-    pods: Arc<HashMap<String, usize>>,
-    /// By Pod and then by kind, the version that a reconcile must reach. 0 is none.
-    debts: Vec<[u64; 2]>,
-    /// How many of the debts are not 0.
-    pub(super) owed: usize,
+    /// It holds only the objects that owe something, oldest debt first.
+    debts: HashMap<Id, Vec<Debt>>,
+    /// By version, the changes for which a reconcile is owed.
+    open: HashMap<u64, Open>,
     /// When the last debt was paid.
     pub(super) paid_at: u64,
     pub(super) reconciles: usize,
-    /// While latency is measured: by Pod, the Secret's version and the time of each reconcile.
-    history: Option<HashMap<usize, Vec<(u64, u64)>>>,
+    /// While latency is measured: the seconds from each change to the last reconcile that it caused.
+    pub(super) latencies: Option<Vec<(Sort, f64)>>,
+}
+
+struct Debt {
+    version: u64,
+    /// Which of a journal's versions must reach that. It is `None` for a deletion.
+    column: Option<usize>,
+}
+
+struct Open {
+    sort: Sort,
+    debts: usize,
+    sent_at: u64,
+    paid_at: u64,
 }
 
 impl Ledger {
-    pub(super) fn new(pods: Arc<HashMap<String, usize>>) -> Self {
-        let debts = vec![[0; 2]; pods.len()];
-        Self { pods, debts, owed: 0, paid_at: 0, reconciles: 0, history: None }
+    /// For how many changes a reconcile is still owed.
+    pub(super) fn backlog(&self) -> usize {
+        self.open.len()
     }
 
-    pub(super) fn charge(&mut self, change: &Object) {
-        for debts in &mut self.debts[change.pods()] {
-            let old = std::mem::replace(&mut debts[change.kind as usize], change.version);
-            self.owed += usize::from(old == 0);
+    pub(super) fn charge(&mut self, Change { sort, object, wakes }: &Change, sent_at: u64) {
+        let (sort, version) = (*sort, object.version);
+        let column = match object.resource {
+            _ if sort == Sort::Deletion => None,
+            Resource::Pod | Resource::Backup(_) => Some(0),
+            Resource::Secret => Some(1),
+            Resource::ConfigMap => Some(2),
+        };
+        for &id in wakes {
+            self.debts.entry(id).or_default().push(Debt { version, column });
+        }
+        if !wakes.is_empty() {
+            self.open.insert(version, Open { sort, debts: wakes.len(), sent_at, paid_at: 0 });
         }
     }
 
     /// Takes a line of a side's journal.
     pub(super) fn credit(&mut self, line: &str) -> Result<()> {
         let entry = Entry::parse(line).with_context(|| format!("{line:?} is not a reconcile"))?;
-        let &pod = self.pods.get(entry.pod).with_context(|| format!("no Pod {}", entry.pod))?;
         self.reconciles += 1;
-        for (debt, version) in self.debts[pod].iter_mut().zip(entry.versions) {
-            if (1..=version).contains(debt) {
-                *debt = 0;
-                self.owed -= 1;
-                self.paid_at = self.paid_at.max(entry.time);
-            }
-        }
-        if let Some(history) = &mut self.history {
-            let version = entry.versions[Kind::Secret as usize];
-            history.entry(pod).or_default().push((version, entry.time));
+        let Some(mut debts) = self.debts.remove(&entry.id) else { return Ok(()) };
+        let deleted = debts.last().is_some_and(|debt| debt.column.is_none());
+        let is_paid = |debt: &mut Debt| match entry.versions {
+            Some(versions) => debt.column.is_some_and(|column| versions[column] >= debt.version),
+            None => deleted,
+        };
+        debts.extract_if(.., is_paid).for_each(|debt| self.pay(debt.version, entry.time));
+        if !debts.is_empty() {
+            self.debts.insert(entry.id, debts);
         }
         Ok(())
     }
 
-    pub(super) fn keep_history(&mut self) {
-        self.history = Some(HashMap::default());
+    fn pay(&mut self, version: u64, time: u64) {
+        self.paid_at = self.paid_at.max(time);
+        let Occupied(mut open) = self.open.entry(version) else { unreachable!("it has a debt") };
+        let change = open.get_mut();
+        (change.debts, change.paid_at) = (change.debts - 1, change.paid_at.max(time));
+        if change.debts == 0 {
+            let Open { sort, sent_at, paid_at, .. } = open.remove();
+            if let Some(latencies) = &mut self.latencies {
+                latencies.push((sort, seconds(sent_at, paid_at)));
+            }
+        }
     }
+}
 
-    /// When the last of a Secret's Pods was first reconciled with this change.
-    pub(super) fn reached_all(&self, secret: &Object) -> Option<u64> {
-        secret.pods().try_fold(0, |latest, pod| {
-            let mut reconciles = self.history.as_ref()?.get(&pod)?.iter();
-            let &(_, time) = reconciles.find(|(version, _)| *version >= secret.version)?;
-            Some(time.max(latest))
-        })
-    }
+/// The time between two readings of the journal's clock.
+pub(super) fn seconds(from: u64, to: u64) -> f64 {
+    (to as f64 - from as f64) / 1e6
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::compare::object::{Body, Object};
 
-    fn ledger() -> Ledger {
-        Ledger::new(Arc::new((0..20).map(|pod| (format!("shop/{pod}"), pod)).collect()))
+    fn change(sort: Sort, resource: Resource, version: u64, wakes: &[&str]) -> Change {
+        let body = Body::Json(bytes::Bytes::new());
+        let object = Object { resource, index: 0, id: Id::default(), version, body };
+        Change { sort, object, wakes: wakes.iter().map(Id::of).collect() }
     }
 
-    fn change(kind: Kind, index: usize, version: u64) -> Object {
-        Object { kind, index, version, body: bytes::Bytes::new() }
-    }
-
-    #[test]
-    fn only_a_reconcile_after_the_last_change_pays() {
-        let mut ledger = ledger();
-        ledger.charge(&change(Kind::Pod, 3, 7));
-        ledger.charge(&change(Kind::Pod, 3, 9));
-        ledger.credit("shop/3 7 50 100").unwrap();
-        ledger.credit("shop/4 9 0 110").unwrap();
-        assert_eq!(ledger.owed, 1);
-        ledger.credit("shop/3 9 0 120").unwrap();
-        ledger.credit("shop/3 9 0 130").unwrap();
-        assert_eq!((ledger.owed, ledger.paid_at), (0, 120));
+    fn backlog_after(ledger: &mut Ledger, line: &str) -> usize {
+        ledger.credit(line).unwrap();
+        ledger.backlog()
     }
 
     #[test]
-    fn a_secrets_change_has_arrived_when_the_last_of_its_pods_has_it() {
-        let (mut ledger, secret) = (ledger(), change(Kind::Secret, 1, 7));
-        ledger.keep_history();
-        ledger.charge(&secret);
-        ledger.credit("shop/19 8 6 50").unwrap();
-        (10..19).for_each(|pod| ledger.credit(&format!("shop/{pod} 0 7 100")).unwrap());
-        assert_eq!((ledger.owed, ledger.reached_all(&secret)), (1, None));
-        ledger.credit("shop/19 0 7 200").unwrap();
-        ledger.credit("shop/10 0 7 300").unwrap();
-        assert_eq!((ledger.owed, ledger.reached_all(&secret)), (0, Some(200)));
+    fn only_a_reconcile_of_that_object_that_is_as_new_as_a_change_pays() {
+        let mut ledger = Ledger::default();
+        for version in [7, 8, 9] {
+            ledger.charge(&change(Sort::Status, Resource::Pod, version, &["shop/a"]), 0);
+        }
+        assert_eq!(backlog_after(&mut ledger, "shop/a 8 50 50 100"), 1);
+        assert_eq!(backlog_after(&mut ledger, "shop/b 9 0 0 110"), 1);
+        assert_eq!(backlog_after(&mut ledger, "shop/a 9 0 0 120"), 0);
+        assert_eq!(backlog_after(&mut ledger, "shop/a 9 0 0 130"), 0);
+        assert_eq!((ledger.paid_at, ledger.reconciles), (120, 4));
+    }
+
+    #[test]
+    fn a_secrets_change_has_arrived_when_the_last_of_its_users_has_it() {
+        let mut ledger = Ledger { latencies: Some(Vec::new()), ..Ledger::default() };
+        ledger.charge(&change(Sort::Dependency, Resource::Secret, 7, &["shop/a", "shop/b"]), 0);
+        assert_eq!(backlog_after(&mut ledger, "shop/a 0 7 0 2000000"), 1);
+        assert_eq!(backlog_after(&mut ledger, "shop/b 8 6 8 500000"), 1);
+        // Each operator has a journal of its own, so lines may come out of order.
+        assert_eq!(backlog_after(&mut ledger, "shop/b 0 7 0 1000000"), 0);
+        assert_eq!(ledger.latencies.unwrap(), [(Sort::Dependency, 2.0)]);
+    }
+
+    #[test]
+    fn finding_an_object_gone_pays_only_once_it_is_deleted_and_nothing_else_pays_for_that() {
+        let mut ledger = Ledger::default();
+        ledger.charge(&change(Sort::Dependency, Resource::ConfigMap, 7, &["shop/a"]), 0);
+        assert_eq!(backlog_after(&mut ledger, "shop/a gone 0 0 100"), 1);
+        ledger.charge(&change(Sort::Deletion, Resource::Pod, 8, &["shop/a"]), 0);
+        assert_eq!(backlog_after(&mut ledger, "shop/a 9 0 0 110"), 2);
+        assert_eq!(backlog_after(&mut ledger, "shop/a gone 0 0 120"), 0);
     }
 }

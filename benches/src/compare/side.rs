@@ -1,24 +1,104 @@
-//! The contestants, and how each is built and started.
+//! The contestants, what they are asked to do, and how each is started.
 
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use clap::ValueEnum;
-use tokio::process::ChildStdout;
+use tokio::process::{ChildStdout, Command};
 
-use super::Arguments;
+use super::object::Resource;
+use super::programs::Programs;
 use crate::POD_RULES;
 use crate::process::{Process, command};
-use crate::service::{self, root};
+use crate::service;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, ValueEnum)]
+/// Every job is to reconcile an object when it changes, and when something that it uses does.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Job {
+    /// Pods and Backups, which use Secrets and ConfigMaps.
+    Mixed,
+    /// Pods, which use Secrets.
+    StatusHeavy,
+    /// The Backups of so many operators, in the cluster of the mixed job.
+    Operators(usize),
+}
+
+impl Job {
+    pub(super) fn operators(self) -> usize {
+        match self {
+            Self::Mixed => 1,
+            Self::StatusHeavy => 0,
+            Self::Operators(count) => count,
+        }
+    }
+
+    /// The kinds that have objects.
+    pub(super) fn resources(self) -> Vec<Resource> {
+        match self {
+            Self::StatusHeavy => vec![Resource::Pod, Resource::Secret],
+            _ => Resource::all(self.operators()),
+        }
+    }
+
+    pub(super) fn reconciles(self, resource: Resource) -> bool {
+        resource.is_custom() || resource == Resource::Pod && !matches!(self, Self::Operators(_))
+    }
+
+    /// The kinds that are reconciled.
+    pub(super) fn subjects(self) -> impl Iterator<Item = Resource> {
+        self.resources().into_iter().filter(move |&resource| self.reconciles(resource))
+    }
+
+    fn rules(self) -> String {
+        if self == Self::StatusHeavy {
+            return POD_RULES.to_owned();
+        }
+        // An operator's own watch wakes it for its own objects.
+        let own = self == Self::Mixed;
+        let rule = |resource: Resource| {
+            let (name, group) = (controller(resource), resource.group());
+            let (kind, via) = match resource {
+                Resource::Pod => {
+                    ("Pod".to_owned(), ["k8s.pod-secret", "k8s.pod-configmap"].map(String::from))
+                }
+                _ => (
+                    format!("Backup.{group}"),
+                    ["secret", "configmap"].map(|to| format!("backup-{to}.{group}")),
+                ),
+            };
+            let watches = via.map(|via| format!("{{via: {via}}}")).join(", ");
+            format!(
+                "- {{kind: Controller, name: {name}, for: {kind}, self: {own}, watches: [{watches}]}}\n"
+            )
+        };
+        self.subjects().map(rule).collect()
+    }
+}
+
+/// The name of wakegraph's Controller for a kind.
+fn controller(resource: Resource) -> String {
+    if resource.is_custom() { resource.group() } else { "pods".to_owned() }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub(super) enum Side {
+    /// The service, and a worker in Rust
     Wakegraph,
+    /// The same with the released service
+    Released,
+    /// A peer in Rust
     KubeRs,
+    /// A peer in Go
     ControllerRuntime,
-    /// The same objects in protobuf, which is what it asks a real API server for.
-    ControllerRuntimeProtobuf,
+    /// Go operators that watch and cache what they read
+    Cached,
+    /// The same caches, woken by the service
+    CachedOnWakegraph,
+    /// Go operators that watch only metadata, and read from the API server
+    Lean,
+    /// The same reads, woken by the service with --minimal
+    LeanOnWakegraph,
 }
 
 impl fmt::Display for Side {
@@ -27,73 +107,72 @@ impl fmt::Display for Side {
     }
 }
 
-/// The path of a program that no chosen side needs is empty.
+/// The processes of a side.
 #[derive(Default)]
-pub(super) struct Programs {
-    wakegraph: PathBuf,
-    pub(super) controller_runtime: PathBuf,
-    window: usize,
+pub(super) struct Processes {
+    pub(super) service: Option<Process>,
+    pub(super) reconcilers: Vec<Process>,
 }
 
-impl Programs {
-    pub(super) fn build(arguments: &Arguments, dir: &Path) -> Result<Self> {
-        let mut programs = Self { window: arguments.setup.window, ..Self::default() };
-        if arguments.only.contains(&Side::Wakegraph) {
-            programs.wakegraph = arguments.setup.binary()?;
-        }
-        if arguments.only.iter().any(|&side| side >= Side::ControllerRuntime) {
-            programs.controller_runtime = match &arguments.controller_runtime {
-                Some(path) => root().join(path),
-                None => build_go_peer(dir)?,
-            };
-        }
-        Ok(programs)
+impl Side {
+    pub(super) fn has_service(self) -> bool {
+        !matches!(self, Self::KubeRs | Self::ControllerRuntime | Self::Cached | Self::Lean)
     }
 
-    /// Gives a side's processes, and the journal of the last, which is the one that reconciles.
+    pub(super) fn is_in_go(self) -> bool {
+        !matches!(self, Self::Wakegraph | Self::Released | Self::KubeRs)
+    }
+
+    /// Gives its processes, and the journal of each that reconciles.
     pub(super) async fn start(
-        &self,
-        side: Side,
+        self,
+        job: Job,
+        programs: &Programs,
         dir: &Path,
         kubeconfig: &Path,
-    ) -> Result<(Vec<Process>, ChildStdout)> {
-        let mut processes = Vec::new();
-        let mut this = command(std::env::current_exe()?);
-        let mut go = command(&self.controller_runtime);
-        go.arg("-kubeconfig").arg(kubeconfig);
-        let (name, reconciler) = match side {
-            Side::Wakegraph => {
-                let started =
-                    service::start(&self.wakegraph, dir, None, POD_RULES, Some(kubeconfig));
-                let (service, url) = started.await?;
-                processes.push(service);
-                let window = format!("--window={}", self.window);
-                ("the subscriber", this.args(["subscriber", &url, &window]))
+    ) -> Result<(Processes, Vec<ChildStdout>)> {
+        let (mut processes, mut url) = (Processes::default(), None);
+        if self.has_service() {
+            let binary =
+                if self == Self::Released { &programs.released } else { &programs.wakegraph };
+            let flags: &[_] = if self == Self::LeanOnWakegraph { &["--minimal"] } else { &[] };
+            let rules = job.rules();
+            let started =
+                service::start_with(binary.path()?, dir, None, &rules, Some(kubeconfig), flags);
+            (processes.service, url) = Some(started.await?).unzip();
+        }
+        let mut commands = Vec::new();
+        if self.is_in_go() {
+            for resource in job.subjects().filter(|it| it.is_custom()) {
+                let mut go = with_common_allocator(programs.go.path()?);
+                go.arg("-kubeconfig").arg(kubeconfig).args(["-group", &resource.group()]);
+                go.args((self != Self::ControllerRuntime).then_some("-operator"));
+                go.args(matches!(self, Self::Lean | Self::LeanOnWakegraph).then_some("-lean"));
+                go.args(url.as_ref().map(|url| format!("-wakegraph={url}")));
+                commands.push(("the Go program", go));
             }
-            // Huge pages are mimalloc's default, which wakegraph's build of it turns off.
-            Side::KubeRs => (
-                "the kube-rs peer",
-                this.arg("kube-rs").arg(kubeconfig).env("MIMALLOC_ALLOW_THP", "1"),
-            ),
-            // In JSON, client-go reads a paged list in half the time of a streaming one.
-            Side::ControllerRuntime => {
-                ("the Go peer", go.env("KUBE_FEATURE_WatchListClient", "false"))
+        } else {
+            let mut this = with_common_allocator(&std::env::current_exe()?);
+            if let Some(url) = &url {
+                this.args(["subscriber", url, &format!("--window={}", programs.window)]);
+                this.args(job.subjects().map(controller));
+                commands.push(("the subscriber", this));
+            } else {
+                this.arg("kube-rs").arg(kubeconfig);
+                commands.push(("the kube-rs peer", this));
             }
-            Side::ControllerRuntimeProtobuf => ("the Go peer", go.arg("-protobuf")),
-        };
-        let (process, journal) = Process::start(name, reconciler)?;
-        processes.push(process);
-        Ok((processes, journal))
+        }
+        let started = commands.iter_mut().map(|(name, command)| Process::start(name, command));
+        let journals;
+        (processes.reconcilers, journals) = started.collect::<Result<_>>()?;
+        Ok((processes, journals))
     }
 }
 
-fn build_go_peer(dir: &Path) -> Result<PathBuf> {
-    eprintln!("building the controller-runtime peer");
-    let binary = dir.join("controller-runtime");
-    let mut go = std::process::Command::new("go");
-    go.current_dir(root().join("benches/controller-runtime"));
-    let status = go.args(["build", "-buildvcs=false", "-o"]).arg(&binary).status();
-    let status = status.context("cannot run go; install it, or pass --only wakegraph,kube-rs")?;
-    ensure!(status.success(), "cannot build the controller-runtime peer");
-    Ok(binary)
+/// The service sets up mimalloc like this itself. Of these, Go has only the choice of huge pages.
+fn with_common_allocator(program: &Path) -> Command {
+    let mut command = command(program);
+    command.env("MIMALLOC_ALLOW_THP", "0").env("MIMALLOC_PURGE_DELAY", "10");
+    command.env("GODEBUG", "disablethp=1").env_remove("GOGC").env_remove("GOMEMLIMIT");
+    command
 }

@@ -1,24 +1,30 @@
-//! wakegraph's side of the job: a worker that answers every request with `done`.
+//! wakegraph's side of the job: for each controller, a worker that answers every request with `done`.
 
 use std::convert::Infallible;
 use std::future::ready;
 
 use anyhow::Result;
+use futures_util::future::try_join_all;
 use wakegraph_client::{Answer, Client, Worker};
 
-use super::journal::Journal;
+use super::journal::{GONE, Journal};
 
-pub(super) async fn run(server: &str, window: usize) -> Result<()> {
-    let journal = Journal::start();
-    let worker = Worker::new(Client::new(server)?, "pods").concurrency(window);
-    let work = worker.run(move |request| {
-        let after = |kind| {
-            let after = request.after.iter().find(|after| after.kind == kind);
-            after.map_or("0", |after| &after.resource_version)
-        };
-        let pod = &request.object;
-        journal.record(&pod.namespace, &pod.name, after("Pod"), after("Secret"));
-        ready(Ok::<_, Infallible>(Answer::done()))
+pub(super) async fn run(server: &str, controllers: &[String], window: usize) -> Result<()> {
+    let (client, journal) = (Client::new(server)?, Journal::start());
+    let workers = controllers.iter().map(|controller| {
+        let journal = journal.clone();
+        Worker::new(client.clone(), controller).concurrency(window).run(move |request| {
+            let after = |kind: &str| {
+                let after = request.after.iter().find(|after| after.kind == kind);
+                after.map_or("0", |after| &after.resource_version)
+            };
+            let object = &request.object;
+            let own = if request.deleted { GONE } else { after(&object.kind) };
+            let versions = [own, after("Secret"), after("ConfigMap")];
+            journal.record(&object.namespace, &object.name, versions);
+            ready(Ok::<_, Infallible>(Answer::done()))
+        })
     });
-    Ok(work.await?)
+    try_join_all(workers).await?;
+    Ok(())
 }

@@ -1,59 +1,138 @@
-//! The comparison's table.
+//! The figures of all runs of one job, and their table.
 
-use std::collections::BTreeMap;
+use std::fmt;
 
-use super::run::Figures;
+use anyhow::Result;
+
 use super::side::Side;
 use crate::report::{self, figure, median, times};
 
-/// Which peer is the better one on a row.
-#[derive(Clone, Copy)]
-enum Better {
+/// Which figure is the better one on a row.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Better {
     Higher,
     Lower,
     /// The row explains others, and has no ratio.
     Neither,
 }
 
-type Row = (&'static str, Better, fn(&Figures) -> f64);
+/// The rows of one run, in order. Only rows that explain others may share a title.
+#[derive(Default)]
+pub(super) struct Figures(Vec<(String, Better, f64)>);
 
-const ROWS: [Row; 14] = [
-    ("Sustained events a second", Better::Higher, |it| it.events_a_second),
-    ("Resident memory after the stream, MiB", Better::Lower, |it| it.resident),
-    ("… of which the subscriber", Better::Neither, |it| it.subscriber_resident),
-    ("Peak resident memory, MiB", Better::Lower, |it| it.peak),
-    ("Restart until a fresh event is reconciled, s", Better::Lower, |it| it.restart),
-    ("Secret event to its Pods' reconciles, p50, ms", Better::Lower, |it| it.p50_ms),
-    ("Secret event to its Pods' reconciles, p99, ms", Better::Lower, |it| it.p99_ms),
-    ("First start until all are reconciled, s", Better::Lower, |it| it.first_start),
-    ("CPU for the first start, s", Better::Lower, |it| it.first_start_cpu),
-    ("CPU for the stream, s", Better::Lower, |it| it.stream_cpu),
-    ("… of which the subscriber", Better::Neither, |it| it.subscriber_cpu),
-    ("The stand-in's CPU for the stream, s", Better::Neither, |it| it.harness_cpu),
-    ("Reconciles in the stream", Better::Neither, |it| it.reconciles),
-    ("Disk after the stream, MiB", Better::Neither, |it| it.disk),
-];
+impl Figures {
+    pub(super) fn add(&mut self, title: &str, better: Better, value: f64) {
+        self.0.push((title.to_owned(), better, value));
+    }
 
-pub(super) fn print(results: &BTreeMap<Side, Vec<Figures>>) {
-    let has_ratio = results.contains_key(&Side::Wakegraph) && results.len() > 1;
-    let mut titles = vec![String::new()];
-    titles.extend(results.keys().map(Side::to_string));
-    titles.extend(has_ratio.then(|| "wakegraph ÷ better peer".to_owned()));
-    report::header(&titles);
-    for (title, better, read) in ROWS {
-        let runs = results.values().map(|runs| runs.iter().map(read).collect::<Vec<_>>());
-        let medians: Vec<_> = runs.map(|runs| median(&runs)).collect();
-        let mut cells = vec![title.to_owned()];
-        cells.extend(medians.iter().copied().map(figure));
-        // wakegraph sorts first.
-        let peers = medians[1..].iter().copied();
+    pub(super) fn cost(&mut self, title: &str, value: f64) {
+        self.add(title, Better::Lower, value);
+    }
+
+    pub(super) fn note(&mut self, title: &str, value: f64) {
+        self.add(title, Better::Neither, value);
+    }
+
+    pub(super) fn latency(&mut self, of: &str, milliseconds: [f64; 2]) {
+        for (title, value) in latency_rows(of).iter().zip(milliseconds) {
+            self.cost(title, value);
+        }
+    }
+}
+
+pub(super) fn latency_rows(of: &str) -> [String; 2] {
+    ["p50", "p99"].map(|percentile| format!("{of}, {percentile}, ms"))
+}
+
+impl fmt::Display for Figures {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.iter().try_for_each(|(title, _, value)| writeln!(f, "  {title}: {}", figure(*value)))
+    }
+}
+
+/// One side, against the best of some others on each row.
+#[derive(Clone, Copy)]
+pub(super) struct Ratio(pub(super) Side, pub(super) &'static [Side]);
+
+#[derive(Default)]
+pub(super) struct Results {
+    /// Each side's complete runs. They all have the same rows.
+    runs: Vec<(Side, Vec<Figures>)>,
+    pub(super) failures: Vec<String>,
+}
+
+impl Results {
+    /// The sides take turns, and none is always first. A run that fails costs only its own figures.
+    pub(super) async fn measure(
+        job: &str,
+        sides: &[Side],
+        rounds: usize,
+        run: impl AsyncFn(Side, &mut Figures) -> Result<()>,
+    ) -> Self {
+        let runs = sides.iter().map(|&side| (side, Vec::new())).collect();
+        let mut results = Self { runs, failures: Vec::new() };
+        for round in 0..rounds {
+            for turn in round..round + sides.len() {
+                let (side, runs) = &mut results.runs[turn % sides.len()];
+                let name = format!("{job}, run {} of {rounds}, {side}", round + 1);
+                eprintln!("{name}");
+                let mut figures = Figures::default();
+                let outcome = run(*side, &mut figures).await;
+                eprint!("{figures}");
+                match outcome {
+                    Ok(()) => runs.push(figures),
+                    Err(error) => {
+                        eprintln!("  failed: {error:#}");
+                        results.failures.push(format!("{name}: {error:#}"));
+                    }
+                }
+            }
+        }
+        results
+    }
+
+    /// The title of each row, and which figure is better on it.
+    pub(super) fn rows(&self) -> impl Iterator<Item = (&str, Better)> {
+        let first = self.runs.iter().find_map(|(_, runs)| runs.first());
+        first.into_iter().flat_map(|it| &it.0).map(|(title, better, _)| (title.as_str(), *better))
+    }
+
+    fn median(&self, side: Side, row: usize) -> Option<f64> {
+        let (_, runs) = self.runs.iter().find(|(it, runs)| *it == side && !runs.is_empty())?;
+        Some(median(&runs.iter().map(|run| run.0[row].2).collect::<Vec<_>>()))
+    }
+
+    /// Whether all of these sides were measured, and no run of any side failed.
+    pub(super) fn is_complete(&self, Ratio(ours, theirs): Ratio) -> bool {
+        let mut sides = theirs.iter().chain([&ours]);
+        self.failures.is_empty() && sides.all(|&side| self.median(side, 0).is_some())
+    }
+
+    pub(super) fn ratio(&self, Ratio(ours, theirs): Ratio, title: &str) -> Option<f64> {
+        let (row, (_, better)) = self.rows().enumerate().find(|(_, row)| row.0 == title)?;
+        let theirs = theirs.iter().filter_map(|&side| self.median(side, row));
         let best = match better {
-            Better::Higher => peers.reduce(f64::max),
-            Better::Lower => peers.reduce(f64::min),
+            Better::Higher => theirs.reduce(f64::max),
+            Better::Lower => theirs.reduce(f64::min),
             Better::Neither => None,
         };
-        let ratio = best.map(|best| times(medians[0] / best));
-        cells.extend(has_ratio.then(|| ratio.unwrap_or_default()));
-        report::row(&cells);
+        Some(self.median(ours, row)? / best?).filter(|ratio| ratio.is_finite())
+    }
+
+    pub(super) fn print(&self, ratios: &[Ratio]) {
+        let mut titles = vec![String::new()];
+        titles.extend(self.runs.iter().map(|(side, _)| side.to_string()));
+        titles.extend(ratios.iter().map(|Ratio(ours, theirs)| match theirs {
+            [only] => format!("{ours} ÷ {only}"),
+            _ => format!("{ours} ÷ better peer"),
+        }));
+        report::header(&titles);
+        for (row, (title, _)) in self.rows().enumerate() {
+            let medians = self.runs.iter().map(|&(side, _)| self.median(side, row).map(figure));
+            let ratios = ratios.iter().map(|&ratio| self.ratio(ratio, title).map(times));
+            let mut cells = vec![title.to_owned()];
+            cells.extend(medians.chain(ratios).map(Option::unwrap_or_default));
+            report::row(&cells);
+        }
     }
 }

@@ -34,7 +34,7 @@ macro_rules! secret {
     };
 }
 
-pub(super) const SECRETS: [&str; 3] = [
+pub(crate) const SECRETS: [&str; 3] = [
     secret!("Opaque", "password": "~password~", "username": "~password#user~"),
     secret!("Opaque", "client-id": "~password#id~", "client-secret": "~password~"),
     secret!("kubernetes.io/tls", "tls.crt": "~pem#crt~", "tls.key": "~pem#key~"),
@@ -49,7 +49,7 @@ const OWNER: &str = r#""ownerReferences":[{"apiVersion":"apps/v1","kind":"Replic
 const STATUS: &str = r#""phase":"Running","conditions":[{"type":"PodReadyToStartContainers","status":"True","lastProbeTime":null,"lastTransitionTime":"~created#sandbox~"},{"type":"Initialized","status":"True","lastProbeTime":null,"lastTransitionTime":"~created#init~"},{"type":"Ready","status":~condition~,"lastProbeTime":null,"lastTransitionTime":"~changed~"},{"type":"ContainersReady","status":~condition~,"lastProbeTime":null,"lastTransitionTime":"~changed~"},{"type":"PodScheduled","status":"True","lastProbeTime":null,"lastTransitionTime":"~created~"}],"hostIP":"~hostIP~","hostIPs":[{"ip":"~hostIP~"}],"podIP":"~podIP~","podIPs":[{"ip":"~podIP~"}],"startTime":"~created#init~""#;
 
 /// A new Pod template, with a shape and words of its own.
-pub(super) fn pod(rng: &mut Rng) -> String {
+pub(crate) fn pod(rng: &mut Rng) -> String {
     let (volumes, mounts): (Vec<_>, Vec<_>) = (0..rng.usize(1..=3)).map(|n| volume(rng, n)).unzip();
     let (volumes, mounts) = (volumes.join(","), mounts.join(","));
     let count = if rng.u8(..5) == 0 { 2 } else { 1 };
