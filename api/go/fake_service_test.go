@@ -10,7 +10,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
+
+	"wakegraph.invalid/wakegraph/internal/require"
 )
 
 // fakeService speaks the worker's side of the API for the controller "maps".
@@ -100,7 +101,7 @@ func (f *fakeService) holds(condition func() bool) bool {
 
 func (f *fakeService) await(t *testing.T, what string, condition func() bool) {
 	t.Helper()
-	eventually(t, what, func() bool { return f.holds(condition) })
+	require.Eventually(t, what, func() bool { return f.holds(condition) })
 }
 
 // awaitResult returns the first result with that id and outcome.
@@ -130,13 +131,4 @@ func wake(id, name string, versions ...after) request {
 
 func secretsAt(version string) after {
 	return after{clusterKind{"default", "", "Secret"}, version}
-}
-
-func eventually(t *testing.T, what string, condition func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !condition(); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("timed out waiting for %s", what)
-		}
-	}
 }

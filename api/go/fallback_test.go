@@ -8,6 +8,8 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"wakegraph.invalid/wakegraph/internal/require"
 )
 
 var often = WithFallbackPeriod(20 * time.Millisecond)
@@ -15,7 +17,7 @@ var often = WithFallbackPeriod(20 * time.Millisecond)
 // cacheWeb puts the ConfigMap shop/web into the cache.
 func (o *operator) cacheWeb(t *testing.T) {
 	o.cache(t, &corev1.ConfigMap{})[0].Add(&corev1.ConfigMap{ObjectMeta: inShop("web", "2")})
-	eventually(t, "the cache", func() bool {
+	require.Eventually(t, "the cache", func() bool {
 		return o.GetCache().Get(ctx, webKey.NamespacedName, &corev1.ConfigMap{}) == nil
 	})
 }
@@ -65,7 +67,7 @@ func TestTheFallbackRunsOnlyWhileThereIsTrouble(t *testing.T) {
 			o.cacheWeb(t)
 			s := o.subscribe(t, f, often, WithRules([]byte(mapsRule)))
 			awaitCalm := func() {
-				eventually(t, "three checks that enqueue nothing", func() bool {
+				require.Eventually(t, "three checks that enqueue nothing", func() bool {
 					before, checks := len(o.entries("web")), 0
 					f.change(func() { checks = f.calls["maps"] })
 					f.await(t, "checks", func() bool { return f.calls["maps"] >= checks+3 })

@@ -9,6 +9,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/uuid"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
+
+	"wakegraph.invalid/wakegraph/internal/require"
 )
 
 // scrape reads the series of the manager's registry that has all those label
@@ -42,7 +44,7 @@ func TestMetricsFollowTheSource(t *testing.T) {
 	s := o.subscribe(t, f, WithCluster(cluster), withPatience(time.Millisecond))
 	expect := func(want float64, name string, values ...string) {
 		t.Helper()
-		eventually(t, name, func() bool { return scrape(t, name, append(values, "maps", cluster)...) == want })
+		require.Eventually(t, name, func() bool { return scrape(t, name, append(values, "maps", cluster)...) == want })
 	}
 	expect(1, "connected")
 

@@ -21,6 +21,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"wakegraph.invalid/wakegraph/internal/require"
 )
 
 var ctx = context.Background()
@@ -144,7 +146,7 @@ func (o *operator) entries(name string) []entry {
 
 func (o *operator) awaitEnqueued(t *testing.T, name string, times int) {
 	t.Helper()
-	eventually(t, name+" to be enqueued", func() bool { return len(o.entries(name)) >= times })
+	require.Eventually(t, name+" to be enqueued", func() bool { return len(o.entries(name)) >= times })
 }
 
 func (o *operator) assertEnqueued(t *testing.T, name string, times int) {

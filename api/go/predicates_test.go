@@ -10,6 +10,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"wakegraph.invalid/wakegraph/internal/require"
 )
 
 func isActive(object client.Object) bool { return object.(*corev1.ConfigMap).Data["paused"] == "" }
@@ -29,7 +31,7 @@ func (o *operator) cacheMaps(t *testing.T, maps ...*corev1.ConfigMap) feed {
 	feed := o.cache(t, &corev1.ConfigMap{})[0]
 	for _, object := range maps {
 		feed.Add(object)
-		eventually(t, "the cache", func() bool {
+		require.Eventually(t, "the cache", func() bool {
 			return o.GetCache().Get(ctx, client.ObjectKeyFromObject(object), &corev1.ConfigMap{}) == nil
 		})
 	}
@@ -96,7 +98,7 @@ func TestAWakeThatIsRepeatedOnAFreshCacheIsJudgedAgain(t *testing.T) {
 	feed.Modify(pausing)
 	feed.Modify(resuming)
 	o.awaitEnqueued(t, "resuming", 1)
-	eventually(t, "the debts to be paid", func() bool {
+	require.Eventually(t, "the debts to be paid", func() bool {
 		s.debts.mu.Lock()
 		defer s.debts.mu.Unlock()
 		return len(s.debts.owed) == 0
@@ -110,7 +112,7 @@ func TestPredicatesSeeTheTypedObjectThoughItsMetadataIsCachedToo(t *testing.T) {
 	f, o := newFakeService(t), newOperator(t)
 	partial := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMap"}, ObjectMeta: inShop("web", "2")}
 	o.cache(t, partial)[0].Add(partial.DeepCopy())
-	eventually(t, "the cache", func() bool { return o.GetCache().Get(ctx, webKey.NamespacedName, partial) == nil })
+	require.Eventually(t, "the cache", func() bool { return o.GetCache().Get(ctx, webKey.NamespacedName, partial) == nil })
 	o.cacheWeb(t)
 	o.subscribe(t, f, active)
 	f.send(wake("1", "web"))

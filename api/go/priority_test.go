@@ -11,6 +11,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	"wakegraph.invalid/wakegraph/internal/require"
 )
 
 type keyQueue = workqueue.TypedRateLimitingInterface[reconcile.Request]
@@ -38,7 +40,7 @@ func TestLowPriorityGoesLastIfTheControllersQueueHasPriorities(t *testing.T) {
 	<-order
 	lowPriorityAdd(queue)(wake("", "low").Object.key())
 	queue.Add(wake("", "urgent").Object.key())
-	eventually(t, "both to be queued", func() bool { return queue.Len() == 2 })
+	require.Eventually(t, "both to be queued", func() bool { return queue.Len() == 2 })
 	close(gate)
 
 	want := "low urgent"

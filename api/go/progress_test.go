@@ -9,6 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"wakegraph.invalid/wakegraph/internal/require"
 )
 
 func (o *operator) secretInformer(t *testing.T) toolscache.SharedIndexInformer {
@@ -31,7 +33,7 @@ func TestAVersionThatIsReceivedButNotStoredIsNotHeld(t *testing.T) {
 		t.Fatal(err)
 	}
 	feed.Add(typedSecret("10"))
-	eventually(t, "the version to be received", func() bool { return informer.LastSyncResourceVersion() == "10" })
+	require.Eventually(t, "the version to be received", func() bool { return informer.LastSyncResourceVersion() == "10" })
 
 	answer := make(chan bool, 1)
 	go func() {
@@ -46,7 +48,7 @@ func TestAVersionThatIsReceivedButNotStoredIsNotHeld(t *testing.T) {
 	case <-time.After(200 * time.Millisecond): // A longer wait only makes the test stricter.
 	}
 	open()
-	eventually(t, "the version to be held", func() bool { held, known := holds(informer, 10); return held && known })
+	require.Eventually(t, "the version to be held", func() bool { held, known := holds(informer, 10); return held && known })
 }
 
 // This pins what progress.go assumes of client-go.
@@ -57,7 +59,7 @@ func TestTheQueueIsFoundAlsoInAWrappedInformer(t *testing.T) {
 	type renamed interface{ toolscache.SharedIndexInformer }
 	informer := o.secretInformer(t)
 	for _, it := range []toolscache.SharedIndexInformer{informer, &wrapped{wrapped{informer}}} {
-		eventually(t, "an empty queue", func() bool { empty, known := queueIsEmpty(it); return empty && known })
+		require.Eventually(t, "an empty queue", func() bool { empty, known := queueIsEmpty(it); return empty && known })
 	}
 	if _, known := queueIsEmpty(struct{ renamed }{informer}); known {
 		t.Error("the queue of an informer of unknown shape was read")

@@ -22,6 +22,8 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"wakegraph.invalid/wakegraph/internal/require"
 )
 
 var webKey = wake("", "web").Object.key()
@@ -237,7 +239,7 @@ func TestTheLatestReportIsKeptUntilTheServiceTakesIt(t *testing.T) {
 	f.awaitResult(t, "1", outcomeRetry)
 	_ = run(s, reading("new"))
 	f.change(func() { clear(f.refuse) })
-	eventually(t, "nothing to be pending", func() bool {
+	require.Eventually(t, "nothing to be pending", func() bool {
 		s.reports.mu.Lock()
 		defer s.reports.mu.Unlock()
 		return len(s.reports.pending)+len(s.reports.failing) == 0

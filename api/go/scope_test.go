@@ -3,6 +3,8 @@ package wakegraph
 import (
 	"net/http"
 	"testing"
+
+	"wakegraph.invalid/wakegraph/internal/require"
 )
 
 // cacheTiers caches the ConfigMaps "in" and "out", which differ in every label.
@@ -45,7 +47,7 @@ func TestTheFallbackRemembersTheServicesRule(t *testing.T) {
 	f.rule = `{"for": {"kind": "ConfigMap", "labels": {"ready": true, "shard": 1000000}}}`
 	o.cacheTiers(t)
 	s := o.subscribe(t, f, often)
-	eventually(t, "the subscription", s.health.subscribed.Load)
+	require.Eventually(t, "the subscription", s.health.subscribed.Load)
 	f.change(func() { f.refuse["maps"] = http.StatusBadGateway })
 	o.awaitEnqueued(t, "in", 3)
 	o.assertEnqueued(t, "out", 0)

@@ -14,6 +14,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"wakegraph.invalid/wakegraph/internal/require"
 )
 
 func serve(t *testing.T, handler http.HandlerFunc) string {
@@ -111,7 +113,7 @@ func TestCallsMoveOnToTheServerThatWorksAndStayThere(t *testing.T) {
 func TestAServerThatHangsIsLeft(t *testing.T) {
 	hanging := serve(t, func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
 	s := connect(t, WithServer(hanging, serve(t, echoToken)))
-	eventually(t, "an answer", func() bool {
+	require.Eventually(t, "an answer", func() bool {
 		return s.exchange(ctx, http.MethodGet, "/", nil, 200*time.Millisecond, nil) == nil
 	})
 }

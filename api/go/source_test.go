@@ -11,6 +11,8 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"wakegraph.invalid/wakegraph/internal/require"
 )
 
 const briefLeaseRule = `{"kind": "Controller", "name": "maps", "for": "ConfigMap", "lease": "60ms"}`
@@ -73,7 +75,7 @@ func TestAResultIsSentAgainUntilItArrives(t *testing.T) {
 	f.await(t, "two tries", func() bool { return f.calls["results"] >= 2 })
 	f.change(func() { clear(f.refuse) })
 	f.awaitResult(t, "1", outcomeDone)
-	eventually(t, "the lease to be forgotten", func() bool {
+	require.Eventually(t, "the lease to be forgotten", func() bool {
 		s.leases.mu.Lock()
 		defer s.leases.mu.Unlock()
 		return len(s.leases.held) == 0
@@ -90,7 +92,7 @@ func TestLostRulesAreAppliedAgainAndEverythingIsEnqueued(t *testing.T) {
 	f, o := newFakeService(t), newOperator(t)
 	o.cacheWeb(t)
 	s := o.subscribe(t, f, WithRules([]byte(mapsRule)))
-	eventually(t, "the subscription", s.health.subscribed.Load)
+	require.Eventually(t, "the subscription", s.health.subscribed.Load)
 	f.hangUp()
 	f.await(t, "a second connection", func() bool { return f.calls["requests"] == 2 })
 	f.send(wake("1", "other"))

@@ -13,6 +13,7 @@ import (
 
 	"wakegraph.invalid/wakegraph"
 	"wakegraph.invalid/wakegraph/examples/ipam"
+	"wakegraph.invalid/wakegraph/internal/require"
 )
 
 type adapter func(manager.Manager, ...wakegraph.Option) error
@@ -42,29 +43,29 @@ func (w *world) pool() *ipam.Pool { return &ipam.Pool{ObjectMeta: w.meta("nodes"
 func (w *world) createPool() {
 	pool := w.pool()
 	pool.Spec.Addresses = []string{firstAddress.Address}
-	must(w.T, live.Create(ctx, pool))
+	require.NoError(w.T, live.Create(ctx, pool))
 }
 
 func (w *world) growPool() {
 	patch := `{"spec": {"addresses": ["192.0.2.1", "192.0.2.2"]}}`
-	must(w.T, live.Patch(ctx, w.pool(), client.RawPatch(types.MergePatchType, []byte(patch))))
+	require.NoError(w.T, live.Patch(ctx, w.pool(), client.RawPatch(types.MergePatchType, []byte(patch))))
 }
 
 func (w *world) createClaim(name, pool string) *ipam.Claim {
 	claim := &ipam.Claim{ObjectMeta: w.meta(name), Spec: ipam.ClaimSpec{Pool: pool}}
-	must(w.T, live.Create(ctx, claim))
+	require.NoError(w.T, live.Create(ctx, claim))
 	return claim
 }
 
 func (w *world) status(claim *ipam.Claim) ipam.ClaimStatus {
 	var now ipam.Claim
-	must(w.T, live.Get(ctx, client.ObjectKeyFromObject(claim), &now))
+	require.NoError(w.T, live.Get(ctx, client.ObjectKeyFromObject(claim), &now))
 	return now.Status
 }
 
 func (w *world) awaitStatus(claim *ipam.Claim, want ipam.ClaimStatus) {
 	w.Helper()
-	eventually(w.T, fmt.Sprintf("%s to have %+v", claim.Name, want), func() bool { return w.status(claim) == want })
+	require.Eventually(w.T, fmt.Sprintf("%s to have %+v", claim.Name, want), func() bool { return w.status(claim) == want })
 }
 
 // drainOperator returns once the operator has reconciled every earlier change

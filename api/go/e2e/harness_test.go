@@ -16,7 +16,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
@@ -31,6 +30,7 @@ import (
 	metrics "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"wakegraph.invalid/wakegraph/examples/ipam"
+	"wakegraph.invalid/wakegraph/internal/require"
 )
 
 var (
@@ -71,22 +71,6 @@ func connect() (err error) {
 	return err
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func eventually(t *testing.T, what string, condition func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(90 * time.Second); !condition(); time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("timed out waiting for %s", what)
-		}
-	}
-}
-
 // world is one test's namespace and service. The tests take turns, because each
 // operator sees the whole cluster.
 type world struct {
@@ -102,12 +86,12 @@ type world struct {
 
 func newWorld(t *testing.T, flags ...string) *world {
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "ipam-"}}
-	must(t, live.Create(ctx, namespace))
+	require.NoError(t, live.Create(ctx, namespace))
 	w := &world{T: t, namespace: namespace.Name, dataDir: t.TempDir(), address: "127.0.0.1:0", flags: flags}
 	t.Cleanup(func() {
 		w.killService()
 		for _, kind := range []client.Object{&ipam.Claim{}, &ipam.Pool{}} {
-			must(t, live.DeleteAllOf(context.Background(), kind, client.InNamespace(w.namespace)))
+			require.NoError(t, live.DeleteAllOf(context.Background(), kind, client.InNamespace(w.namespace)))
 		}
 	})
 	w.startService()
@@ -122,11 +106,11 @@ func (w *world) startService() {
 	service.Args = append(service.Args, w.flags...)
 	service.Stderr = newTestLog(w.T)
 	stdout, err := service.StdoutPipe()
-	must(w.T, err)
-	must(w.T, service.Start())
+	require.NoError(w.T, err)
+	require.NoError(w.T, service.Start())
 	w.service = service
 	line, err := bufio.NewReader(stdout).ReadString('\n')
-	must(w.T, err)
+	require.NoError(w.T, err)
 	w.address = strings.TrimPrefix(strings.TrimSpace(line), "listening on http://")
 }
 
@@ -141,7 +125,7 @@ func (w *world) killService() {
 // ask says whether the service answered a GET with 200.
 func (w *world) ask(path string, reply any) bool {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, w.url()+path, nil)
-	must(w.T, err)
+	require.NoError(w.T, err)
 	if w.token != "" {
 		request.Header.Set("Authorization", "Bearer "+w.token)
 	}
@@ -156,9 +140,9 @@ func (w *world) ask(path string, reply any) bool {
 // awaitIngested waits until the service holds the object as it now is.
 func (w *world) awaitIngested(kind string, obj client.Object) {
 	w.Helper()
-	eventually(w.T, "the service to see "+obj.GetName(), func() bool {
+	require.Eventually(w.T, "the service to see "+obj.GetName(), func() bool {
 		var held struct{ Object metav1.PartialObjectMetadata }
-		must(w.T, live.Get(ctx, client.ObjectKeyFromObject(obj), obj))
+		require.NoError(w.T, live.Get(ctx, client.ObjectKeyFromObject(obj), obj))
 		return w.ask("/v1/objects/default/"+kind+".ipam.example.com/"+w.namespace+"/"+obj.GetName(), &held) &&
 			held.Object.ResourceVersion == obj.GetResourceVersion()
 	})
@@ -168,7 +152,7 @@ type queueDepth struct{ Ready, Delayed, Leased int }
 
 func (w *world) awaitQueue(what string, condition func(queueDepth) bool) {
 	w.Helper()
-	eventually(w.T, what, func() bool {
+	require.Eventually(w.T, what, func() bool {
 		var controller struct {
 			Queue queueDepth
 			Blind []any
@@ -194,14 +178,14 @@ func (w *world) operator(setup func(manager.Manager) error, edits ...func(*manag
 		edit(&options)
 	}
 	mgr, err := manager.New(cluster, options)
-	must(w.T, err)
-	must(w.T, setup(mgr))
+	require.NoError(w.T, err)
+	require.NoError(w.T, setup(mgr))
 	ctx, cancel := context.WithCancel(context.Background())
 	ended := make(chan error)
 	go func() { ended <- mgr.Start(ctx) }()
 	stop = sync.OnceFunc(func() {
 		cancel()
-		must(w.T, <-ended)
+		require.NoError(w.T, <-ended)
 	})
 	w.Cleanup(stop)
 	return mgr, stop

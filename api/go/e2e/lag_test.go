@@ -20,6 +20,7 @@ import (
 
 	"wakegraph.invalid/wakegraph"
 	"wakegraph.invalid/wakegraph/examples/ipam"
+	"wakegraph.invalid/wakegraph/internal/require"
 )
 
 // lag holds up the events on their way to an operator's cache of pools.
@@ -96,7 +97,7 @@ func TestANewClaimDoesNotSettleOnAStalePool(t *testing.T) {
 		var pools lag
 		w.operator(w.with(setup), pools.install)
 		_, waiter := w.exhaustAndSettle()
-		must(w.T, live.Delete(ctx, waiter))
+		require.NoError(w.T, live.Delete(ctx, waiter))
 		w.drainOperator()
 		catchUp := pools.begin(w.T)
 		w.growPool()
@@ -132,7 +133,7 @@ func TestANewListDoesNotSettleOnAStaleCache(t *testing.T) {
 	}
 	w.operator(w.with(countPools), pools.install)
 	w.createClaim("other", "none")
-	eventually(t, "the first report", func() bool {
+	require.Eventually(t, "the first report", func() bool {
 		var edges struct{ Items []any }
 		return w.ask("/v1/objects/default/Claim.ipam.example.com/"+w.namespace+"/other/dependencies", &edges) && len(edges.Items) > 0
 	})
@@ -140,8 +141,8 @@ func TestANewListDoesNotSettleOnAStaleCache(t *testing.T) {
 	w.createPool()
 	w.awaitIngested("Pool", w.pool())
 	w.awaitIngested("Claim", w.createClaim("lister", "none"))
-	eventually(t, "a reconcile", func() bool { return reconciles.Load() > 0 })
+	require.Eventually(t, "a reconcile", func() bool { return reconciles.Load() > 0 })
 	time.Sleep(time.Second) // A longer lag only makes the test stricter.
 	catchUp()
-	eventually(t, "the pool to be listed", func() bool { return seen.Load() == 1 })
+	require.Eventually(t, "the pool to be listed", func() bool { return seen.Load() == 1 })
 }

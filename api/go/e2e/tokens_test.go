@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"wakegraph.invalid/wakegraph"
+	"wakegraph.invalid/wakegraph/internal/require"
 )
 
 func TestAWorkersTokenIsEnoughOnceAnAdminHasAppliedTheRules(t *testing.T) {
@@ -17,7 +18,7 @@ func TestAWorkersTokenIsEnoughOnceAnAdminHasAppliedTheRules(t *testing.T) {
 			tokens := filepath.Join(t.TempDir(), "tokens")
 			newToken := func(scope string) string {
 				token, err := exec.Command(binary, "token", "test", scope, "--append", tokens).Output()
-				must(t, err)
+				require.NoError(t, err)
 				return strings.TrimSpace(string(token))
 			}
 			reader, worker := newToken("read"), newToken("worker:ipam")

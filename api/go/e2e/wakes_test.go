@@ -23,6 +23,7 @@ import (
 
 	"wakegraph.invalid/wakegraph"
 	"wakegraph.invalid/wakegraph/examples/ipam"
+	"wakegraph.invalid/wakegraph/internal/require"
 )
 
 func withEachAdapter(t *testing.T, test func(*world, adapter)) {
@@ -36,10 +37,10 @@ func TestWithoutTheAdapterAClaimStaysStuckAfterAnAddressIsFreed(t *testing.T) {
 	mgr, _ := w.operator(ipam.SetupAlone)
 	holder, waiter := w.exhaust()
 	w.drainOperator()
-	must(t, live.Delete(ctx, holder))
-	eventually(t, "the operator's cache to show the free address", func() bool {
+	require.NoError(t, live.Delete(ctx, holder))
+	require.Eventually(t, "the operator's cache to show the free address", func() bool {
 		pool := w.pool()
-		must(t, mgr.GetCache().Get(ctx, client.ObjectKeyFromObject(pool), pool))
+		require.NoError(t, mgr.GetCache().Get(ctx, client.ObjectKeyFromObject(pool), pool))
 		return len(pool.Status.Claims) == 0
 	})
 	w.drainOperator()
@@ -52,7 +53,7 @@ func TestAClaimIsBoundWhenAnAddressIsFreed(t *testing.T) {
 	withEachAdapter(t, func(w *world, setup adapter) {
 		w.operator(w.with(setup))
 		holder, waiter := w.exhaustAndSettle()
-		must(w.T, live.Delete(ctx, holder))
+		require.NoError(w.T, live.Delete(ctx, holder))
 		w.awaitStatus(waiter, firstAddress)
 	})
 }
@@ -100,13 +101,13 @@ func TestAPausedClaimIsBoundNeitherByAWakeNorByTheFallback(t *testing.T) {
 		_, waiter := w.exhaustAndSettle()
 		pause := func(value string) {
 			patch := `{"metadata": {"annotations": {"ipam.example.com/paused": ` + value + `}}}`
-			must(w.T, live.Patch(ctx, waiter, client.RawPatch(types.MergePatchType, []byte(patch))))
+			require.NoError(w.T, live.Patch(ctx, waiter, client.RawPatch(types.MergePatchType, []byte(patch))))
 		}
 		pause(`""`)
 		w.settle(waiter)
 		w.growPool()
 		pool := w.pool()
-		must(w.T, live.Get(ctx, client.ObjectKeyFromObject(pool), pool))
+		require.NoError(w.T, live.Get(ctx, client.ObjectKeyFromObject(pool), pool))
 		w.awaitIngested("Pool", pool)
 		w.settle(waiter)
 
@@ -116,7 +117,7 @@ func TestAPausedClaimIsBoundNeitherByAWakeNorByTheFallback(t *testing.T) {
 		w.awaitStatus(witness, noSuchPool)
 		spare := &ipam.Pool{ObjectMeta: w.meta("spare")}
 		spare.Spec.Addresses = []string{firstAddress.Address}
-		must(w.T, live.Create(ctx, spare))
+		require.NoError(w.T, live.Create(ctx, spare))
 		w.awaitStatus(witness, firstAddress)
 		w.drainOperator()
 		if got := w.status(waiter); got != poolFull {
@@ -147,7 +148,7 @@ func TestAWarmStandbyLeavesTheServiceAloneUntilItLeads(t *testing.T) {
 		o.LeaderElection, o.LeaderElectionID, o.LeaderElectionNamespace = true, "ipam", w.namespace
 		o.LeaderElectionReleaseOnCancel, o.RetryPeriod = true, ptr.To(200*time.Millisecond)
 		// Older releases of controller-runtime lack the option, and never start a standby's sources.
-		must(t, json.Unmarshal([]byte(`{"EnableWarmup": true}`), &o.Controller))
+		require.NoError(t, json.Unmarshal([]byte(`{"EnableWarmup": true}`), &o.Controller))
 	}
 	var calls atomic.Int32
 	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: w.address})
@@ -165,7 +166,7 @@ func TestAWarmStandbyLeavesTheServiceAloneUntilItLeads(t *testing.T) {
 		t.Fatalf("the standby made %d calls", n)
 	}
 	stopLeader()
-	eventually(t, "the standby to call", func() bool { return calls.Load() > 0 })
+	require.Eventually(t, "the standby to call", func() bool { return calls.Load() > 0 })
 	w.settle(waiter)
 	w.growPool()
 	w.awaitStatus(waiter, secondAddress)
@@ -179,12 +180,12 @@ func TestTheExampleProgramWorksAndStopsOnSIGTERM(t *testing.T) {
 	w := newWorld(t)
 	operator := exec.Command(program, "--kubeconfig", kubeconfig)
 	operator.Env, operator.Stderr = append(os.Environ(), "WAKEGRAPH_SERVER="+w.url()), newTestLog(t)
-	must(t, operator.Start())
+	require.NoError(t, operator.Start())
 	t.Cleanup(func() {
-		must(t, operator.Process.Signal(syscall.SIGTERM))
-		must(t, operator.Wait())
+		require.NoError(t, operator.Process.Signal(syscall.SIGTERM))
+		require.NoError(t, operator.Wait())
 	})
 	holder, waiter := w.exhaustAndSettle()
-	must(t, live.Delete(ctx, holder))
+	require.NoError(t, live.Delete(ctx, holder))
 	w.awaitStatus(waiter, firstAddress)
 }

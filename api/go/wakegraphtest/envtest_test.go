@@ -28,6 +28,7 @@ import (
 
 	"wakegraph.invalid/wakegraph"
 	"wakegraph.invalid/wakegraph/examples/ipam"
+	"wakegraph.invalid/wakegraph/internal/require"
 	"wakegraph.invalid/wakegraph/wakegraphtest"
 )
 
@@ -55,38 +56,31 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // growAFullPool runs an operator, and returns when a claim that waited is bound.
 func growAFullPool(t *testing.T, mgr manager.Manager) {
 	running, stop := context.WithCancel(ctx)
 	ended := make(chan error)
 	go func() { ended <- mgr.Start(running) }()
-	defer func() { stop(); must(t, <-ended) }()
+	defer func() { stop(); require.NoError(t, <-ended) }()
 
 	c, err := client.New(cfg, client.Options{Scheme: scheme})
-	must(t, err)
+	require.NoError(t, err)
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "ipam-"}}
-	must(t, c.Create(ctx, namespace))
+	require.NoError(t, c.Create(ctx, namespace))
 	meta := metav1.ObjectMeta{Namespace: namespace.Name, Name: "nodes"}
 	pool := &ipam.Pool{ObjectMeta: meta, Spec: ipam.PoolSpec{Addresses: []string{}}}
 	claim := &ipam.Claim{ObjectMeta: meta, Spec: ipam.ClaimSpec{Pool: pool.Name}}
 	await := func(want ipam.ClaimStatus) {
-		must(t, wait.PollUntilContextTimeout(ctx, 20*time.Millisecond, time.Minute, true, func(context.Context) (bool, error) {
+		require.NoError(t, wait.PollUntilContextTimeout(ctx, 20*time.Millisecond, time.Minute, true, func(context.Context) (bool, error) {
 			err := c.Get(ctx, client.ObjectKeyFromObject(claim), claim)
 			return claim.Status == want, err
 		}))
 	}
-	must(t, c.Create(ctx, pool))
-	must(t, c.Create(ctx, claim))
+	require.NoError(t, c.Create(ctx, pool))
+	require.NoError(t, c.Create(ctx, claim))
 	await(ipam.ClaimStatus{Reason: "PoolFull"})
 	time.Sleep(2 * time.Second) // The change must not pass for part of the claim's creation.
-	must(t, c.Patch(ctx, pool, client.RawPatch(types.MergePatchType, []byte(`{"spec": {"addresses": ["192.0.2.1"]}}`))))
+	require.NoError(t, c.Patch(ctx, pool, client.RawPatch(types.MergePatchType, []byte(`{"spec": {"addresses": ["192.0.2.1"]}}`))))
 	claim.Status = ipam.ClaimStatus{}
 	await(ipam.ClaimStatus{Address: "192.0.2.1"})
 }
@@ -101,8 +95,8 @@ func TestAnOperatorThatMissesNoWakePasses(t *testing.T) {
 	options := managerOptions()
 	service := wakegraphtest.Run(t, cfg, wakegraphtest.Options{LateAfter: 2 * time.Second})
 	mgr, err := manager.New(service.OperatorConfig(), options)
-	must(t, err)
-	must(t, ipam.SetupWithRules(mgr, wakegraph.WithServer(service.URL)))
+	require.NoError(t, err)
+	require.NoError(t, ipam.SetupWithRules(mgr, wakegraph.WithServer(service.URL)))
 	growAFullPool(t, mgr)
 }
 
@@ -121,12 +115,12 @@ func TestAnOperatorThatOnlyPollsFailsItsTest(t *testing.T) {
 		rules := "{kind: EdgeType, name: claim-pool, from: Claim.ipam.example.com, to: Pool.ipam.example.com, ref: spec.pool}"
 		service := wakegraphtest.Run(&test, cfg, wakegraphtest.Options{LateAfter: 2 * time.Second, Rules: []byte(rules)})
 		mgr, err := manager.New(service.OperatorConfig(), managerOptions())
-		must(t, err)
+		require.NoError(t, err)
 		poll := func(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 			_, err := (&ipam.Reconciler{Client: mgr.GetClient()}).Reconcile(ctx, req)
 			return reconcile.Result{RequeueAfter: 8 * time.Second}, err
 		}
-		must(t, builder.ControllerManagedBy(mgr).For(&ipam.Claim{}).Complete(reconcile.Func(poll)))
+		require.NoError(t, builder.ControllerManagedBy(mgr).For(&ipam.Claim{}).Complete(reconcile.Func(poll)))
 		growAFullPool(t, mgr)
 	})
 	got := fmt.Sprint(test.errors...)
@@ -142,9 +136,9 @@ func TestStopLeavesNothingBehindAndNoLaterCheckPasses(t *testing.T) {
 	t.Setenv("TMPDIR", temp)
 	t.Setenv("WAKEGRAPH_RULES", "/a/developer's/own")
 	service, err := wakegraphtest.Start(ctx, cfg, wakegraphtest.Options{})
-	must(t, err)
-	must(t, service.Stop())
-	must(t, service.Stop())
+	require.NoError(t, err)
+	require.NoError(t, service.Stop())
+	require.NoError(t, service.Stop())
 	if left, _ := os.ReadDir(temp); len(left) > 0 {
 		t.Errorf("%v is left", left)
 	}

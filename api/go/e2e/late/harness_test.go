@@ -32,6 +32,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/yaml"
+
+	"wakegraph.invalid/wakegraph/internal/require"
 )
 
 const (
@@ -63,38 +65,22 @@ func connect(t *testing.T) {
 	log.SetLogger(logr.Discard())
 	scheme.AddKnownTypes(group, &Claim{}, &ClaimList{})
 	metav1.AddToGroupVersion(scheme, group)
-	must(t, corev1.AddToScheme(scheme))
+	require.NoError(t, corev1.AddToScheme(scheme))
 	var err error
 	cluster, err = clientcmd.BuildConfigFromFlags("", kubeconfig)
-	must(t, err)
+	require.NoError(t, err)
 	cluster.QPS = -1
 	live, err = client.New(cluster, client.Options{Scheme: scheme})
-	must(t, err)
+	require.NoError(t, err)
 	for _, text := range strings.Split(crds, "---\n") {
 		crd := &unstructured.Unstructured{}
-		must(t, yaml.Unmarshal([]byte(text), crd))
-		must(t, client.IgnoreAlreadyExists(live.Create(ctx, crd)))
+		require.NoError(t, yaml.Unmarshal([]byte(text), crd))
+		require.NoError(t, client.IgnoreAlreadyExists(live.Create(ctx, crd)))
 	}
-	eventually(t, "the CRDs", func() bool {
+	require.Eventually(t, "the CRDs", func() bool {
 		pool := newPool("default")
 		return live.List(ctx, &ClaimList{}) == nil && live.Create(ctx, pool, client.DryRunAll) == nil
 	})
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func eventually(t *testing.T, what string, condition func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(90 * time.Second); !condition(); time.Sleep(200 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("timed out waiting for %s", what)
-		}
-	}
 }
 
 // world is one case's namespace, with a full pool, and a service that has no rules.
@@ -111,9 +97,9 @@ type world struct {
 
 func newWorld(t *testing.T, name string) *world {
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "late-"}}
-	must(t, live.Create(ctx, namespace))
+	require.NoError(t, live.Create(ctx, namespace))
 	w := &world{T: t, name: name, namespace: namespace.Name, dataDir: t.TempDir()}
-	must(t, live.Create(ctx, newPool(w.namespace)))
+	require.NoError(t, live.Create(ctx, newPool(w.namespace)))
 	w.setPool(`{"free": 0}`)
 	t.Cleanup(w.killService)
 	w.startService()
@@ -125,12 +111,12 @@ func (w *world) startService() {
 		"--kubeconfig", kubeconfig, "--namespace", w.namespace, "--allow-nudge", "--minimal", "--no-packs",
 		"--watch", "Claim.late.example.com,Pool.late.example.com,CustomResourceDefinition")
 	stdout, err := w.service.StdoutPipe()
-	must(w.T, err)
-	must(w.T, w.service.Start())
+	require.NoError(w.T, err)
+	require.NoError(w.T, w.service.Start())
 	line, err := bufio.NewReader(stdout).ReadString('\n')
-	must(w.T, err)
+	require.NoError(w.T, err)
 	w.url = strings.TrimPrefix(strings.TrimSpace(line), "listening on ")
-	eventually(w.T, "the watches and the inferred edge type", func() bool {
+	require.Eventually(w.T, "the watches and the inferred edge type", func() bool {
 		return strings.Count(w.get("/v1/status"), `"state":"synced"`) == 3 &&
 			strings.Contains(w.get("/v1/edge-types/"+edgeType), `"inferred"`)
 	})
@@ -145,10 +131,10 @@ func (w *world) killService() {
 
 func (w *world) get(path string) string {
 	reply, err := http.Get(w.url + path)
-	must(w.T, err)
+	require.NoError(w.T, err)
 	defer reply.Body.Close()
 	text, err := io.ReadAll(reply.Body)
-	must(w.T, err)
+	require.NoError(w.T, err)
 	return string(text)
 }
 
@@ -166,7 +152,7 @@ func (w *world) run(input string, args ...string) (string, int) {
 
 func (w *world) start(o *operator) {
 	stop, err := o.start(w.name, w.namespace)
-	must(w.T, err)
+	require.NoError(w.T, err)
 	w.operator, w.stopOperator = o, sync.OnceFunc(func() {
 		if err := stop(); err != nil && !o.elects {
 			w.Error(err)
@@ -189,7 +175,7 @@ func (w *world) claim(name string) *Claim {
 // wait makes claims, and returns once the operator has said that they wait.
 func (w *world) wait(names ...string) {
 	for _, name := range names {
-		must(w.T, live.Create(ctx, w.claim(name)))
+		require.NoError(w.T, live.Create(ctx, w.claim(name)))
 	}
 	w.await("Waiting", names...)
 }
@@ -198,7 +184,7 @@ func (w *world) await(phase string, names ...string) {
 	w.Helper()
 	for _, name := range names {
 		claim := w.claim(name)
-		eventually(w.T, fmt.Sprintf("claim %s to be %s", name, phase), func() bool {
+		require.Eventually(w.T, fmt.Sprintf("claim %s to be %s", name, phase), func() bool {
 			return live.Get(ctx, client.ObjectKeyFromObject(claim), claim) == nil && claim.Status.Phase == phase
 		})
 	}
@@ -208,7 +194,7 @@ func merge(patch string) client.Patch { return client.RawPatch(types.MergePatchT
 
 func (w *world) setPool(status string) {
 	patch := merge(`{"status": ` + status + `}`)
-	must(w.T, live.Status().Patch(ctx, newPool(w.namespace), patch, client.FieldOwner("pool-keeper")))
+	require.NoError(w.T, live.Status().Patch(ctx, newPool(w.namespace), patch, client.FieldOwner("pool-keeper")))
 }
 
 // missOnce has a claim bound late, and leaves the pool full.
@@ -234,16 +220,16 @@ type finding struct {
 // findings gives them once the service has seen every claim as it is now.
 func (w *world) findings() []finding {
 	var claims ClaimList
-	must(w.T, live.List(ctx, &claims, client.InNamespace(w.namespace)))
+	require.NoError(w.T, live.List(ctx, &claims, client.InNamespace(w.namespace)))
 	for _, claim := range claims.Items {
-		eventually(w.T, "the service to see "+claim.Name, func() bool {
+		require.Eventually(w.T, "the service to see "+claim.Name, func() bool {
 			stored := w.get("/v1/objects/default/Claim.late.example.com/" + w.namespace + "/" + claim.Name)
 			return strings.Contains(stored, fmt.Sprintf(`"resourceVersion":%q`, claim.ResourceVersion))
 		})
 	}
 	var reply struct{ Items []finding }
 	output, code := w.run("", "late", "-o", "json")
-	must(w.T, json.Unmarshal([]byte(output), &reply))
+	require.NoError(w.T, json.Unmarshal([]byte(output), &reply))
 	if code != min(len(reply.Items), 1) {
 		w.Fatalf("exit code %d for %s", code, output)
 	}

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	controller "wakegraph.invalid/wakegraph/e2e/late/printed"
+	"wakegraph.invalid/wakegraph/internal/require"
 )
 
 // printed is what `wakegraph late -o go` prints for the case "found". It is compiled as it is.
@@ -106,7 +107,7 @@ var cases = map[string]func(*world){
 		}
 	},
 	"first-start": func(w *world) {
-		must(w.T, live.Create(ctx, w.claim("a")))
+		require.NoError(w.T, live.Create(ctx, w.claim("a")))
 		time.Sleep(2 * time.Second)
 		w.setPool(`{"free": 1}`)
 		time.Sleep(long)
@@ -146,9 +147,9 @@ var cases = map[string]func(*world){
 		w.wait("by-hand", "by-git", "forced")
 		w.setPool(`{"free": 3}`)
 		time.Sleep(long)
-		must(w.T, live.Status().Patch(ctx, w.claim("forced"), merge(`{"status": {"phase": "Bound"}}`), client.FieldOwner("kubectl-patch")))
-		must(w.T, live.Patch(ctx, w.claim("by-hand"), merge(`{"metadata": {"annotations": {"try": "again"}}}`), client.FieldOwner("kubectl-annotate")))
-		must(w.T, live.Patch(ctx, w.claim("by-git"), merge(`{"spec": {"size": 2}}`), client.FieldOwner("kustomize-controller")))
+		require.NoError(w.T, live.Status().Patch(ctx, w.claim("forced"), merge(`{"status": {"phase": "Bound"}}`), client.FieldOwner("kubectl-patch")))
+		require.NoError(w.T, live.Patch(ctx, w.claim("by-hand"), merge(`{"metadata": {"annotations": {"try": "again"}}}`), client.FieldOwner("kubectl-annotate")))
+		require.NoError(w.T, live.Patch(ctx, w.claim("by-git"), merge(`{"spec": {"size": 2}}`), client.FieldOwner("kustomize-controller")))
 		w.await("Bound", "by-hand", "by-git")
 		w.expectNone()
 	},
@@ -179,9 +180,9 @@ var cases = map[string]func(*world){
 		w.wait("a")
 		w.setPool(`{"free": 1}`)
 		time.Sleep(time.Second)
-		must(w.T, w.service.Process.Signal(syscall.SIGSTOP))
+		require.NoError(w.T, w.service.Process.Signal(syscall.SIGSTOP))
 		time.Sleep(long)
-		must(w.T, w.service.Process.Signal(syscall.SIGCONT))
+		require.NoError(w.T, w.service.Process.Signal(syscall.SIGCONT))
 		w.await("Bound", "a")
 		w.expectNone()
 	},
