@@ -1,4 +1,4 @@
-//! The links between the Markdown files.
+//! The links between the Markdown files, and the length of the manual.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -24,10 +24,25 @@ fn every_relative_link_and_anchor_resolves() {
 #[test]
 fn the_readme_links_every_page() {
     let linked = links(&in_repository("README.md"));
-    for entry in fs::read_dir(in_repository("docs")).unwrap() {
-        let page = format!("docs/{}", entry.unwrap().file_name().display());
-        assert!(!page.ends_with(".md") || linked.contains(&page), "{page}");
-    }
+    let linked = linked.iter().filter_map(|link| link.split('#').next());
+    let linked = Vec::from_iter(linked.map(in_repository));
+    let mut pages = pages_under(&in_repository("docs"));
+    pages.retain(|page| !linked.contains(page));
+    assert!(pages.is_empty(), "{pages:#?}");
+}
+
+#[test]
+fn the_written_pages_stay_short() {
+    let is_generated = |text: &str| {
+        text.lines().next().is_some_and(|line| {
+            line.starts_with("<!--") && line.to_lowercase().contains("generated")
+        })
+    };
+    let pages = pages_under(&in_repository("docs"));
+    let texts = pages.iter().map(|page| fs::read_to_string(page).unwrap());
+    let written = texts.filter(|text| !is_generated(text));
+    let words: usize = written.map(|text| text.split_whitespace().count()).sum();
+    assert!((1..24_000).contains(&words), "the written pages have {words} words");
 }
 
 fn pages_under(dir: &Path) -> Vec<PathBuf> {

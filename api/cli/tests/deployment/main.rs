@@ -1,4 +1,4 @@
-//! What a newcomer and an operator are told to do: the first pages of the manual, and `docs/deploy`.
+//! What a newcomer and an operator are told to do: the README, the guides and `docs/deploy`.
 
 #![cfg(unix)]
 
@@ -11,6 +11,7 @@ mod links;
 mod manifests;
 mod pages;
 mod pod;
+mod steps;
 mod terminal;
 
 use std::path::{Path, PathBuf};

@@ -1,20 +1,32 @@
-//! One shell in an empty home directory, with the program under test installed.
+//! One shell in a home directory that holds only `docs`, with the program under test installed.
 
 use std::fs::{self, File};
 use std::io::Write;
+use std::os::unix::fs::symlink;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
 use tempfile::TempDir;
 
-use crate::support::{BINARY, until_ok};
+use crate::in_repository;
+use crate::support::{BINARY, sample, until_ok};
 
-/// The address in the manual, which stands for a free port.
-const ADDRESS: &str = "http://127.0.0.1:7420";
+/// The port in the manual, which stands for a free one.
+const PORT: &str = "7420";
 
 /// A reader asks these again until the service has caught up.
-const QUESTIONS: [&str; 3] = ["wakegraph status", "wakegraph why", "wakegraph dependents"];
+const QUESTIONS: [&str; 6] = [
+    "kubectl get",
+    "wakegraph dependents",
+    "wakegraph get",
+    "wakegraph late",
+    "wakegraph status",
+    "wakegraph why",
+];
+
+/// These exit with 1 if they find something, which is no failure where the page shows what.
+const SEARCHES: [&str; 3] = ["wakegraph check", "wakegraph late", "wakegraph lint"];
 
 /// Cargo has built the program already, and is running the tests.
 const CARGO: &str = r#"cargo() {
@@ -28,12 +40,15 @@ const CARGO: &str = r#"cargo() {
 pub(crate) struct Terminal {
     home: TempDir,
     shell: Child,
+    /// Where the last service that it started listens.
+    port: String,
 }
 
 impl Terminal {
     /// Opens it with one more folder of programs, if there is one.
     pub(crate) fn open(programs: Option<&Path>) -> Self {
         let home = tempfile::tempdir().unwrap();
+        symlink(in_repository("docs"), home.path().join("docs")).unwrap();
         let screen = File::options().create(true).append(true).open(home.path().join(".screen"));
         let screen = screen.unwrap();
         let system = std::env::var_os("PATH").unwrap();
@@ -42,6 +57,7 @@ impl Terminal {
             .env_clear()
             .env("PATH", std::env::join_paths(ours.chain(std::env::split_paths(&system))).unwrap())
             .env("HOME", home.path())
+            .env("SAMPLES", sample(""))
             .env("KUBECONFIG", home.path().join(".kube/config"))
             .env("WAKEGRAPH_LISTEN", "127.0.0.1:0")
             // Nothing can listen there, so no command reaches a service that this shell did not start.
@@ -53,7 +69,7 @@ impl Terminal {
             .stderr(screen)
             .spawn()
             .unwrap();
-        let mut terminal = Self { home, shell };
+        let mut terminal = Self { home, shell, port: "0".into() };
         terminal.enter(&format!("set -o pipefail\n{CARGO}"));
         terminal
     }
@@ -72,35 +88,47 @@ impl Terminal {
     /// Runs a command, which must succeed, and waits until it and the jobs in the background have
     /// printed `shown`.
     pub(crate) fn run(&mut self, command: &str, shown: &[&str]) {
-        let mut start = self.enter(command);
+        let is_one_of = |starts: &[&str]| starts.iter().any(|start| command.starts_with(start));
+        let worst_status = u8::from(is_one_of(&SEARCHES) && shown != ["…"]);
+        let line = with_port(command, PORT, &self.port);
+        let (mut start, mut status) = self.enter(&line);
         until_ok(|| {
-            let mut printed = self.screen().split_off(start);
-            let url = printed.lines().find_map(|line| line.strip_prefix("listening on "));
-            if let Some(url) = url.map(str::to_owned) {
+            let printed = self.screen().split_off(start);
+            if let Some(url) = printed.lines().find_map(|it| it.strip_prefix("listening on ")) {
                 self.enter(&format!("export WAKEGRAPH_SERVER={url}"));
-                printed = printed.replace(&url, ADDRESS);
+                self.port = url.rsplit(':').next().unwrap().to_owned();
             }
-            if agrees(shown, &printed) {
+            let printed = with_port(&printed, &self.port, PORT);
+            if status > worst_status {
+                assert!(is_one_of(&QUESTIONS), "{command} gave {status}:\n{}", self.screen());
+            } else if agrees(shown, &printed) {
                 return Ok(());
             }
-            if QUESTIONS.iter().any(|question| command.starts_with(question)) {
-                start = self.enter(command);
+            let error = format!("$ {command} ({status})\n{printed}\nand not\n{}", shown.join("\n"));
+            if is_one_of(&QUESTIONS) {
+                (start, status) = self.enter(&line);
             }
-            Err(format!("$ {command}\n{printed}\nand not\n{}", shown.join("\n")))
+            Err(error)
         });
     }
 
-    /// Waits for a command to succeed, and gives the place on the screen where its output starts.
-    fn enter(&mut self, command: &str) -> usize {
+    /// Runs a command that the reader does not see, so the logs of the jobs that it starts must not
+    /// appear among the output of later commands.
+    pub(crate) fn run_unseen(&mut self, command: &str) {
+        self.run(&format!("{{ {command}\n}} 2>>~/.log || {{ cat ~/.log; false; }}"), &["…"]);
+    }
+
+    /// Waits for a command to end. Gives the place on the screen where its output starts, and its
+    /// exit status.
+    fn enter(&mut self, command: &str) -> (usize, u8) {
         let (start, file) = (self.screen().len(), self.home.path().join(".status"));
         fs::write(&file, "").unwrap();
         writeln!(self.shell.stdin.as_ref().unwrap(), "{command}\necho $? >~/.status").unwrap();
-        let status = until_ok(|| match fs::read_to_string(&file).unwrap() {
-            status if status.ends_with('\n') => Ok(status),
-            _ => Err(format!("{command} does not end:\n{}", self.screen())),
+        let status = until_ok(|| match fs::read_to_string(&file).unwrap().strip_suffix('\n') {
+            Some(status) => Ok(status.parse().unwrap()),
+            None => Err(format!("{command} does not end:\n{}", self.screen())),
         });
-        assert_eq!(status, "0\n", "{command}:\n{}", self.screen());
-        start
+        (start, status)
     }
 }
 
@@ -110,6 +138,12 @@ impl Drop for Terminal {
         let _ = Command::new("bash").args(["-c", &script]).status();
         let _ = self.shell.wait();
     }
+}
+
+fn with_port(text: &str, old: &str, new: &str) -> String {
+    ["127.0.0.1", "localhost"].iter().fold(text.to_owned(), |text, host| {
+        text.replace(&format!("{host}:{old}"), &format!("{host}:{new}"))
+    })
 }
 
 /// Whether the lines are the same, in any order, since several processes write them. `…` stands for

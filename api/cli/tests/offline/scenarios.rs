@@ -119,11 +119,3 @@ fn the_wakes_of_a_controller_that_nudges_are_tested_like_any_others() {
     let ended = play(rules, &format!("- {{apply: [{SECRET}], wakes: {{pods: [shop/web]}}}}"), "");
     assert_eq!(ended.code, 0, "{ended:?}");
 }
-
-#[test]
-fn the_scenario_in_the_manual_passes() {
-    let manual = std::fs::read_to_string(crate::support::doc("checking.md")).unwrap();
-    let example = manual.split("```yaml\n").find(|it| it.starts_with("name:")).unwrap();
-    let ended = Folder::with(&[("stdin", example.split("```").next().unwrap())]).run("test -");
-    assert_eq!(ended.code, 0, "{ended:?}");
-}

@@ -46,9 +46,9 @@ fn a_recipe_fails_once_a_wake_is_taken_from_it_or_added_to_it() {
 #[test]
 fn the_recipes_that_need_no_edge_type_lose_no_wake_without_theirs() {
     let index = fs::read_to_string(doc("cookbook/README.md")).unwrap();
-    let section = index.split("\n## ").find(|it| it.starts_with("Recipes that need no EdgeType"));
-    let items = section.unwrap().lines().filter_map(|line| line.strip_prefix("- ["));
-    let names: Vec<_> = items.map(|item| item.split_once(']').unwrap().0).collect();
+    let marked = index.lines().filter(|line| line.ends_with(" †"));
+    let links = marked.map(|line| line.split_once("](").unwrap().1);
+    let names: Vec<_> = links.map(|link| link.split_once(".yaml)").unwrap().0).collect();
     assert!(names.contains(&"pool-capacity-freed") && names.contains(&"cluster-unpaused"));
 
     let folder = tempfile::tempdir().unwrap();
