@@ -1,5 +1,5 @@
 # Restarts the workloads that have the opt-in annotations of Reloader or Wave.
-# It needs `serve --allow-restart`. Under Flux, set `fieldManager: flux-client-side-apply` in `restart`.
+# It needs `serve --allow-restart`.
 
 # What the template reads, for a workload that asks for all of that.
 - kind: EdgeType

@@ -83,6 +83,12 @@ fn holder_version(seen: &Seen) -> &str {
     seen.versions[&seen.holder].as_deref().unwrap_or_default()
 }
 
+/// Whether the Pods got something from an object that has gone, and that no watch reaches for that
+/// reason alone. A pattern or a selector will reach it again if it is recreated.
+fn may_return(source: &Source, seen: &Seen, context: &Context) -> bool {
+    context.absent.contains(source) && !seen.config.contains_key(source)
+}
+
 /// Why what was seen cannot be acted on.
 enum Doubt {
     Unasked,
@@ -129,12 +135,6 @@ impl<'a> Look<'a> {
             stage: Stage::Sent,
         });
         Ok(None)
-    }
-
-    /// Whether the Pods got something from an object that has gone, and that no watch reaches for
-    /// that reason alone. A pattern or a selector will reach it again if it is recreated.
-    fn may_return(&self, source: &Source) -> bool {
-        self.context.absent.contains(source) && !self.seen.config.contains_key(source)
     }
 
     /// Why there is no restart now.

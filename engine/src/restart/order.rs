@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use wakegraph_protocol::ObjectRef;
 
+use super::workload::Workload;
 use crate::model::Time;
 
 /// No Pod starts this soon after its template, so one `kubectl apply` may write in either order.
@@ -57,6 +58,8 @@ pub(crate) struct NewTemplate {
     pub(super) seen: Option<Time>,
     /// Its generation, if no other came between the look before and that one.
     pub(super) generation: Option<u64>,
+    /// The hash of the workload's metadata at the look before.
+    pub(super) metadata: u64,
     /// It was written while the workload was paused, and began to roll out only at `version`.
     pub(super) was_held: bool,
 }
@@ -67,26 +70,31 @@ impl NewTemplate {
         self.is_after(version) || self.came_with(noticed)
     }
 
-    /// `holder` is the object with the template, and its present generation.
+    /// `holder` is the object with the template of `workload`.
     pub(super) fn covers(
         &self,
-        (holder, generation): (&LiveMetadata, u64),
+        (holder, workload): (&LiveMetadata, &Workload),
         changed: Option<&LiveMetadata>,
         noticed: Time,
     ) -> bool {
-        // A manager has one time for all its fields, which a later change of `replicas` moves on.
-        let is_last = self.generation == Some(generation);
         let is_alone = |fields: &Value| fields.as_object().is_some_and(|it| it.len() == 1);
-        let written = holder.written(|fields| {
-            fields["f:spec"]["f:template"].is_object()
-                && (is_last || (is_alone(fields) && is_alone(&fields["f:spec"])))
-        });
+        let written = |is_last: bool| {
+            holder.written(|fields| {
+                fields["f:spec"]["f:template"].is_object()
+                    && (is_last || (is_alone(fields) && is_alone(&fields["f:spec"])))
+            })
+        };
+        // A manager has one time for all its fields, which a later change of `replicas` moves on.
+        let is_last = self.generation == Some(workload.generation);
+        // A template that a lagging watch brought late only seems to have come with the change.
+        let is_prompt =
+            self.was_held || self.seen.is_some_and(|seen| seen <= written(is_last) + JUST_NOW);
+        // A label moves that time too, and nothing says whether it came with a template or later.
+        let written = written(is_last && (is_prompt || self.metadata == workload.metadata));
         let is_earlier = |it: &LiveMetadata| {
             self.is_after(&it.resource_version)
                 && (self.was_held || it.written(|_| true) <= written)
         };
-        // A template that a lagging watch brought late only seems to have come with the change.
-        let is_prompt = self.was_held || self.seen.is_some_and(|seen| seen <= written + JUST_NOW);
         changed.is_some_and(is_earlier)
             || (self.came_with(noticed) && (is_prompt || noticed <= written))
     }

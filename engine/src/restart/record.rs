@@ -18,9 +18,10 @@ pub(crate) struct Record {
     pub(super) uids: String,
     /// What the Pods have been given.
     pub(super) given: Readings,
-    /// The template and its generation at the last look at which it could roll out.
+    /// The template, its generation and the metadata at the last look at which it could roll out.
     pub(super) template: (u64, String),
     pub(super) generation: u64,
+    pub(super) metadata: u64,
     /// It could not at the last look.
     pub(super) was_held: bool,
     /// The last template that all Pods had. Going back to it may replace none of them.

@@ -7,6 +7,14 @@ use crate::model::{Time, mix};
 /// The one annotation that a restart patches onto the Pod template.
 pub(crate) const ANNOTATION: &str = "wakegraph.dev/restart";
 
+/// The annotations in which a workload's own controller counts its templates.
+const COUNTERS: [&str; 4] = [
+    "deployment.kubernetes.io/revision",
+    "deprecated.daemonset.template.generation",
+    "rollout.argoproj.io/revision",
+    "rollout.argoproj.io/workload-generation",
+];
+
 pub(super) fn items(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }
@@ -45,6 +53,8 @@ pub(super) struct Workload {
     pub(super) created: Time,
     /// Of the object that has the template.
     pub(super) generation: u64,
+    /// A hash of what a write to that object can change without raising its generation.
+    pub(super) metadata: u64,
     /// A hash of the template less [`ANNOTATION`], and the value of that.
     pub(super) template: (u64, String),
     pub(super) hold: Option<Hold>,
@@ -56,21 +66,30 @@ impl Workload {
     pub(super) fn new(own: &Value, holder: &Value) -> Self {
         let (template, spec) = (&holder["spec"]["template"], &own["spec"]);
         let annotations = &template["metadata"]["annotations"];
-        let others = annotations.as_object().into_iter().flatten().filter(|it| it.0 != ANNOTATION);
         let hash =
             mix(mix(0, &template["spec"].to_string()), &template["metadata"]["labels"].to_string());
-        let hash = others.fold(hash, |hash, (key, value)| mix(mix(hash, key), text(value)));
+        let hash = mix_annotations(hash, annotations, &[ANNOTATION]);
+        let metadata = ["labels", "finalizers", "ownerReferences"]
+            .iter()
+            .fold(0, |hash, field| mix(hash, &holder["metadata"][*field].to_string()));
         let is_on_delete = spec["updateStrategy"]["type"] == "OnDelete";
         let hold = (spec["paused"] == true).then_some(Hold::Paused);
         Self {
             uids: [own, holder].map(|it| text(&it["metadata"]["uid"])).join("/"),
             created: Time::parse(text(&own["metadata"]["creationTimestamp"])).unwrap_or_default(),
             generation: number(&holder["metadata"]["generation"]),
+            metadata: mix_annotations(metadata, &holder["metadata"]["annotations"], &COUNTERS),
             template: (hash, text(&annotations[ANNOTATION]).to_owned()),
             hold: hold.or(is_on_delete.then_some(Hold::OnDelete)),
             rollout: rollout(own, holder),
         }
     }
+}
+
+fn mix_annotations(hash: u64, annotations: &Value, except: &[&str]) -> u64 {
+    let all = annotations.as_object().into_iter().flatten();
+    all.filter(|(key, _)| !except.contains(&key.as_str()))
+        .fold(hash, |hash, (key, value)| mix(mix(hash, key), text(value)))
 }
 
 /// As `kubectl rollout status` judges it.

@@ -1,6 +1,6 @@
 //! What differs from what the Pods were given.
 
-use super::{Doubt, Look};
+use super::{Doubt, Look, may_return};
 use crate::model::mix;
 use crate::restart::config::Keys;
 use crate::restart::record::{Pending, Readings};
@@ -11,7 +11,7 @@ impl Look<'_> {
     pub(super) fn note_changes(&mut self) -> Readings {
         let (away, given): (Readings, Readings) = std::mem::take(&mut self.record.given)
             .into_iter()
-            .partition(|it| self.may_return(&it.0));
+            .partition(|it| may_return(&it.0, self.seen, self.context));
         let (record, now) = (&mut self.record, self.context.now);
         let is_new = self.seen.workload.created > self.context.applied;
         record.given = away;
@@ -64,7 +64,7 @@ impl Look<'_> {
         }
         let (live, cluster) = (self.confirmed()?, self.context.cluster);
         let Some(holder) = &live[&self.seen.holder.to_ref(cluster)] else { return Ok(()) };
-        let holder = (holder, self.seen.workload.generation);
+        let holder = (holder, &self.seen.workload);
         let (covered, keys): (Keys, Keys) =
             pending.keys.clone().into_iter().partition(|(it, _)| {
                 let changed = live.get(&it.to_ref(cluster));

@@ -1,6 +1,6 @@
 //! What has become of the template since the last look.
 
-use super::{Context, Look, holder_version};
+use super::{Context, Look, holder_version, may_return};
 use crate::model::Time;
 use crate::restart::order::NewTemplate;
 use crate::restart::record::{Intent, Progress, Record, Restarted, Stage};
@@ -17,10 +17,12 @@ pub(super) fn first_record(seen: &Seen, context: &Context) -> Record {
         template: workload.template.clone(),
         settled: workload.template.clone(),
         generation: workload.generation,
+        metadata: workload.metadata,
         new_template: Some(NewTemplate {
             version: holder_version(seen).parse().unwrap_or(0),
             seen: is_prompt.then_some(context.now),
             generation: Some(workload.generation),
+            metadata: workload.metadata,
             was_held: false,
         }),
         ..Record::default()
@@ -77,14 +79,15 @@ impl Look<'_> {
                 version: holder_version(self.seen).parse().unwrap_or(0),
                 seen: (!self.context.is_catching_up).then_some(self.context.now),
                 generation: Some(workload.generation).filter(|it| *it == record.generation + 1),
+                metadata: record.metadata,
                 was_held,
             });
             record.pending.iter_mut().for_each(|it| it.is_uncovered = false);
             // New Pods get nothing from an object that has gone.
-            let (absent, config) = (self.context.absent, &self.seen.config);
-            record.given.retain(|it, _| config.contains_key(it) || !absent.contains(it));
+            record.given.retain(|it, _| !may_return(it, self.seen, self.context));
         }
         (record.template, record.generation) = (workload.template.clone(), workload.generation);
+        record.metadata = workload.metadata;
         if workload.rollout == Rollout::Finished {
             record.settled = workload.template.clone();
         }

@@ -57,6 +57,52 @@ fn a_later_change_of_replicas_does_not_make_the_template_seem_later() {
 }
 
 #[test]
+fn a_later_change_of_metadata_does_not_make_the_template_seem_later() {
+    for metadata in [
+        json!({"labels": {"team": "shop"}}),
+        json!({"annotations": {"team": "shop"}}),
+        json!({"finalizers": ["example.com/hold"]}),
+    ] {
+        for behind in ["nothing", "Secret", "Deployment", "the service"] {
+            let mut world = shop(RULE);
+            world.lagging.insert(behind);
+            world.is_down = behind == "the service";
+            change_both(&mut world, false, 10.0);
+            world.write("Deployment/web", json!({"metadata": metadata}));
+            world.pass(30.0);
+            world.lagging.clear();
+            if world.is_down {
+                world.start();
+            }
+            assert_eq!(world.restarts(), ["web"], "{metadata} while {behind} is behind");
+        }
+    }
+}
+
+#[test]
+fn metadata_that_is_known_to_have_come_with_a_template_causes_no_second_rollout() {
+    let version = json!({"labels": {"version": "two"}});
+    let revision = json!({"annotations": {"deployment.kubernetes.io/revision": "2"}});
+    for (metadata, behind) in
+        [(&version, "nothing"), (&version, "Secret"), (&revision, "the service")]
+    {
+        let (mut world, mut upgrade) = (shop(RULE), reader("two"));
+        upgrade["metadata"] = metadata.clone();
+        world.lagging.insert(behind);
+        world.is_down = behind == "the service";
+        world.write("Secret/db", data("a", "2"));
+        world.pass(2.0);
+        world.write("Deployment/web", upgrade);
+        world.pass(30.0);
+        world.lagging.clear();
+        if world.is_down {
+            world.start();
+        }
+        assert_eq!(world.restarts(), NONE, "{behind} is behind");
+    }
+}
+
+#[test]
 fn what_a_new_template_rolled_out_is_what_the_next_change_is_compared_with() {
     let mut world = shop(RULE);
     change_both(&mut world, true, 1.0);

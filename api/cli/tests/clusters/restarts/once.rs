@@ -57,7 +57,8 @@ fn each_real_change_gives_one_rollout_with_no_more_rights_than_rbac_prints() {
     shop.apply(&web("two"));
     sleep(Duration::from_millis(1100));
     shop.set("a", 5);
-    shop.kubectl("label deployment web later=yes");
+    // The template's own manager, whose one time in `managedFields` is now later than the Secret's.
+    shop.apply(&web("two").replace(r#""name":"web""#, r#""name":"web","labels":{"later":"yes"}"#));
     service.restart();
     assert_eq!(shop.rollouts_once_quiet(&service), 6, "after a new template, while it was down");
 
