@@ -18,7 +18,7 @@ use super::page::{Page, Pager};
 use super::surroundings::Surroundings;
 use crate::graph::Budget;
 use crate::model::{Error, RuleName};
-use crate::rules::{Controller, Dormant, EdgeType, Rules};
+use crate::rules::{Controller, Dormant, EdgeType, RuleSource, Rules};
 use crate::state::Engine;
 
 struct Lint {
@@ -53,9 +53,16 @@ impl Listing<5> for Lint {
         let watches = &self.surroundings.watches;
         let mut findings: Vec<_> =
             self.failures.iter().map(|(rule, it)| rule_fails(rule, it)).collect();
+        let restarting = self.restarting_sources();
+        let is_spare =
+            |rule: RuleName| self.rules.source(&rule).is_some_and(|it| restarting.contains(it));
         for (controller, tally) in self.rules.controllers().iter().zip(&self.survey.tallies) {
             let mut own = missing_watches(controller, tally);
-            own.extend(idle(controller, tally, watches));
+            if controller.restart().is_none()
+                || !is_spare(RuleName::Controller(controller.name.clone()))
+            {
+                own.extend(idle(controller, tally, watches));
+            }
             own.extend(dormant(controller));
             own.extend(tally.shared.findings(controller));
             own.extend(self.no_subscriber(controller, tally));
@@ -66,7 +73,11 @@ impl Listing<5> for Lint {
             let is_reported =
                 |it: &Finding| it.via.is_some() && it.edge_type.as_deref() == Some(&edge.name);
             let unused = self.unused(edge).filter(|_| !findings.iter().any(is_reported));
-            for mut finding in unused.into_iter().chain(matches_nothing(edge, *usage, watches)) {
+            let empty = matches_nothing(edge, *usage, watches).filter(|_| {
+                !self.survey.only_restarts.contains(&edge.id)
+                    || !is_spare(RuleName::EdgeType(edge.name.clone()))
+            });
+            for mut finding in unused.into_iter().chain(empty) {
                 finding.edge_type = Some(edge.name.to_string());
                 findings.push(finding);
             }
@@ -89,6 +100,15 @@ impl Listing<5> for Lint {
 }
 
 impl Lint {
+    /// The sources with a `restart` that reaches something. Such rules offer workloads of several
+    /// kinds several ways to opt in, so it is no mistake that nobody takes some of them.
+    fn restarting_sources(&self) -> BTreeSet<&RuleSource> {
+        let all = self.rules.controllers().iter().zip(&self.survey.tallies);
+        all.filter(|(it, tally)| it.restart().is_some() && tally.reaches.contains(&true))
+            .filter_map(|(it, _)| self.rules.source(&RuleName::Controller(it.name.clone())))
+            .collect()
+    }
+
     fn no_subscriber(&self, controller: &Controller, tally: &Tally) -> Option<Finding> {
         let name = &controller.name;
         let is_served = |cluster| !self.surroundings.workers(name, cluster).is_empty();
@@ -108,7 +128,7 @@ impl Lint {
     fn unused(&self, edge: &EdgeType) -> Option<Finding> {
         let is_near = |it: &&Arc<Controller>| {
             let mut kinds = edge.from.kinds.iter().chain(&edge.to.kinds);
-            kinds.any(|kind| it.objects.takes(kind))
+            it.restart().is_none() && kinds.any(|kind| it.objects.takes(kind))
         };
         let near = self.rules.controllers().iter().filter(is_near);
         let near: Vec<_> = near.map(|it| format!("`{}`", it.name)).collect();

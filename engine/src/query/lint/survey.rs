@@ -25,6 +25,8 @@ pub(super) struct Survey {
     pub(super) edge_types: BTreeMap<EdgeId, (Arc<EdgeType>, Usage)>,
     /// The edge types that some watch follows.
     pub(super) followed: HashSet<EdgeId>,
+    /// Those that users wrote only to say what restarts a workload. No other controller lacks them.
+    pub(super) only_restarts: HashSet<EdgeId>,
     /// Keys that have been seen to pick nothing.
     barren: HashSet<KeyId>,
 }
@@ -77,7 +79,14 @@ impl Survey {
             ..Tally::default()
         };
         let own = rules.edge_types().iter().filter(|edge| edge.author == Author::User);
-        let steps = rules.controllers().iter().flat_map(|it| &it.watches).flat_map(|it| &it.via);
+        let followed_by = |restarts: bool| {
+            let all = rules.controllers().iter().filter(|it| it.restart().is_some() == restarts);
+            let steps = all.flat_map(|it| &it.watches).flat_map(|it| &it.via);
+            steps.flat_map(|step| step.edges()).map(|edge| edge.id).collect::<HashSet<_>>()
+        };
+        let (restarts, wakes) = (followed_by(true), followed_by(false));
+        let only_restarts = own.clone().map(|edge| edge.id);
+        let only_restarts = only_restarts.filter(|id| restarts.contains(id) && !wakes.contains(id));
         Self {
             rules: rules.clone(),
             cursor: Cursor::default(),
@@ -85,7 +94,8 @@ impl Survey {
             edges: rules.edge_types().iter().map(|edge| (edge.id, edge.clone())).collect(),
             tallies: rules.controllers().iter().map(tally).collect(),
             edge_types: own.map(|edge| (edge.id, (edge.clone(), Usage::None))).collect(),
-            followed: steps.flat_map(|step| step.edges()).map(|edge| edge.id).collect(),
+            followed: restarts.union(&wakes).copied().collect(),
+            only_restarts: only_restarts.collect(),
             barren: HashSet::default(),
         }
     }
@@ -156,9 +166,14 @@ impl Survey {
         if !tally.clusters.contains(object.cluster()) {
             tally.clusters.insert(object.cluster().into());
         }
+        // Its watches choose what restarts a workload, so what they leave out is meant to be.
+        if controller.restart().is_some() {
+            return;
+        }
         let mut coverage = Coverage { graph, controller, object, reaches: HashMap::default() };
         for key in object.links().iter().map(|link| graph.key(link.key)) {
             if let Some(edge) = self.edges.get(&key.edge)
+                && !self.only_restarts.contains(&edge.id)
                 && wants_watch(controller, edge, &key.kind)
                 && !coverage.covers(key)
             {

@@ -1,7 +1,10 @@
 //! Rules that come, change and go, and the ones that are shipped.
 
 use serde_json::{Value, json};
-use wakegraph_engine::{AllowedActions, RuleSet, Rules, SourceUpdate, UpdatePolicy};
+use wakegraph_engine::{
+    AllowedActions, Page, RuleSet, Rules, SourceUpdate, Surroundings, UpdatePolicy,
+};
+use wakegraph_protocol::FindingType;
 
 use super::world::{NONE, RULE, World, data, reader, shop, workload};
 
@@ -164,6 +167,33 @@ fn an_object_that_a_pattern_matches_is_compared_with_its_old_self_when_it_is_rec
         world.write(&secret, data("a", value));
         assert_eq!(world.restarts().len(), restarts, "{secret} returns with {value}");
     }
+}
+
+/// The type and the `via` of each finding. No worker is on the roster here, which is left out.
+fn lint(world: &World) -> Vec<(FindingType, Option<String>)> {
+    let nobody = Surroundings::new(Default::default(), Default::default());
+    let findings =
+        world.engine.lint(nobody, &Page::new(99, None)).unwrap().answer(&world.engine).items;
+    let findings = findings.into_iter().map(|it| (it.finding_type, it.via));
+    findings.filter(|it| it.0 != FindingType::NoSubscriber).collect()
+}
+
+#[test]
+fn lint_finds_fault_with_the_shipped_rules_only_while_no_workload_uses_them() {
+    let mut world = shop(SHIPPED);
+    assert_eq!(lint(&world).iter().filter(|it| it.0 == FindingType::NoObjects).count(), 4);
+
+    let mut opted_in = workload(json!({"serviceAccountName": "web"}));
+    opted_in["metadata"] = json!({"annotations": {"reloader.stakater.com/auto": "true"}});
+    world.write("Deployment/web", opted_in);
+    assert_eq!(lint(&world), []);
+
+    world.apply_rules("{kind: Controller, name: other, for: Deployment}");
+    let missing = |via: &str| (FindingType::MissingWatch, Some(via.to_owned()));
+    assert_eq!(
+        lint(&world),
+        ["k8s.deployment-secret", "k8s.deployment-serviceaccount"].map(missing)
+    );
 }
 
 #[test]
