@@ -24,6 +24,10 @@ use super::{
 };
 use crate::model::{Boundary, RuleName};
 
+/// A name has one queue and one boundary, so equal sets in two clusters cannot share it.
+const ONE_FOR_A_FLEET: &str = "all clusters share the names of rules, so give it a name of its \
+    own, or serve them all from one ClusterRuleSet in a cluster that `--trust-cluster` names";
+
 impl SourceUpdate {
     /// What a set's `spec`, as JSON, asks for.
     pub fn of_set(set: Arc<RuleSet>, spec: &str) -> Self {
@@ -158,6 +162,11 @@ impl Definitions {
         };
         let author = edge.and_then(|name| self.linkers.get(name)).map(|it| it.edge.author);
         let owner = match (self.sources.get(&parsed.name), author) {
+            (Some(source @ RuleSource::Set(set)), _)
+                if !boundary.has_cluster(&set.cluster) && !set.is_trusted =>
+            {
+                format!("{source}; {ONE_FOR_A_FLEET}")
+            }
             (Some(source), _) => source.to_string(),
             (None, Some(Author::Pack)) => "a pack".to_owned(),
             (None, Some(Author::Inference)) => "a CRD".to_owned(),

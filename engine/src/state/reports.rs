@@ -14,7 +14,8 @@ use wakegraph_protocol::{DependencyReport, Reason};
 use super::{Engine, work_mut};
 use crate::graph::{Collection, ObjectId, View};
 use crate::model::{
-    Boundary, Error, Identity, Key, Kind, Namespaces, Pick, Qualifier, Time, Version,
+    Boundary, Error, Failure, Identity, Key, Kind, Namespaces, Pick, Qualifier, RuleName, Time,
+    Version,
 };
 use crate::prepare::event::Scope;
 use crate::queue::{Cause, Notes, Priority};
@@ -78,9 +79,13 @@ impl Engine {
         let counted = work.disputes.get(&id).map_or(&[][..], Vec::as_slice);
         let (mut keys, mut disputes) = (Vec::new(), Vec::new());
         let boundary = &work.rule.objects.boundary;
+        let mut outside = None;
         for entry in &report.0 {
-            // A worker may well have read something outside, so that is no mistake.
-            let Some(key) = boundary.narrow(entry.key(edge, source)) else { continue };
+            // A worker may well have read something outside, so the rest of its report stands.
+            let Some(key) = boundary.narrow(entry.key(edge, source)) else {
+                outside = Some(entry);
+                continue;
+            };
             let is_new = previous.binary_search_by(|&it| self.graph.key(it).cmp(&key)).is_err();
             if is_new && entry.read == Read::Unsaid {
                 let bare = || Notes::of(Cause::bare(Reason::Reported));
@@ -97,6 +102,11 @@ impl Engine {
             let is_filtered = work.rule.filters_of(&key.kind).next().is_some();
             let is_exempt = is_filtered && !self.holds_as_read((&key, boundary), &entry.read);
             keys.push(if is_exempt { key.qualified(Qualifier::Unfiltered) } else { key });
+        }
+        if let Some(kind) = outside.map(|entry| entry.key(edge, source).kind) {
+            let rule = RuleName::Controller(work.rule.name.clone());
+            let message = format!("dependsOn: no {kind} outside {boundary} can wake it");
+            self.count_failures(id, vec![Failure { rule, message }]);
         }
         keys.sort_unstable();
         keys.dedup();

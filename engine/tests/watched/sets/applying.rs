@@ -93,6 +93,8 @@ fn a_conflict_names_the_owner_whichever_came_first() {
         let mistake = refusal(&rules, update);
         assert!(mistake.ends_with(&format!("in conflict with a rule from {owner}")), "{mistake}");
     }
+    let twin = refusal(&rules, set("shop/first@east", &named("c")));
+    assert!(twin.contains(owner) && twin.contains("`--trust-cluster`"), "{twin}");
     let other = "{kind: Controller, name: shop.c, for: Secret}";
     for error in [
         rules.apply(other.as_bytes()).unwrap_err(),

@@ -209,6 +209,27 @@ fn by_a_report() {
 }
 
 #[test]
+fn a_reported_dependency_outside_is_a_failure_of_the_rule_and_the_rest_of_the_report_stands() {
+    let mut rig = Rig::with_sets("", &[set("shop/s", "{kind: Controller, name: c, for: Pod}")]);
+    rig.put(1, "Pod shop/p");
+    let mut failure_after = |more: &str| {
+        let entries = yaml(&format!("[{{kind: Secret, name: s}}, {more}]"));
+        let report = json!({"object": pod("shop/p"), "dependsOn": entries});
+        rig.engine.report("shop.c", &from_value(report).unwrap(), rig.now).unwrap();
+        rig.engine.controller("shop.c").unwrap().failures.map(|it| (it.count, it.last_message))
+    };
+    assert_eq!(failure_after("{kind: ConfigMap, name: m}"), None);
+    let message = "dependsOn: no ConfigMap outside namespace shop of cluster default can wake it";
+    assert_eq!(
+        failure_after("{kind: ConfigMap, name: m, namespace: bank}"),
+        Some((1, message.to_owned()))
+    );
+    rig.requests("shop.c");
+    rig.put(2, "Secret shop/s");
+    assert_eq!(rig.woken("shop.c"), ["p"]);
+}
+
+#[test]
 fn by_a_creation_that_races_with_a_change_outside() {
     let rules =
         "{kind: Controller, name: c, for: Pod, watches: [{via: e}], nudge: {annotations: {a: b}}}";
