@@ -252,11 +252,15 @@ impl Engine {
 
     /// Notes that the cluster has no such kind, and deletes what is left of it if it once had.
     pub fn mark_not_served(&mut self, scope: Scope, now: Time) -> IngestReply {
+        let is_first = self.stage(&scope).is_none();
         let emptied = self.begin_emptying(&scope);
         let reply = emptied.map(|it| self.finish_snapshot(it, &Version::Absent, now));
         // The kind may have gone in a gap of its watch, with objects that only a worker had seen.
-        if reply.is_some() || self.stage(&scope).is_none() {
+        if is_first || reply.is_some() {
             self.wake_after_gap(&scope, true, now);
+        }
+        // Otherwise the end of the empty list has woken them.
+        if is_first {
             self.wake_early_readers(&scope, true, &Version::Absent, now);
         }
         if self.stage(&scope) != Some(&Stage::NotServed) {

@@ -85,9 +85,12 @@ fn every_list_wakes_whoever_reported_an_object_that_it_lacks() {
 
 #[test]
 fn whoever_read_an_object_of_a_kind_that_went_unlisted_is_woken_whenever_it_reports() {
-    for reports_first in [true, false] {
+    for (reports_first, list_began) in [(true, false), (false, false), (true, true)] {
         let mut rig = Rig::new("{kind: Controller, name: c, for: Pod}");
         rig.list("Pod", &[object("Pod", "reader", 1, json!({}))]);
+        if list_began {
+            drop(rig.begin("Secret", &[]));
+        }
         rig.woken("c");
         let mut secret = Dependency::new("Secret".into());
         (secret.name, secret.resource_version) = (Some("gone".into()), Some("5".into()));
@@ -100,7 +103,7 @@ fn whoever_read_an_object_of_a_kind_that_went_unlisted_is_woken_whenever_it_repo
                 false => drop(rig.engine.mark_not_served(scope("Secret"), rig.now)),
             }
         }
-        assert_eq!(rig.woken("c"), ["reader"], "reports first: {reports_first}");
+        assert_eq!(rig.woken("c"), ["reader"], "first: {reports_first}, begun: {list_began}");
     }
 }
 
