@@ -6,25 +6,40 @@
 use crate::document::json::Json;
 use crate::model::Kind;
 
-/// The fields of Kubernetes' own kinds that get a value when a manifest gives none.
+/// The fields of Kubernetes' own kinds that may get any value when a manifest gives none.
 #[rustfmt::skip]
-const DEFAULTED: &[&str] = &[
-    "allocateLoadBalancerNodePorts", "apiGroup", "apiVersion", "backoffLimit", "claimRef",
-    "clusterIP", "clusterIPs", "completionMode", "completions", "concurrencyPolicy", "defaultMode",
-    "divisor", "dnsPolicy", "enableServiceLinks", "expirationSeconds", "externalTrafficPolicy",
-    "failedJobsHistoryLimit", "failurePolicy", "failureThreshold", "finalizers",
-    "healthCheckNodePort", "imagePullPolicy", "internalTrafficPolicy", "ipFamilies",
-    "ipFamilyPolicy", "kind", "manualSelector", "matchPolicy", "maxSurge", "maxUnavailable",
-    "minReplicas", "nodeName", "nodePort", "parallelism", "partition", "periodSeconds",
-    "persistentVolumeClaimRetentionPolicy", "persistentVolumeReclaimPolicy", "podManagementPolicy",
-    "podReplacementPolicy", "policyTypes", "preemptionPolicy", "priority",
-    "progressDeadlineSeconds", "protocol", "reclaimPolicy", "reinvocationPolicy", "replicas",
-    "restartPolicy", "revisionHistoryLimit", "rollingUpdate", "schedulerName", "scheme", "scope",
-    "sessionAffinity", "status", "storageClassName", "strategy", "successThreshold",
-    "successfulJobsHistoryLimit", "suspend", "targetPort", "terminationGracePeriodSeconds",
-    "terminationMessagePath", "terminationMessagePolicy", "timeoutSeconds", "type",
-    "updateStrategy", "volumeBindingMode", "volumeMode", "volumeName", "whenDeleted", "whenScaled",
+const FILLED_IN: &[&str] = &[
+    "apiGroup", "apiVersion", "claimRef", "clusterIP", "clusterIPs", "completions", "divisor",
+    "expirationSeconds", "finalizers", "healthCheckNodePort", "imagePullPolicy", "ipFamilies",
+    "ipFamilyPolicy", "kind", "manualSelector", "matchPolicy", "nodeName", "nodePort",
+    "parallelism", "persistentVolumeReclaimPolicy", "podReplacementPolicy", "policyTypes",
+    "preemptionPolicy", "priority", "reclaimPolicy", "reinvocationPolicy", "replicas",
+    "schedulerName", "scope", "status", "storageClassName", "targetPort", "terminationMessagePath",
+    "terminationMessagePolicy", "volumeBindingMode", "volumeMode", "volumeName",
 ];
+
+/// Those that get a fixed one, with each that some kind gives. Another value came from a manifest.
+#[rustfmt::skip]
+const DEFAULTS: &[(&str, &[&str])] = &[
+    ("allocateLoadBalancerNodePorts", &["true"]), ("backoffLimit", &["6", "2147483647"]),
+    ("completionMode", &["NonIndexed"]), ("concurrencyPolicy", &["Allow"]),
+    ("defaultMode", &["420"]), ("dnsPolicy", &["ClusterFirst"]), ("enableServiceLinks", &["true"]),
+    ("externalTrafficPolicy", &["Cluster"]), ("failedJobsHistoryLimit", &["1"]),
+    ("failurePolicy", &["Fail"]), ("failureThreshold", &["3"]),
+    ("internalTrafficPolicy", &["Cluster"]), ("maxSurge", &["25%", "0"]),
+    ("maxUnavailable", &["25%", "1"]), ("minReplicas", &["1"]), ("partition", &["0"]),
+    ("periodSeconds", &["10"]), ("podManagementPolicy", &["OrderedReady"]),
+    ("progressDeadlineSeconds", &["600"]), ("protocol", &["TCP"]), ("restartPolicy", &["Always"]),
+    ("revisionHistoryLimit", &["10"]), ("scheme", &["HTTP"]), ("sessionAffinity", &["None"]),
+    ("successThreshold", &["1"]), ("successfulJobsHistoryLimit", &["3"]), ("suspend", &["false"]),
+    ("terminationGracePeriodSeconds", &["30"]), ("timeoutSeconds", &["1", "10", "10800"]),
+    ("type", &["ClusterIP", "RollingUpdate", ""]), ("whenDeleted", &["Retain"]),
+    ("whenScaled", &["Retain"]),
+];
+
+/// The maps of [`DEFAULTS`] that an API server adds whole.
+const GROUPS: &[&str] =
+    &["persistentVolumeClaimRetentionPolicy", "rollingUpdate", "strategy", "updateStrategy"];
 
 /// The fields that an API server writes out even when they are empty.
 const WRITTEN_EMPTY: &[&str] = &["metadata", "podSelector", "resources", "securityContext"];
@@ -59,7 +74,7 @@ impl Keep {
                 manifest.get("serviceAccountName") == Some(stored)
             }
             Self::Defaults if *stored == Json::Map(Vec::new()) => WRITTEN_EMPTY.contains(&key),
-            Self::Defaults => DEFAULTED.contains(&key),
+            Self::Defaults => FILLED_IN.contains(&key) || is_default(key, stored),
             Self::All => true,
             Self::Nothing => false,
         }
@@ -77,6 +92,14 @@ impl Keep {
             _ => self,
         }
     }
+}
+
+fn is_default(key: &str, value: &Json) -> bool {
+    if let Json::Map(fields) = value {
+        return GROUPS.contains(&key) && fields.iter().all(|(key, value)| is_default(key, value));
+    }
+    let defaults = DEFAULTS.iter().find(|it| it.0 == key);
+    defaults.zip(value.scalar_text()).is_some_and(|(it, text)| it.1.contains(&&*text))
 }
 
 /// Makes `new`, which is about to take the place of `stored`, what would be stored next.

@@ -68,6 +68,27 @@ async fn the_manifests_that_made_the_objects_change_none_of_them() {
 }
 
 #[tokio::test]
+async fn leaving_out_a_field_is_a_change_unless_it_has_its_default_or_others_set_it() {
+    let server = Server::start().await;
+    for (kind, stored, expected) in [
+        ("v1, kind: Service", "type: ClusterIP, clusterIP: 10.0.0.7", "unchanged"),
+        ("v1, kind: Service", "type: LoadBalancer", "updated"),
+        ("batch/v1, kind: CronJob", "suspend: false", "unchanged"),
+        ("batch/v1, kind: CronJob", "suspend: true", "updated"),
+        ("apps/v1, kind: Deployment", "replicas: 5, strategy: {type: RollingUpdate}", "unchanged"),
+        ("apps/v1, kind: Deployment", "strategy: {rollingUpdate: {maxSurge: 3}}", "updated"),
+    ] {
+        let object = |spec: &str| {
+            let metadata = "{namespace: shop, name: it}";
+            format!("{{apiVersion: {kind}, metadata: {metadata}, spec: {{given: 1, {spec}}}}}")
+        };
+        server.post("/v1/events", object(stored)).await;
+        let impact = server.post("/v1/impact", object("")).await;
+        assert_eq!(each(&impact["changes"], "/type"), [expected], "{stored}");
+    }
+}
+
+#[tokio::test]
 async fn an_edited_manifest_wakes_as_the_stored_object_would() {
     let server = shop("list.json").await;
     for (old, new, reason) in [
