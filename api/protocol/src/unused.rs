@@ -73,7 +73,8 @@ pub enum UnsureReason {
     Marked,
     /// A workload's account may read it through the API, or it is an account with permissions.
     Access,
-    /// It is a claim named after a custom resource, whose operator may take it up again.
+    /// It is a claim named after a custom resource, whose operator may take it up again, or an
+    /// earlier version of the configuration of a StatefulSet or DaemonSet, which a rollback needs.
     Retained,
     /// A reason that this version does not know.
     #[serde(other)]

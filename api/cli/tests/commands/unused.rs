@@ -95,6 +95,22 @@ fn a_stateful_set_keeps_the_claims_of_replicas_that_it_does_not_run() {
 }
 
 #[test]
+fn an_earlier_version_of_what_an_updated_daemon_set_reads_is_kept_for_a_rollback() {
+    let reading = |generation: u8, name: &str| {
+        let volumes = format!("[{{name: v, configMap: {{name: {name}}}}}]");
+        format!("generation: {generation}; spec: {{template: {{spec: {{volumes: {volumes}}}}}}}")
+    };
+    let service = shop(&[
+        ("DaemonSet/updated", &reading(2, "rules-7hkt9f6d2m")),
+        ("DaemonSet/new", &reading(1, "flags-v2")),
+        ("ConfigMap/rules-g4c8b5ffdk", ""),
+        ("ConfigMap/rules-copy", ""),
+        ("ConfigMap/flags-v1", ""),
+    ]);
+    assert_eq!(listed(&service), ["flags-v1", "rules-copy", "rules-g4c8b5ffdk retained"]);
+}
+
+#[test]
 fn a_claims_own_volume_and_events_are_no_users() {
     let bound = "annotations: {pv.kubernetes.io/bind-completed: 'yes'}, \
         finalizers: [kubernetes.io/pvc-protection]; spec: {volumeName: disk}";
@@ -169,6 +185,14 @@ fn what_another_object_mentions_is_listed_apart() {
         ["annotated mentioned", "distant", "fallback mentioned", "kafka", "novel mentioned"];
     assert_eq!(listed(&service), expected);
     assert_eq!(service.get("/v1/unused?search=fallback")["unsure"][0]["by"]["name"], "proxy");
+}
+
+#[test]
+fn the_parameters_of_an_admission_policy_are_listed_apart() {
+    let binding = "ValidatingAdmissionPolicyBinding.admissionregistration.k8s.io/limits";
+    let service =
+        shop(&[(binding, "spec: {paramRef: {name: ceilings}}"), ("ConfigMap/ceilings", "")]);
+    assert_eq!(listed(&service), ["ceilings mentioned"]);
 }
 
 #[test]

@@ -11,13 +11,15 @@ use crate::document::json::Json;
 use crate::model::{Identity, Kind, Str};
 use crate::query::body::Field;
 
-/// The fields of Kubernetes' own kinds that hold free text. Edge types cover all the others.
-const FREE_TEXT: [&str; 8] = [
+/// The fields of Kubernetes' own kinds that hold free text, or a name without its kind. Edge
+/// types cover all the others.
+const FREE_TEXT: [&str; 9] = [
     "annotations",
     "args",
     "command",
     "data",
     "options",
+    "paramRef",
     "parameters",
     "value",
     "volumeAttributes",
@@ -33,16 +35,19 @@ pub(super) fn may_mention(kind: &Kind) -> bool {
 }
 
 /// The suspects of one cluster, by their positions.
+#[derive(Default)]
 pub(super) struct Names {
     /// By name, and then by namespace.
     all: HashMap<String, BTreeMap<Str, Vec<usize>>>,
     /// The claims whose name ends in an ordinal, by namespace, each with the rest of its name.
     numbered: HashMap<Str, Vec<(String, usize)>>,
+    /// The ConfigMaps and Secrets, by namespace and [`stem`].
+    versions: HashMap<(Str, Str), Vec<usize>>,
 }
 
 impl Names {
     pub(super) fn of(suspects: &[Suspect]) -> Self {
-        let mut names = Self { all: HashMap::default(), numbered: HashMap::default() };
+        let mut names = Self::default();
         for (position, Suspect { identity, .. }) in suspects.iter().enumerate() {
             let Identity { kind, namespace, name, .. } = identity;
             let places = names.all.entry(name.to_string()).or_default();
@@ -54,6 +59,10 @@ impl Names {
                 let claims = names.numbered.entry(namespace.clone()).or_default();
                 claims.push((stem.to_owned(), position));
             }
+            if kind.is_core("ConfigMap") || kind.is_core("Secret") {
+                let key = (namespace.clone(), Str::from(stem(name)));
+                names.versions.entry(key).or_default().push(position);
+            }
         }
         names
     }
@@ -62,6 +71,7 @@ impl Names {
     pub(super) fn search(&self, witness: &Identity, body: Field<'_>, suspects: &mut [Suspect]) {
         let is_custom = witness.kind.namespaced().is_none();
         self.claims(witness, is_custom, body, suspects);
+        self.earlier_versions(witness, body, suspects);
         let mut words = HashSet::default();
         collect(body.0, is_custom, &mut words);
         let places = words.iter().filter_map(|word| self.all.get(*word)).flatten();
@@ -78,6 +88,26 @@ impl Names {
                 suspect.doubt =
                     Some(Doubt::new(UnsureReason::Mentioned, message, Some(witness.to_ref())));
             }
+        }
+    }
+
+    /// `rollout undo` takes a StatefulSet or a DaemonSet back to a ControllerRevision, and those
+    /// are not watched. What they name is usually what the template names, with another suffix.
+    fn earlier_versions(&self, witness: &Identity, body: Field<'_>, suspects: &mut [Suspect]) {
+        let kind = (witness.kind.group(), witness.kind.name());
+        if !matches!(kind, ("apps", "StatefulSet" | "DaemonSet"))
+            || body.number("metadata.generation").is_none_or(|it| it < 2)
+        {
+            return;
+        }
+        let mut words = HashSet::default();
+        collect(body.at("spec.template.spec").0, true, &mut words);
+        let keys = words.iter().map(|word| (witness.namespace.clone(), Str::from(stem(word))));
+        for &position in keys.filter_map(|key| self.versions.get(&key)).flatten() {
+            suspects[position].doubt.get_or_insert_with(|| {
+                let message = "an earlier revision of a workload may need it for a rollback";
+                Doubt::new(UnsureReason::Retained, message, Some(witness.to_ref()))
+            });
         }
     }
 
@@ -102,6 +132,12 @@ impl Names {
             }
         }
     }
+}
+
+/// A name without its last part, if that could be a version or a hash of the content.
+fn stem(name: &str) -> &str {
+    let is_version = |it: &str| it.len() == 10 || it.contains(|c: char| c.is_ascii_digit());
+    name.rsplit_once('-').filter(|(_, last)| is_version(last)).map_or(name, |(stem, _)| stem)
 }
 
 /// Adds the words that could be names. `is_free` says whether this part of the body is free text.
