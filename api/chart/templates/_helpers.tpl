@@ -26,8 +26,9 @@ app.kubernetes.io/name: {{ include "wakegraph.name" . }}
 {{- end -}}
 {{- end -}}
 
+{{/* A start without rule files keeps the stored ones, so a service that may nudge always gets a folder. */}}
 {{- define "wakegraph.hasRules" -}}
-{{- if or .Values.rules .Values.restart.enabled }}true{{ end -}}
+{{- if or .Values.rules .Values.restart.enabled .Values.nudge.resources }}true{{ end -}}
 {{- end -}}
 
 {{/* Mistakes that the schema could only describe obscurely. */}}

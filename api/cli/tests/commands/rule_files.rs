@@ -74,6 +74,21 @@ fn a_start_deletes_the_rules_that_have_left_the_files_and_no_others() {
 }
 
 #[test]
+fn a_start_that_forgets_the_flag_keeps_the_rules_of_files_with_their_queues() {
+    let dir = tempfile::tempdir().unwrap();
+    write(dir.path(), "a.yaml", controller("kept"));
+    let mut service = start(dir.path());
+    wake_all(&service);
+    service.kill();
+
+    let mut serve = serve(dir.path(), "--listen 127.0.0.1:0 --data-dir");
+    let program = Program::start(serve.arg(service.data_dir()));
+    let url = program.line().replace("listening on ", "");
+    let kept = run(&mut against(&url, "get controller kept -o json")).json();
+    assert_eq!((kept["origin"].as_str(), kept["queue"]["ready"].as_u64()), (Some("file"), Some(1)));
+}
+
+#[test]
 fn a_config_map_volume_is_followed_and_a_rule_that_moves_or_is_briefly_away_keeps_its_queue() {
     let dir = tempfile::tempdir().unwrap();
     let [away, moved, new, removed] = ["away", "moved", "new", "removed"].map(controller);

@@ -115,6 +115,7 @@ pub(super) struct Follower {
 
 impl Follower {
     /// Applies the files, and deletes the stored rules of files that no longer have them.
+    /// Without any path it deletes none, since a forgotten flag must not cost their queues.
     ///
     /// A mistake is an error only if it leaves the service with no rules at all.
     pub(super) async fn start(service: Service, paths: Arc<RulePaths>) -> Result<Self, Error> {
@@ -123,7 +124,12 @@ impl Follower {
             RuleSource::File(file) => Some(file),
             RuleSource::Api | RuleSource::Set(_) => None,
         });
-        let pending = scan.files.keys().chain(stored).cloned().collect();
+        let mut pending: BTreeSet<_> = scan.files.keys().chain(stored).cloned().collect();
+        if paths.paths.is_empty() && paths.streams.is_empty() {
+            for file in std::mem::take(&mut pending) {
+                tracing::warn!(%file, "no --rules was given, so this file's stored rules stay");
+            }
+        }
         let mut follower = Self { service, paths, scan, pending };
         let mistakes = follower.update(true).await?;
         if !mistakes.is_empty() && follower.service.current_rules().await.sources().count() == 0 {
