@@ -1,25 +1,16 @@
 //! A store and a backup of format 1, which every later release must open. They were
 //! written by the last release of that format, and are never made again.
-//!
-//! The service runs in this process, because only a watch has a position.
 
 use std::fs;
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use serde_json::{Value, json};
-use tempfile::TempDir;
-use tokio::net::TcpListener;
-use tokio::runtime::Runtime;
-use tokio_util::sync::CancellationToken;
 use wakegraph_engine::Position;
-use wakegraph_service::{Feed, Options, Service};
-use wakegraph_storage::{SledStore, Store, Table};
+use wakegraph_storage::{Store, Table};
 
-use crate::backups::{restore, succeeds};
+use crate::backups::restore;
 use crate::process::{Process, serve};
-use crate::refusals::files;
-use crate::support::Api;
+use crate::samples::{Running, copy_of_the_store, restored_backup, sample};
+use crate::stored::{check_format_1, queue, wakes};
 
 const RULES: &str = "
 {kind: EdgeType, name: config, from: App.test.example, to: ConfigMap, ref: spec.config}
@@ -33,10 +24,6 @@ watches:
 /// Enough for their kind to get a dictionary.
 const CONFIG_MAPS: usize = 70;
 
-fn samples() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/faults/format-1")
-}
-
 fn config_map(number: usize, size: &str) -> Value {
     let metadata =
         json!({"namespace": "shop", "name": format!("c{number}"), "resourceVersion": "70"});
@@ -49,107 +36,41 @@ fn config_map(number: usize, size: &str) -> Value {
     json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data, "status": status})
 }
 
-fn secret(password: &str) -> String {
-    format!(
-        "{{apiVersion: v1, kind: Secret, metadata: {{namespace: shop, name: db}}, \
-         stringData: {{password: {password}}}}}"
-    )
-}
+/// Checks all that a restore leaves as it was.
+fn check_graph(Running { api, store, .. }: &Running) {
+    assert_eq!(api.get("/v1/status")["objects"], CONFIG_MAPS + 5);
+    assert_eq!(api.post("/v1/rules?dryRun=true", RULES)["changed"], json!([]));
+    check_format_1(api);
 
-struct Running {
-    api: Api,
-    feed: Feed,
-    _service: Service,
-    store: Arc<SledStore>,
-    runtime: Runtime,
-}
-
-impl Running {
-    fn start(dir: &Path) -> Self {
-        let (runtime, store) = (Runtime::new().unwrap(), Arc::new(SledStore::open(dir).unwrap()));
-        let service = runtime.block_on(Service::start(store.clone(), Options::default())).unwrap();
-        let listener = runtime.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
-        let api = Api::new(format!("http://{}", listener.local_addr().unwrap()));
-        runtime.spawn(wakegraph_server::serve(service.clone(), listener, CancellationToken::new()));
-        let cluster = runtime.block_on(async { service.watch_cluster("default").unwrap() });
-        let feed = cluster.feed("ConfigMap".parse().unwrap(), None);
-        Self { api, feed, _service: service, store, runtime }
+    let mut tags = Vec::new();
+    let mut note_tag = |_: &[u8], body: &[u8]| {
+        tags.push(body[0]);
+        Ok(())
+    };
+    store.scan(Table::Bodies, &mut note_tag).unwrap();
+    store.scan(Table::Statuses, &mut note_tag).unwrap();
+    assert!(tags.contains(&2) && tags.contains(&3), "both parts need a dictionary");
+    for number in 0..CONFIG_MAPS {
+        let stored = api.get(&format!("/v1/objects/default/ConfigMap/shop/c{number}"));
+        assert_eq!(stored["object"], config_map(number, "small"));
     }
 
-    fn position(&self) -> Option<Position> {
-        self.runtime.block_on(self.feed.position()).unwrap()
-    }
-
-    /// Each request as `NAME STATE DELAY ATTEMPT`.
-    fn queue(&self) -> Vec<String> {
-        let line = |it: &Value| {
-            let words = [&it["object"]["name"], &it["state"], &it["delay"]];
-            let words = words.map(|word| word.as_str().unwrap_or("-"));
-            format!("{} {}", words.join(" "), it["attempt"])
-        };
-        let mut lines: Vec<_> =
-            self.api.list("/v1/controllers/apps/queue").iter().map(line).collect();
-        lines.sort();
-        lines
-    }
-
-    /// Whom an event would wake.
-    fn wakes(&self, event: impl ToString) -> Vec<Value> {
-        let reply = self.api.post("/v1/events?dryRun=true", event.to_string());
-        reply["wakes"].as_array().unwrap().iter().map(|it| it["object"]["name"].clone()).collect()
-    }
-
-    /// Checks all that a restore leaves as it was.
-    fn check_graph(&self) {
-        let api = &self.api;
-        assert_eq!(api.get("/v1/status")["objects"], CONFIG_MAPS + 5);
-        assert_eq!(api.post("/v1/rules?dryRun=true", RULES)["changed"], json!([]));
-        assert_eq!(api.get("/v1/controllers/apps")["origin"], "api");
-        assert_eq!(api.get("/v1/edge-types/config")["origin"], "api");
-
-        let mut tags = Vec::new();
-        let mut note_tag = |_: &[u8], body: &[u8]| {
-            tags.push(body[0]);
-            Ok(())
-        };
-        self.store.scan(Table::Bodies, &mut note_tag).unwrap();
-        self.store.scan(Table::Statuses, &mut note_tag).unwrap();
-        assert!(tags.contains(&2) && tags.contains(&3), "both parts need a dictionary");
-        for number in 0..CONFIG_MAPS {
-            let stored = api.get(&format!("/v1/objects/default/ConfigMap/shop/c{number}"));
-            assert_eq!(stored["object"], config_map(number, "small"));
-        }
-
-        let mut filtered = config_map(1, "small");
-        filtered["data"]["note"] = "another".into();
-        assert_eq!(self.wakes(filtered), [""; 0]);
-        assert_eq!(self.wakes(config_map(1, "large")), ["waiting"]);
-        assert_eq!(api.list("/v1/missing")[0]["to"]["name"], "absent");
-
-        // The first needs the key of the digests, and the second the report.
-        assert_eq!(api.post("/v1/events?dryRun=true", secret("hunter2"))["unchanged"], 1);
-        assert_eq!(self.wakes(secret("hunter3")), ["reporting"]);
-    }
-}
-
-fn copy_of_the_store() -> TempDir {
-    let (home, sample) = (tempfile::tempdir().unwrap(), samples().join("store"));
-    for (path, content) in files(&sample) {
-        let copy = home.path().join(path.strip_prefix(&sample).unwrap());
-        content.map_or_else(|| fs::create_dir_all(&copy), |it| fs::write(&copy, it)).unwrap();
-    }
-    assert!(sample.join("blocks/09-000000000000").exists());
-    home
+    let mut filtered = config_map(1, "small");
+    filtered["data"]["note"] = "another".into();
+    assert_eq!(wakes(api, &filtered), [""; 0]);
+    assert_eq!(wakes(api, &config_map(1, "large")), ["waiting"]);
+    assert_eq!(api.list("/v1/missing")[0]["to"]["name"], "absent");
 }
 
 #[test]
 fn a_store_of_format_1_opens_with_all_that_it_held() {
-    let home = copy_of_the_store();
+    let home = copy_of_the_store(1);
+    assert!(home.path().join("blocks/09-000000000000").exists());
     let running = Running::start(home.path());
-    running.check_graph();
+    check_graph(&running);
     assert_eq!(running.position(), Some(Position::new("70", "the-cluster")));
     assert_eq!(
-        running.queue(),
+        queue(&running.api, "apps"),
         [
             "failing delayed retry 2",
             "gone delayed timer 1",
@@ -163,13 +84,12 @@ fn a_store_of_format_1_opens_with_all_that_it_held() {
 
 #[test]
 fn a_backup_of_format_1_restores_with_all_that_it_held_and_then_relists_and_backfills() {
-    let home = tempfile::tempdir().unwrap();
-    succeeds(restore(&samples().join("backup"), home.path()));
+    let home = restored_backup(1);
     let running = Running::start(home.path());
-    running.check_graph();
+    check_graph(&running);
     assert_eq!(running.position(), None);
     assert_eq!(
-        running.queue(),
+        queue(&running.api, "apps"),
         [
             "failing ready - 2",
             "gone delayed timer 1",
@@ -186,9 +106,9 @@ fn a_backup_of_format_1_restores_with_all_that_it_held_and_then_relists_and_back
 
 #[test]
 fn the_first_write_shuts_out_the_old_release_and_a_file_takes_over_a_rule_with_its_queue() {
-    let (home, rules) = (copy_of_the_store(), tempfile::NamedTempFile::new().unwrap());
+    let (home, rules) = (copy_of_the_store(1), tempfile::NamedTempFile::new().unwrap());
     let format = || fs::read_to_string(home.path().join("format")).unwrap();
-    Process::spawn(&mut restore(&samples().join("backup"), home.path())).fails_with("not empty");
+    Process::spawn(&mut restore(&sample(1, "backup"), home.path())).fails_with("not empty");
     assert_eq!(format(), "wakegraph store, format 1\n");
 
     fs::write(&rules, RULES).unwrap();

@@ -8,7 +8,7 @@ mod support;
 mod cookbook;
 mod failover;
 mod flags;
-mod format_1;
+mod formats;
 mod harness;
 mod load;
 mod stores;
