@@ -38,7 +38,7 @@ pub(super) struct Unread {
     /// The head, if that is among them, and then the tail.
     bytes: Vec<u8>,
     head: usize,
-    moment: Moment,
+    pub(super) moment: Moment,
 }
 
 impl Unread {

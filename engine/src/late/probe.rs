@@ -50,22 +50,27 @@ impl Probe {
 impl Detector {
     /// Whether nothing has happened to `object` or its dependencies for so long that its operator
     /// should have settled.
-    pub(crate) fn is_quiet(&mut self, object: View, now: Time) -> bool {
-        self.catch_up(object.id);
+    pub(crate) fn is_quiet(&self, object: View, now: Time) -> bool {
         let is_old = |at: Time| now.after(at) >= self.long;
         let changes = self.histories.out_of(object).flat_map(|it| &it.1.changes);
         let trace = self.trace(object.id);
         self.clusters.contains_key(object.cluster())
             && object.state().is_some_and(|it| !it.deleting)
             && trace.is_none_or(|it| it.is_listed || is_old(it.activity.last.at))
+            && self.backlog.unread.get(&object.id).is_none_or(|it| is_old(it.moment.at))
             && trace
                 .and_then(|it| it.fields.status.as_ref())
                 .is_none_or(|it| it.tone() & noise::BUSY == 0)
             && changes.filter(|it| !it.change.is_beat()).all(|it| is_old(it.change.moment.at))
     }
 
-    /// Starts to note what is written to `object`, which is about to be nudged.
-    pub(crate) fn begin_probe(&mut self, world: World, object: View) {
+    /// Starts to note what is written to `object`, which is about to be nudged, if it is quiet.
+    pub(crate) fn begin_probe(&mut self, world: World, object: View) -> bool {
+        self.work_off(world);
+        self.catch_up(object.id);
+        if !self.is_quiet(object, world.now) {
+            return false;
+        }
         let unanswered = self
             .unanswered(world, object, &[], Moment { at: world.now, version: 0 })
             .unwrap_or_default();
@@ -78,6 +83,7 @@ impl Detector {
             children: Vec::new(),
         };
         self.probes.insert(object.id, probe);
+        true
     }
 
     /// What the operator has changed since, if anything, and the change that it had missed.
@@ -86,6 +92,7 @@ impl Detector {
         world: World,
         object: View,
     ) -> Option<(Probed, Option<Reaction>)> {
+        self.work_off(world);
         let mut probe = self.probes.remove(&object.id)?;
         probe.fields.retain(|it| it.old != it.new);
         let has_changed = !probe.fields.is_empty() || !probe.children.is_empty();

@@ -63,13 +63,7 @@ impl Engine {
     pub fn begin_probe(&mut self, object: &ObjectRef, now: Time) -> bool {
         let world = World { graph: &self.graph, rules: &self.rules, now };
         let found = self.late.as_mut().zip(self.graph.find(&Identity::from(object)));
-        let Some((late, object)) = found else { return false };
-        late.work_off(world);
-        let is_quiet = late.is_quiet(object, now);
-        if is_quiet {
-            late.begin_probe(world, object);
-        }
-        is_quiet
+        found.is_some_and(|(late, object)| late.begin_probe(world, object))
     }
 
     /// What the operator has changed since, and the change that it had missed if that can be told.
@@ -79,9 +73,7 @@ impl Engine {
         now: Time,
     ) -> Option<(Probed, Option<Reaction>)> {
         let world = World { graph: &self.graph, rules: &self.rules, now };
-        let late = self.late.as_mut()?;
-        late.work_off(world);
-        late.end_probe(world, self.graph.find(&Identity::from(object))?)
+        self.late.as_mut()?.end_probe(world, self.graph.find(&Identity::from(object))?)
     }
 
     /// Call it before an event changes the graph, and `observe` after.
