@@ -26,7 +26,8 @@ auth:
   tokensSecret: ""
 
 # With neither `secret` nor `issuerRef`, Helm makes a certificate for ten years, and keeps it across
-# upgrades. `helm template` and Argo CD cannot see the old one, so they need one of those two.
+# upgrades. `helm template` and Argo CD cannot see the old one, so what they render is immutable,
+# and a later apply of it fails. With them, set one of those two.
 tls:
   enabled: true
   # A Secret with tls.crt, tls.key and ca.crt.

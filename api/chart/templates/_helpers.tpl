@@ -26,9 +26,9 @@ app.kubernetes.io/name: {{ include "wakegraph.name" . }}
 {{- end -}}
 {{- end -}}
 
-{{/* A start without rule files keeps the stored ones, so a service that may nudge always gets a folder. */}}
+{{/* A start without --rules keeps the stored ones, so even an empty list gets a folder. Only null has none. */}}
 {{- define "wakegraph.hasRules" -}}
-{{- if or .Values.rules .Values.restart.enabled .Values.nudge.resources }}true{{ end -}}
+{{- if or (kindIs "slice" .Values.rules) .Values.restart.enabled .Values.nudge.resources }}true{{ end -}}
 {{- end -}}
 
 {{/* Mistakes that the schema could only describe obscurely. */}}
@@ -52,10 +52,6 @@ app.kubernetes.io/name: {{ include "wakegraph.name" . }}
 {{- if and (hasKey . "nudge") (not $.Values.nudge.resources) -}}
 {{- fail (printf "the rule %s nudges, which needs nudge.resources" .name) -}}
 {{- end -}}
-{{- end -}}
-{{- /* With a cluster to ask, even an empty list has a kind. */ -}}
-{{- if and .Values.tls.enabled (not (or .Values.tls.secret .Values.tls.issuerRef)) (not (lookup "v1" "Secret" .Release.Namespace "")) -}}
-{{- fail "with no cluster to look at, as in `helm template` or Argo CD, each rendering would make another CA: set tls.issuerRef or tls.secret, or preview with --dry-run=server" -}}
 {{- end -}}
 {{- end -}}
 

@@ -15,6 +15,9 @@ spec:
 {{- else -}}
 {{- $old := lookup "v1" "Secret" .Release.Namespace (include "wakegraph.tlsSecret" .) -}}
 {{- $data := $old.data -}}
+{{- /* Without a cluster to ask, each rendering makes another CA, which must not replace the one that
+clients trust. With a cluster, even an empty list has a kind. */ -}}
+{{- $immutable := or $old.immutable (not (lookup "v1" "Secret" .Release.Namespace "")) -}}
 {{- if ne (dig "metadata" "annotations" "wakegraph.dev/dns-names" "" $old) (join "," $names) -}}
 {{- $ca := genCA (printf "%s-ca" $name) 3650 -}}
 {{- $leaf := genSignedCert $name (list "127.0.0.1") $names 3650 $ca -}}
@@ -27,6 +30,7 @@ metadata:
   annotations:
     wakegraph.dev/dns-names: {{ join "," $names | quote }}
 type: kubernetes.io/tls
+immutable: {{ $immutable }}
 data:
   {{- toYaml $data | nindent 2 }}
 ---
@@ -35,6 +39,7 @@ apiVersion: v1
 kind: ConfigMap
 metadata:
   {{- include "wakegraph.metadata" (list . "-ca") | nindent 2 }}
+immutable: {{ $immutable }}
 data:
   ca.crt: {{ get $data "ca.crt" | b64dec | quote }}
 {{- end }}

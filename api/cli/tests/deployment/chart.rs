@@ -87,7 +87,6 @@ fn the_chart_lints_and_names_the_mistake_in_its_values() {
     for (values, cause) in [
         ("restart.enable=true", "enable"),
         ("auth.kubernetes=false", "nobody could get in"),
-        ("tls.enabled=true", "another CA"),
         ("clusters.from={argo-cd}", "clusters.namespaces"),
         ("clusters.from={flux},clusters.namespaces={a}", "cluster-api"),
         (
@@ -99,6 +98,14 @@ fn the_chart_lints_and_names_the_mistake_in_its_values() {
         let said = String::from_utf8_lossy(&ended.stderr);
         assert!(!ended.status.success() && said.contains(cause), "{values}: {said}");
     }
+}
+
+#[test]
+#[ignore = "needs a Kubernetes API server and Helm; .ci/run runs it"]
+fn a_rendering_cannot_replace_the_ca_and_deletes_the_last_rule() {
+    let rendered = stdout_of(&mut helm("template graph CHART"));
+    assert_eq!(rendered.matches("\nimmutable: true\n").count(), 2, "{rendered}");
+    assert!(rendered.contains("WAKEGRAPH_RULES"), "{rendered}");
 }
 
 #[test]
