@@ -12,6 +12,7 @@ use crate::state::Engine;
 
 impl Engine {
     /// The first `limit` of the quiet objects that pass `filter`, and how many others pass it.
+    /// Take a [`late_turn`](Self::late_turn) first, so that it sees the latest events.
     pub fn quiet_objects(
         &self,
         filter: &ObjectFilter,

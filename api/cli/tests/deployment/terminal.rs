@@ -10,7 +10,7 @@ use std::process::{Child, Command, Stdio};
 use tempfile::TempDir;
 
 use crate::in_repository;
-use crate::support::{BINARY, sample, until_ok};
+use crate::support::{BINARY, until_ok};
 
 /// The port in the manual, which stands for a free one.
 const PORT: &str = "7420";
@@ -57,7 +57,7 @@ impl Terminal {
             .env_clear()
             .env("PATH", std::env::join_paths(ours.chain(std::env::split_paths(&system))).unwrap())
             .env("HOME", home.path())
-            .env("SAMPLES", sample(""))
+            .env("GUIDES", in_repository("api/cli/tests/deployment/guides"))
             .env("KUBECONFIG", home.path().join(".kube/config"))
             .env("WAKEGRAPH_LISTEN", "127.0.0.1:0")
             // Nothing can listen there, so no command reaches a service that this shell did not start.

@@ -54,7 +54,8 @@ fn every_rule_that_the_project_ships_fits() {
         "nudges",
         "../api/go/examples/ipam",
         "../api/cli/src/commands/demo",
-        ".",
+        "guides",
+        "reference",
     ];
     for folder in folders {
         let mut rules = Vec::new();

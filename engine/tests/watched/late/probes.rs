@@ -64,6 +64,7 @@ fn only_quiet_objects_are_probed() {
     cluster.status("busy", json!({"phase": "Provisioning"}));
     cluster.wait(10.0);
     cluster.claim("new");
+    cluster.wait(0.0);
     let mut filter = ObjectFilter::default();
     filter.kind = "Claim.example.com".parse().ok();
     let plan = |cluster: &Cluster, limit| {
@@ -75,5 +76,6 @@ fn only_quiet_objects_are_probed() {
     assert_eq!(plan(&cluster, 10), ("a b c".to_owned(), 2));
     assert_eq!(plan(&cluster, 2), ("a b".to_owned(), 3));
     cluster.free(1);
+    cluster.wait(0.0);
     assert_eq!(plan(&cluster, 10), (String::new(), 5));
 }

@@ -29,6 +29,7 @@ impl Service {
         plan.allowed = self.0.options.allow_nudge;
         filter.kind = Some(kind);
         plan.blind = self.blind_spots(vec![filter.clone()], vec![Walk::dependencies()]).await?;
+        self.detach(|service| async move { service.take_late_turns().await }).await?;
         let limit = limit.min(MOST_OBJECTS);
         (plan.objects, plan.skipped) =
             self.inquire_at(move |engine, now| engine.quiet_objects(&filter, limit, now)).await?;

@@ -1,5 +1,5 @@
 # shellcheck shell=bash source=common.sh
-. "$SAMPLES/guides/common.sh"
+. "$GUIDES/common.sh"
 
 # The least that is allowed, to keep the test short.
 export WAKEGRAPH_LATE_AFTER=1s

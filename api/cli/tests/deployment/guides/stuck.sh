@@ -1,5 +1,5 @@
 # shellcheck shell=bash source=common.sh
-. "$SAMPLES/guides/common.sh"
+. "$GUIDES/common.sh"
 
 deployment mill key &&
   define external-secrets.io SecretStore '{type: object}' &&

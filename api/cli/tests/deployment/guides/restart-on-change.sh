@@ -1,4 +1,4 @@
 # shellcheck shell=bash source=common.sh
-. "$SAMPLES/guides/common.sh"
+. "$GUIDES/common.sh"
 
 deployment cafe db && kubectl create secret generic db -n cafe --from-literal password=one

@@ -1,5 +1,5 @@
 # shellcheck shell=bash source=common.sh
-. "$SAMPLES/guides/common.sh"
+. "$GUIDES/common.sh"
 
 ready='"replicas": 1, "updatedReplicas": 1, "readyReplicas": 1, "availableReplicas": 1'
 
