@@ -19,6 +19,7 @@ mod wake;
 
 pub use document::body::Body;
 pub use document::input::{InputError, Piece, Splitter, newlines, to_utf8};
+pub use document::json::nested_length;
 pub use document::plain::read_values;
 pub use late::{Baseline, Findings, Reaction, Wanted, nudge_annotations};
 pub use model::Error;

@@ -4,6 +4,7 @@
 
 mod cache;
 pub(crate) mod event;
+mod page;
 mod proposal;
 mod redaction;
 mod refresh;

@@ -8,6 +8,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use tokio::sync::{OwnedSemaphorePermit, SemaphorePermit};
 use tokio::time::{sleep, timeout};
+use wakegraph_engine::nested_length;
 use wakegraph_service::Feed;
 
 use crate::api::{Api, escape};
@@ -218,6 +219,10 @@ impl Splitter {
                 (b'"', ..) => self.string = Some(self.scanned),
                 (b'[', 1, _) if take(&mut self.after_items_key) => {
                     (self.depth, self.items) = (2, Some(self.scanned));
+                }
+                // An item that has arrived whole is passed at once.
+                (b'{', 2, Some(_)) if let Some(length) = nested_length(&self.buffer[at..]) => {
+                    self.scanned = at + length;
                 }
                 (b'[' | b'{', ..) => self.depth += 1,
                 (b']' | b'}', 0..=2, _) => {

@@ -16,6 +16,7 @@ use serde_json::Value;
 pub(crate) use read::{Lean, MAX_DEPTH, Sent, Whole, too_deep, too_many_values};
 pub(crate) use rewrite::Rewriter;
 pub(crate) use skim::Skimmer;
+pub use skim::nested_length;
 
 /// A map's key and its value.
 pub(crate) type Entry<'a> = (Cow<'a, str>, Json<'a>);

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::cache::{Shortcut, Skimmed, StatusCache};
+use super::page::{ListMetadata, Page};
 use super::{Batch, Preparer, check_item, deletion};
 use crate::document::body::HeadHash;
 use crate::document::input::{InputError, documents, records};
@@ -44,23 +45,6 @@ struct RawEvent<'a> {
     r#type: &'a str,
     #[serde(borrow)]
     object: &'a RawValue,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct RawList<'a> {
-    api_version: String,
-    kind: String,
-    metadata: ListMetadata,
-    #[serde(borrow)]
-    items: Option<Vec<&'a RawValue>>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct ListMetadata {
-    resource_version: String,
-    r#continue: String,
 }
 
 /// What is kept of an object that cannot be read whole. Annotations may be what is too large.
@@ -122,7 +106,7 @@ impl Preparer {
         cache: &mut StatusCache,
     ) -> Result<Listing, InputError> {
         let text = decode(body);
-        let list: RawList = serde_json::from_str(&text).map_err(|_| not_a("List"))?;
+        let list = Page::read(&text).ok_or_else(|| not_a("List"))?;
         // Anything else that was taken for an empty List would delete every object.
         let is_list = list.items.is_some() || list.kind == format!("{}List", scope.kind.kind);
         if !is_list || object::group(&list.api_version) != scope.kind.group {
@@ -131,8 +115,8 @@ impl Preparer {
         let api_version = Some(list.api_version.as_str());
         let mut reader = Reader::new(Batch::new(self, text.len()), scope, Some(cache), api_version);
         let events = list.items.unwrap_or_default().into_iter().map(|item| {
-            let skimmed = reader.shortcut.as_mut().and_then(|it| it.skim(item.get()));
-            let taken = reader.object(item.get(), true)?;
+            let skimmed = reader.shortcut.as_mut().and_then(|it| it.skim(item));
+            let taken = reader.object(item, true)?;
             Ok(reader.note(taken, skimmed))
         });
         let events = events.collect::<Result<_, _>>()?;

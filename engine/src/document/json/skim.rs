@@ -61,7 +61,7 @@ impl<'a> Skimmer<'a> {
     pub(crate) fn value(&mut self) -> Option<&'a str> {
         let bytes = self.rest.as_bytes();
         self.take(match bytes.first()? {
-            b'{' | b'[' => dispatch!(Level::new(), simd => nest_length(simd, bytes))?,
+            b'{' | b'[' => nested_length(bytes)?,
             b'"' => text_length(bytes)?,
             first if first.is_ascii_whitespace() => return None,
             _ => memchr::memchr2(b',', b'}', bytes)?,
@@ -86,6 +86,12 @@ impl<'a> Skimmer<'a> {
         (taken, self.rest) = self.rest.split_at_checked(length)?;
         Some(taken)
     }
+}
+
+/// The length of the JSON map or list that starts `bytes`, if it ends within them. It only counts
+/// the brackets outside strings.
+pub fn nested_length(bytes: &[u8]) -> Option<usize> {
+    dispatch!(Level::new(), simd => nest_length(simd, bytes))
 }
 
 /// The length of the string that starts `bytes`.
