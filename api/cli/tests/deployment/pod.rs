@@ -121,7 +121,7 @@ fn fill(dir: &Path, namespace: &str, volume: &Value) {
             fs::write(dir.join(key), decode(value)).unwrap();
         }
     } else if let Some(map) = volume.get("configMap") {
-        for (key, value) in data_of("configmap", &map["name"]).as_object().unwrap() {
+        for (key, value) in data_of("configmap", &map["name"]).as_object().into_iter().flatten() {
             fs::write(dir.join(key), text(value)).unwrap();
         }
     } else if volume.get("persistentVolumeClaim").is_some() {
