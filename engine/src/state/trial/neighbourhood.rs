@@ -6,7 +6,7 @@
 //! changed object. A key is crossed once for each remaining path, however many objects share it.
 //! On the way to sources no `match` is tested: that is left to the trial, which keeps nobody waiting.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, LinkedList};
 use std::hash::{BuildHasher, Hash};
 use std::sync::Arc;
 
@@ -35,7 +35,8 @@ pub(crate) struct Neighbourhood {
     /// Hashes of what has been queued or copied. A tree, because growing a table is one long pause.
     seen: BTreeSet<u64>,
     hasher: RandomState,
-    objects: Vec<Copied>,
+    /// A list for the same reason: to grow, a vector of a hub's dependents would copy tens of MiB.
+    objects: LinkedList<Copied>,
     /// The engine of the trial, with an empty graph.
     engine: Engine,
 }
@@ -137,7 +138,7 @@ impl Neighbourhood {
             selecting: BTreeSet::new(),
             seen: BTreeSet::new(),
             hasher: RandomState::default(),
-            objects: Vec::new(),
+            objects: LinkedList::new(),
             engine,
         }
     }
@@ -310,7 +311,7 @@ impl Neighbourhood {
         let name = (object.collection(), object.namespace(), object.name());
         let Some(state) = object.state().filter(|_| self.is_new(name)) else { return };
         let keys = |ids: &[_]| ids.iter().map(|&key| graph.key(key).clone()).collect();
-        self.objects.push(Copied {
+        self.objects.push_back(Copied {
             id: object.id,
             identity: object.identity(),
             facts: (state.clone(), object.shape()),
