@@ -22,11 +22,19 @@ use super::objects::{GROUP, KINDS, Script};
 
 /// It serves until it is dropped.
 pub(super) struct Api {
-    released: watch::Sender<Option<Instant>>,
+    released: watch::Sender<Released>,
     _server: JoinSet<std::io::Result<()>>,
 }
 
-type Shared = (Arc<Script>, watch::Receiver<Option<Instant>>);
+/// The events after one version and up to another were let go at this time.
+#[derive(Clone, Copy)]
+struct Released {
+    after: u64,
+    until: u64,
+    at: Instant,
+}
+
+type Shared = (Arc<Script>, watch::Receiver<Released>);
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -43,15 +51,18 @@ impl Api {
     /// Writes a kubeconfig that leads to it. Its watches are silent until [`release`](Self::release).
     pub(super) async fn serve(script: Arc<Script>, kubeconfig: &Path) -> Result<Self> {
         let listener = crate::stand_in::listen(kubeconfig).await?;
-        let (released, gate) = watch::channel(None);
+        let none = Released { after: script.listed, until: script.listed, at: Instant::now() };
+        let (released, gate) = watch::channel(none);
         let router = Router::new().fallback(axum::routing::get(answer)).with_state((script, gate));
         let mut server = JoinSet::new();
         server.spawn(axum::serve(listener, router).into_future());
         Ok(Self { released, _server: server })
     }
 
-    pub(super) fn release(&self) {
-        self.released.send_replace(Some(Instant::now()));
+    /// Lets the watches go on up to this version.
+    pub(super) fn release(&self, until: u64) {
+        let at = Instant::now();
+        self.released.send_modify(|it| *it = Released { after: it.until, until, at });
     }
 }
 
@@ -106,14 +117,15 @@ fn list(script: &Script, kind: usize, options: &Options) -> String {
 fn watch(shared: Shared, kind: usize, options: &Options) -> Response {
     let from = options.resource_version.parse().unwrap_or(0);
     let chunks = stream::unfold((shared, from), move |((script, mut gate), version)| async move {
-        let released = (*gate.wait_for(Option::is_some).await.ok()?)?;
-        let due = released + script.due(kind, version)?;
+        let next = |it: &Released| script.between(kind, version, it.until).first().map(|it| it.0);
+        let released = *gate.wait_for(|it| next(it).is_some()).await.ok()?;
+        let due = released.at + script.pace(next(&released)?.saturating_sub(released.after));
         if due > Instant::now() {
             sleep_until(due).await;
         }
-        let (chunk, version) = script.chunk(kind, version)?;
+        let (chunk, version) = script.chunk(kind, version, released.until);
         Some((Ok::<_, Infallible>(chunk), ((script, gate), version)))
     });
     let end = tokio::time::sleep(Duration::from_secs(options.timeout_seconds));
-    Body::from_stream(chunks.chain(stream::pending()).take_until(end)).into_response()
+    Body::from_stream(chunks.take_until(end)).into_response()
 }

@@ -51,31 +51,39 @@ impl Script {
         script
     }
 
-    pub(super) fn last_versions(&self) -> [u64; 2] {
-        self.events.each_ref().map(|events| events.last().map_or(self.listed, |it| it.0))
+    /// The version at which so many of the equal `parts` of the events have been sent.
+    pub(super) fn version_after(&self, sent: u64, parts: u64) -> u64 {
+        self.listed + self.events.iter().map(Vec::len).sum::<usize>() as u64 * sent / parts
     }
 
-    /// How long after the start the event that follows `version` is due, unless there is none.
-    pub(super) fn due(&self, kind: usize, version: u64) -> Option<Duration> {
+    /// By kind, the version of its last event up to `until`.
+    pub(super) fn last_versions(&self, until: u64) -> [u64; 2] {
+        [0, 1].map(|kind| self.between(kind, 0, until).last().map_or(self.listed, |it| it.0))
+    }
+
+    /// The events of a kind after one version, and up to another.
+    pub(super) fn between(&self, kind: usize, after: u64, until: u64) -> &[(u64, String)] {
         let events = &self.events[kind];
-        let (next, _) = events.get(events.partition_point(|it| it.0 <= version))?;
-        Some(
-            self.rate
-                .map_or(Duration::ZERO, |rate| Duration::from_secs_f64(*next as f64 / rate as f64)),
-        )
+        let [start, end] = [after, until].map(|end| events.partition_point(|it| it.0 <= end));
+        events.get(start..end).unwrap_or_default()
     }
 
-    /// Some of the events after `version`, and the version of the last.
-    pub(super) fn chunk(&self, kind: usize, mut version: u64) -> Option<(Bytes, u64)> {
-        let (events, mut chunk) = (&self.events[kind], Vec::new());
-        for (next, line) in &events[events.partition_point(|it| it.0 <= version)..] {
+    /// How long so many events take to be sent.
+    pub(super) fn pace(&self, events: u64) -> Duration {
+        self.rate.map_or(Duration::ZERO, |rate| Duration::from_secs(events).div_f64(rate as f64))
+    }
+
+    /// Some of the events after `version` and up to `until`, and the version of the last.
+    pub(super) fn chunk(&self, kind: usize, mut version: u64, until: u64) -> (Bytes, u64) {
+        let mut chunk = Vec::new();
+        for (next, line) in self.between(kind, version, until) {
             chunk.extend_from_slice(line.as_bytes());
             version = *next;
             if chunk.len() >= CHUNK || self.rate.is_some() {
                 break;
             }
         }
-        (!chunk.is_empty()).then(|| (chunk.into(), version))
+        (chunk.into(), version)
     }
 }
 
