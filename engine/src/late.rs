@@ -11,6 +11,7 @@ mod attribute;
 mod backlog;
 mod blame;
 mod findings;
+mod flood;
 mod history;
 mod judge;
 mod noise;
@@ -70,6 +71,8 @@ pub(crate) struct Detector {
     traces: Slots<ObjectId, Trace>,
     histories: Histories,
     backlog: Backlog,
+    /// When outlines were last dropped at the end of a flood.
+    ebbed: Time,
     /// In which version each traced kind is read.
     api_versions: HashMap<Kind, Str>,
     /// Oldest first.
@@ -102,14 +105,13 @@ impl Detector {
     }
 
     pub(crate) fn flooded_until(&self, cluster: &str) -> Option<Time> {
-        self.clusters.get(cluster)?.flooded_until()
+        self.clusters.get(cluster)?.flood.until()
     }
 
-    pub(crate) fn sizes(&self) -> [(&'static str, usize); 5] {
+    pub(crate) fn sizes(&self) -> [(&'static str, usize); 4] {
         [
             ("traces", self.traces.count()),
             ("histories", self.histories.by_key.count()),
-            ("unread bodies", self.backlog.unread.len()),
             ("suspects", self.suspects.len()),
             ("wanted bodies", self.wanted.len()),
         ]

@@ -169,7 +169,7 @@ impl<'p> Batch<'p> {
         let Preparer { rules, digest_key, .. } = self.preparer;
         let (object, body, head) =
             Object::admit(identity.clone(), document, digest_key, &mut self.scratch)?;
-        self.room = self.room.checked_sub(body.len()).ok_or_else(yaml::too_many_aliases)?;
+        self.room = self.room.checked_sub(body.text().len()).ok_or_else(yaml::too_many_aliases)?;
         let version = object.version.clone();
         let facts = rules.derive(object).complete(&identity)?;
         let upsert = Upsert { facts, body, writers: None, unreadable: None };

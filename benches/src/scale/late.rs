@@ -30,7 +30,7 @@ const RULES: &str = "
 
 /// The two services take the events in this many turns each. A machine's speed drifts by more than
 /// they differ, and this way it drifts for both alike.
-const TURNS: u64 = 10;
+const TURNS: u64 = 20;
 /// Longer than a flood takes to end, so that the work which it leaves is counted.
 const EBB: Duration = Duration::from_millis(2500);
 
@@ -49,7 +49,7 @@ pub(super) struct Late {
     #[arg(long, default_value_t = 1500, value_parser = at_least(1))]
     rate: usize,
     /// How often the two services are started and compared
-    #[arg(long, default_value_t = 5, value_parser = at_least(1))]
+    #[arg(long, default_value_t = 9, value_parser = at_least(1))]
     runs: usize,
 }
 
@@ -109,7 +109,8 @@ async fn measure(sides: &[Side; 2], script: &Script) -> Result<Vec<(Usage, Usage
     let before = at_rest().await?;
     for turn in 1..=TURNS {
         let until = script.version_after(turn, TURNS);
-        for side in sides {
+        let first = turn as usize % 2;
+        for side in [&sides[first], &sides[1 - first]] {
             side.api.release(until);
             side.reach(script.last_versions(until)).await?;
         }

@@ -17,6 +17,13 @@ pub struct Body {
     tail: Vec<u8>,
 }
 
+/// The two parts of a body, wherever they are kept.
+#[derive(Clone, Copy)]
+pub(crate) struct Text<'b> {
+    pub(crate) head: Option<&'b [u8]>,
+    pub(crate) tail: &'b [u8],
+}
+
 /// A stable hash of a head, less its `apiVersion`.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct HeadHash(u64);
@@ -56,12 +63,8 @@ impl Body {
         &self.tail
     }
 
-    pub(crate) fn len(&self) -> usize {
-        self.head().map_or(0, <[u8]>::len) + self.tail.len()
-    }
-
-    pub(crate) fn to_vec(&self) -> Vec<u8> {
-        [self.head().unwrap_or_default(), &self.tail].concat()
+    pub(crate) fn text(&self) -> Text<'_> {
+        Text { head: self.head(), tail: &self.tail }
     }
 
     /// A stable hash of the object's content.
@@ -72,5 +75,15 @@ impl Body {
     /// Takes the place of an `earlier` body that has not been stored.
     pub(crate) fn over(self, earlier: Option<Self>) -> Self {
         Self { head: self.head.or_else(|| earlier?.head), ..self }
+    }
+}
+
+impl Text<'_> {
+    pub(crate) fn len(self) -> usize {
+        self.head.map_or(0, <[u8]>::len) + self.tail.len()
+    }
+
+    pub(crate) fn to_vec(self) -> Vec<u8> {
+        [self.head.unwrap_or_default(), self.tail].concat()
     }
 }

@@ -53,7 +53,7 @@ impl<'a> Object<'a> {
         }
         let (body, head) =
             Redactor::for_input(digest_key).body(&identity.kind, &mut document, scratch);
-        if body.len() > MAX_BODY {
+        if body.text().len() > MAX_BODY {
             let cause = format!("the object is larger than {} MiB", MAX_BODY >> 20);
             return Err(InputError::limit(cause));
         }

@@ -13,7 +13,7 @@ use super::slots::Slots;
 use super::trace::{Activity, Moment};
 use super::{World, is_custom};
 use crate::graph::{Budget, KeyId, Picking, View};
-use crate::model::{EdgeId, Identity, Key, Kind, Str};
+use crate::model::{EdgeId, Identity, Key, Kind, Str, Time};
 use crate::rules::EdgeType;
 
 /// How many changes are kept for one key.
@@ -55,6 +55,8 @@ pub(super) struct History {
     pub(super) answered: Option<Moment>,
     /// The events of its sources, if it leads to a custom resource.
     pub(super) sources: Activity,
+    /// The end of the last flood after which the outlines of its sources were asked for.
+    pub(super) outlined: Time,
 }
 
 /// The histories of the keys that lead from or to a custom resource.
@@ -124,13 +126,14 @@ impl Histories {
                 continue;
             }
             if self.by_key.get(link.key).is_none_or(|it| it.key != *key) {
-                let (changes, sources) = Default::default();
+                let (changes, sources, outlined) = Default::default();
                 let history = History {
                     key: key.clone(),
                     is_followed: false,
                     changes,
                     answered: None,
                     sources,
+                    outlined,
                 };
                 *self.by_key.slot(link.key) = Some(Box::new(history));
             }

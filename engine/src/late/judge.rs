@@ -53,7 +53,6 @@ impl Write<'_> {
 impl Detector {
     pub(super) fn judge(&mut self, world: World, object: View, write: &Write) {
         let (now, long) = (world.now, self.long);
-        self.catch_up(object.id);
         if let Some(probe) = self.probes.get_mut(&object.id) {
             probe.note(write);
         }

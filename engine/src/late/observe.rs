@@ -10,7 +10,7 @@ use super::outline::Field;
 use super::survey::Wanted;
 use super::trace::{Fields, Moment};
 use super::{Detector, World, is_custom, noise};
-use crate::document::body::Body;
+use crate::document::body::Text;
 use crate::document::writers::Writers;
 use crate::graph::{ObjectId, View};
 use crate::model::{Identity, Shape};
@@ -25,7 +25,7 @@ pub(crate) struct Sighting<'e> {
     /// Zero if it is not a number.
     pub(crate) version: u64,
     /// `None` is a deletion.
-    pub(crate) body: Option<&'e Body>,
+    pub(crate) body: Option<Text<'e>>,
     /// Its new labels, edges and verdicts, unless only `status` was read.
     pub(crate) shape: Option<&'e Shape>,
     pub(crate) writers: Option<&'e Writers>,
@@ -60,9 +60,8 @@ pub(crate) struct Reading {
 impl Detector {
     pub(super) fn read(&mut self, world: World, event: Sighting) -> Reading {
         let Sighting { id, version, body, writers, is_listed, .. } = event;
-        let is_amendment = body.is_some_and(|it| it.head().is_none());
+        let is_amendment = body.is_some_and(|it| it.head.is_none());
         let (object, moment) = (world.graph.view(id), Moment { at: world.now, version });
-        self.catch_up(id);
         let effect = match body {
             None => ChangeType::Deleted,
             Some(_) if object.exists() => ChangeType::Updated,
@@ -109,18 +108,18 @@ impl Detector {
     }
 
     /// A Secret or ConfigMap is often made just before what names it, and changed just after.
-    fn wants_outline(&self, object: View, body: &Body, is_listed: bool) -> bool {
+    fn wants_outline(&self, object: View, body: Text, is_listed: bool) -> bool {
         let may_be_named =
-            || body.tail().is_empty() && self.histories.into.contains_key(object.kind());
+            || body.tail.is_empty() && self.histories.into.contains_key(object.kind());
         self.trace(object.id).is_some_and(|it| it.is_wanted || it.fields.status.is_some())
             || ((is_custom(object.kind()) || (!is_listed && may_be_named()))
                 && self.clusters.contains_key(object.cluster()))
     }
 
-    fn revise(&mut self, object: View, body: &Body) -> bool {
+    fn revise(&mut self, object: View, body: Text) -> bool {
         let trace = self.traces.slot(object.id).get_or_insert_default();
-        if body.head().is_none() {
-            return trace.fields.revise_status(body.tail(), &mut self.reviser);
+        if body.head.is_none() {
+            return trace.fields.revise_status(body.tail, &mut self.reviser);
         }
         let Some((was_known, version)) = trace.fields.revise(&body.to_vec(), &mut self.reviser)
         else {
@@ -135,7 +134,7 @@ impl Detector {
         &mut self,
         world: World,
         mut reading: Reading,
-        body: impl FnOnce() -> Option<&'b Body>,
+        body: impl FnOnce() -> Option<Text<'b>>,
     ) {
         let object = world.graph.get(reading.id).filter(|it| it.exists());
         let mut fields = std::mem::take(&mut self.reviser.changed);
@@ -168,6 +167,7 @@ impl Detector {
             }
             if !keys_in.is_empty() || !reading.keys_in.is_empty() {
                 self.file(object, &reading, &fields, &keys_in);
+                keys_in.iter().chain(&reading.keys_in).for_each(|it| self.want_sources(world, *it));
             }
         }
         if let Some(trace) = self.traces.get_mut(reading.id) {

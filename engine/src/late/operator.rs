@@ -4,27 +4,23 @@ use std::time::Duration;
 
 use foldhash::{HashMap, HashSet};
 
+use super::flood::Flood;
 use super::{HOLD, PROMPT};
 use crate::model::{Kind, Str, Time};
 
 /// More than any cluster has, unless its managers have a new name at each start.
 const MOST_OPERATORS: usize = 4096;
 
-/// More events in a second than this are a flood. Its operators are then behind anyway, so their
-/// writes are not looked at, and the search costs little just when that matters.
-const FLOOD: u32 = 2000;
-
 /// One watched cluster.
 #[derive(Debug, Default)]
 pub(super) struct Cluster {
-    /// When a watch last lost or regained its sync. What came before may be incomplete.
+    /// When a watch last lost or regained its sync, or flooded. What came before may be incomplete.
     pub(super) disturbed: Time,
     /// The watches that are in sync, by kind and namespace.
     synced: HashSet<(Kind, Str)>,
     /// Those that have been, and are not.
     lost: HashSet<(Kind, Str)>,
-    /// When the current second began, and the events in it and in the one before.
-    rate: (Time, u32, u32),
+    pub(super) flood: Flood,
     /// The highest version of a write that is held as a suspect.
     pub(super) suspect: u64,
     /// By the kind that they operate, and their field manager.
@@ -65,28 +61,6 @@ impl Cluster {
         if has_changed {
             self.disturbed = now;
         }
-    }
-
-    /// Counts an event, and says whether it is a part of a flood. That is a gap like any other.
-    pub(super) fn is_flooded(&mut self, now: Time) -> bool {
-        let (began, current, previous) = &mut self.rate;
-        match now.after(*began).as_secs() {
-            0 => *current = current.saturating_add(1),
-            1 => (*began, *previous, *current) = (now, *current, 1),
-            _ => (*began, *previous, *current) = (now, 0, 1),
-        }
-        let is_flooded = (*current).max(*previous) > FLOOD;
-        if is_flooded {
-            self.disturbed = now;
-        }
-        is_flooded
-    }
-
-    /// Until when every event will count as a part of a flood, however few more come.
-    pub(super) fn flooded_until(&self) -> Option<Time> {
-        let (began, current, previous) = self.rate;
-        let seconds = if current > FLOOD { 2 } else { 1 };
-        (current.max(previous) > FLOOD).then(|| began + Duration::from_secs(seconds))
     }
 
     /// Whether it has had no watch in sync since `time`.

@@ -54,10 +54,9 @@ impl Detector {
         let is_old = |at: Time| now.after(at) >= self.long;
         let changes = self.histories.out_of(object).flat_map(|it| &it.1.changes);
         let trace = self.trace(object.id);
-        self.clusters.contains_key(object.cluster())
+        self.clusters.get(object.cluster()).is_some_and(|it| !it.flood.has_skipped(object.id))
             && object.state().is_some_and(|it| !it.deleting)
             && trace.is_none_or(|it| it.is_listed || is_old(it.activity.last.at))
-            && self.backlog.unread.get(&object.id).is_none_or(|it| is_old(it.moment.at))
             && trace
                 .and_then(|it| it.fields.status.as_ref())
                 .is_none_or(|it| it.tone() & noise::BUSY == 0)
@@ -67,7 +66,6 @@ impl Detector {
     /// Starts to note what is written to `object`, which is about to be nudged, if it is quiet.
     pub(crate) fn begin_probe(&mut self, world: World, object: View) -> bool {
         self.work_off(world);
-        self.catch_up(object.id);
         if !self.is_quiet(object, world.now) {
             return false;
         }

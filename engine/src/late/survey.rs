@@ -17,7 +17,7 @@ use crate::rules::Rules;
 
 /// The most targets of a new key that are looked at in its own turn.
 const MOST_TARGETS: usize = 64;
-const BODIES_A_TURN: usize = 256;
+pub(super) const BODIES_A_TURN: usize = 256;
 const EVERY: Duration = Duration::from_secs(600);
 /// An operator that has been silent for this long is forgotten.
 const SILENCE: Duration = Duration::from_secs(7 * 24 * 3600);
@@ -86,17 +86,24 @@ impl Detector {
         if !dependents.is_empty() || !keys.is_empty() {
             targets.push(object.id);
         }
-        for id in targets {
-            let Some(state) = world.graph.view(id).state() else { continue };
-            let trace = self.traces.slot(id).get_or_insert_default();
-            if trace.fields.rest.is_none() && !trace.is_wanted {
-                let version = state.version.number().unwrap_or(0);
-                trace.activity.last.version = version;
-                trace.is_wanted = true;
-                self.wanted.insert(id);
-            }
-        }
+        targets.into_iter().for_each(|id| self.want(world, id));
         keys
+    }
+
+    /// Asks for an object's stored body, unless its outlines are there or on their way.
+    pub(super) fn want(&mut self, world: World, id: ObjectId) {
+        let Some(state) = world.graph.view(id).state() else { return };
+        let trace = self.traces.slot(id).get_or_insert_default();
+        if trace.fields.rest.is_none() && !trace.is_wanted {
+            trace.activity.last.version = state.version.number().unwrap_or(0);
+            trace.is_wanted = true;
+            self.wanted.insert(id);
+        }
+    }
+
+    /// Has the next turns make every outline that a flood has cost.
+    pub(crate) fn want_all(&mut self) {
+        self.survey.is_due |= self.survey.began <= self.ebbed || self.floods_end().is_some();
     }
 
     /// Takes one step of the survey, and says whether another is needed.
@@ -128,12 +135,14 @@ impl Detector {
         if !object.exists() {
             return;
         }
-        budget.spend(self.catch_up(object.id) / 128);
         let mut dependents = Keys::new();
         let keys = self.take_in(world, object, &mut dependents);
         budget.spend(2 * (keys.len() + dependents.len()) + object.links().len() / 4);
         let is_operated = is_custom(object.kind()) && self.clusters.contains_key(object.cluster());
         let is_young = |at: Time| world.now.after(at) < EVERY;
+        if is_operated && self.trace(object.id).is_some() {
+            self.want(world, object.id);
+        }
         if keys.is_empty()
             && dependents.is_empty()
             && !is_operated
@@ -164,7 +173,6 @@ impl Detector {
             cluster.operators.retain(|_, it| world.now.after(it.last) < SILENCE);
             !cluster.is_gone(world.now.before(EVERY))
         });
-        self.backlog.unread.shrink_to_fit();
         self.probes.retain(|_, probe| world.now.after(probe.began) < EVERY);
         Stage::Done
     }
@@ -177,7 +185,8 @@ impl Detector {
     /// An event that came meanwhile has the newer outline, so a baseline only fills what is missing.
     pub(crate) fn take_baseline(&mut self, world: World, Baseline { id, read }: Baseline) {
         let Some(trace) = self.traces.get_mut(id) else { return };
-        if !trace.is_wanted {
+        // If it has been asked for again, a flood has changed it since this was read.
+        if !trace.is_wanted || self.wanted.contains(&id) {
             return;
         }
         let Some((Fields { rest, status }, api_version)) = read else {

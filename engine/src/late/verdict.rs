@@ -103,9 +103,9 @@ impl Suspect {
 }
 
 impl Detector {
-    /// When the last of the suspects will have been held for long enough.
+    /// When the last of the suspects will have been held for long enough, and the floods be over.
     pub(crate) fn held_until(&self) -> Option<Time> {
-        self.suspects.back().map(|it| it.moment.at + HOLD)
+        self.suspects.back().map(|it| it.moment.at + HOLD).max(self.floods_end())
     }
 
     /// Takes the suspects that have been held for long enough, and gives those that have no excuse.

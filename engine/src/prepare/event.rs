@@ -38,7 +38,7 @@ impl Event {
 
     /// The whole of the body that would be stored. A deletion has none.
     pub fn body(&self) -> Option<Vec<u8>> {
-        self.upsert.as_ref().map(|upsert| upsert.body.to_vec())
+        self.upsert.as_ref().map(|upsert| upsert.body.text().to_vec())
     }
 }
 

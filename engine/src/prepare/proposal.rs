@@ -60,7 +60,7 @@ impl Preparer {
                     Object::admit(identity.clone(), document, &self.digest_key, &mut scratch)?;
                 let mut document = object.document.into_owned();
                 document.get_mut("metadata").and_then(|it| it.remove("resourceVersion"));
-                (admitted, bytes) = (Some(document), bytes + body.len());
+                (admitted, bytes) = (Some(document), bytes + body.text().len());
             }
             if items.len() == MAX_OBJECTS || bytes > MAX_BYTES {
                 let limits = format!("{MAX_OBJECTS} objects or {} MiB", MAX_BYTES >> 20);

@@ -25,7 +25,7 @@ impl Preparer {
         let mut document = read_body(body)?;
         let redactor = Redactor::for_stored(&self.digest_key);
         let (redacted, head) = redactor.body(&identity.kind, &mut document, &mut Vec::new());
-        if redacted.to_vec() == body {
+        if redacted.text().to_vec() == body {
             return Ok(None);
         }
         let object =

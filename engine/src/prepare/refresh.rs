@@ -18,7 +18,7 @@ impl Preparer {
     pub fn refresh(&self, event: &mut Event) -> Result<(), InputError> {
         let is_outdated = self.is_outdated(event);
         let Some(upsert) = event.upsert.as_mut().filter(|_| is_outdated) else { return Ok(()) };
-        let (body, content) = (upsert.body.to_vec(), upsert.facts.state.content);
+        let (body, content) = (upsert.body.text().to_vec(), upsert.facts.state.content);
         let (identity, version) = (event.identity.clone(), event.version.clone());
         let object = Object::from_body(identity, read_body(&body)?, version, content);
         upsert.facts = self.rules.derive(object).complete(&event.identity)?;

@@ -158,7 +158,7 @@ impl Engine {
             let event = Sighting {
                 id,
                 version: version.number().unwrap_or(0),
-                body: Some(&body),
+                body: Some(body.text()),
                 shape: None,
                 writers,
                 is_listed: false,
@@ -210,7 +210,7 @@ impl Engine {
             let sighting = Sighting {
                 id,
                 version: event.version.number().unwrap_or(0),
-                body: event.upsert.as_ref().map(|it| &it.body),
+                body: event.upsert.as_ref().map(|it| it.body.text()),
                 shape: event.upsert.as_ref().map(|it| &it.facts.shape),
                 writers: event.upsert.as_ref().and_then(|it| it.writers.as_deref()),
                 is_listed: origin != Origin::Watch,

@@ -20,7 +20,7 @@ pub struct LateTurn {
     pub wanted: Vec<Wanted>,
     /// Another turn is needed at once.
     pub has_more: bool,
-    /// When all the writes that look late will have been judged.
+    /// When all the writes that look late will have been judged, and every flood be over.
     pub held_until: Option<Time>,
 }
 
@@ -50,13 +50,19 @@ impl Engine {
         let Some(late) = &mut self.late else { return LateTurn::default() };
         late.work_off(world);
         baselines.into_iter().for_each(|it| late.take_baseline(world, it));
+        let is_behind = late.follow_floods(world);
         let (is_surveying, wanted) = (late.survey(world, &self.rules), late.take_wanted());
         LateTurn {
             reactions: late.verdicts(world),
-            has_more: is_surveying || !wanted.is_empty(),
+            has_more: is_behind || is_surveying || !wanted.is_empty(),
             held_until: late.held_until(),
             wanted,
         }
+    }
+
+    /// Has the next turns of the search read the bodies that probes need.
+    pub fn prepare_probes(&mut self) {
+        self.late.iter_mut().for_each(|it| it.want_all());
     }
 
     /// Starts to note what its operator does to an object, unless that is not quiet. Nudge it next.
@@ -85,7 +91,7 @@ impl Engine {
         let world = World { graph: &self.graph, rules: &self.rules, now };
         if let Some((late, reading)) = self.late.as_mut().zip(reading) {
             self.effort.this_turn += reading.effort;
-            late.observe(world, reading, || self.unsaved.bodies.get(&id)?.as_ref());
+            late.observe(world, reading, || Some(self.unsaved.bodies.get(&id)?.as_ref()?.text()));
         }
     }
 }

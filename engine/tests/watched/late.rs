@@ -2,6 +2,7 @@
 
 mod cluster;
 mod fields;
+mod floods;
 mod found;
 mod innocent;
 mod probes;

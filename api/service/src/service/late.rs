@@ -20,7 +20,7 @@ use crate::pipeline::{Lane, Moment};
 use crate::{Error, meta};
 
 /// Between turns while events flow or suspects are held.
-const PAUSE: Duration = Duration::from_millis(100);
+const PAUSE: Duration = Duration::from_millis(250);
 /// How long an answer waits for the writes that are being judged.
 const PATIENCE: Duration = Duration::from_secs(3);
 /// More than an event takes from being prepared to reaching the engine, once a flood has ebbed.

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 use serde_json::{Value, json};
-use wakegraph_engine::{Body, Findings, Sink, StatusCache, Table, Time};
+use wakegraph_engine::{Baseline, Body, Findings, Sink, StatusCache, Table, Time};
 use wakegraph_protocol::LateFinding;
 
 use crate::rig::{Rig, scope};
@@ -219,13 +219,12 @@ impl Cluster {
 
     /// Does the service's part before and after.
     pub(super) fn wait(&mut self, seconds: f64) {
-        self.take_turns();
+        self.take_turns(Vec::new());
         self.rig.now = self.rig.now + Duration::from_secs_f64(seconds);
-        self.take_turns();
+        self.take_turns(Vec::new());
     }
 
-    fn take_turns(&mut self) {
-        let mut baselines = Vec::new();
+    pub(super) fn take_turns(&mut self, mut baselines: Vec<Baseline>) {
         loop {
             let turn = self.rig.engine.late_turn(baselines, self.rig.now);
             turn.reactions.into_iter().for_each(|it| drop(self.findings.add(it)));

@@ -5,7 +5,7 @@ use wakegraph_protocol::ChangeType;
 
 use super::cluster::{Cluster, KEEPER, OPERATOR, PERSON, owned_by};
 
-const FREED: [&str; 1] = ["claim-pool status.free 1 20s"];
+pub(super) const FREED: [&str; 1] = ["claim-pool status.free 1 20s"];
 
 #[test]
 fn a_single_late_write_is_found_with_its_edge_field_and_delay() {
@@ -98,45 +98,6 @@ fn effects_that_overtake_a_write_do_not_explain_it() {
     cluster.wait(0.1);
     cluster.release("Claim");
     assert_eq!(cluster.found(), FREED);
-}
-
-#[test]
-fn a_flood_is_a_gap_and_the_first_change_after_it_is_named() {
-    let mut cluster = Cluster::new();
-    cluster.write(PERSON, "Pool/p", json!({"spec": {"size": 2}}));
-    for serial in 0..2100 {
-        cluster.write(KEEPER, "Pool/p", json!({"status": {"load": serial % 2}}));
-    }
-    cluster.write(KEEPER, "Pool/p", json!({"status": {"zone": "b"}}));
-    cluster.wait(20.0);
-    cluster.bind("a");
-    cluster.assert_silent();
-    cluster.free(1);
-    cluster.wait(20.0);
-    cluster.bind("a");
-    assert_eq!(cluster.found(), FREED);
-}
-
-#[test]
-fn edits_in_a_flood_are_not_blamed_later_and_a_new_edge_is_followed() {
-    let mut cluster = Cluster::new();
-    cluster.write(PERSON, "Pool/q", json!({"spec": {"size": 1}, "status": {"free": 0}}));
-    assert_eq!(cluster.rig.engine.flooded_until("default"), None);
-    for serial in 0..2100 {
-        cluster.write(KEEPER, "Pool/p", json!({"status": {"load": serial % 2}}));
-    }
-    assert!(cluster.rig.engine.flooded_until("default") > Some(cluster.rig.now));
-    cluster.write(PERSON, "Claim/a", json!({"spec": {"pool": "q"}}));
-    cluster.write(PERSON, "Pool/q", json!({"spec": {"zone": "b"}}));
-    cluster.write(KEEPER, "Pool/q", json!({"status": {"load": 1}}));
-    cluster.wait(20.0);
-    cluster.status("a", json!({"phase": "Pending"}));
-    cluster.assert_silent();
-    assert_eq!(cluster.rig.engine.flooded_until("default"), None);
-    cluster.write(PERSON, "Pool/q", json!({"spec": {"size": 2}}));
-    cluster.wait(20.0);
-    cluster.bind("a");
-    assert_eq!(cluster.found(), ["claim-pool spec.size 1 20s"]);
 }
 
 #[test]

@@ -7,7 +7,7 @@ use wakegraph_protocol::{ObjectRef, Probed};
 use super::cluster::Cluster;
 
 /// Nudges the claim `a`, and has its operator `react`.
-fn probe(cluster: &mut Cluster, react: impl FnOnce(&mut Cluster)) -> Option<Probed> {
+pub(super) fn probe(cluster: &mut Cluster, react: impl FnOnce(&mut Cluster)) -> Option<Probed> {
     let claim = ObjectRef::new("default", "example.com", "Claim", "n", "a");
     assert!(cluster.rig.engine.begin_probe(&claim, cluster.rig.now));
     cluster.write(

@@ -50,6 +50,8 @@ impl Service {
         let long = self.check_probe(objects.iter().map(ObjectRef::group_kind))?;
         let running = |_| Error::Conflict("another probe is running; wait for its end".into());
         let _probing = self.0.late.probing.try_lock().map_err(running)?;
+        drop(self.0.pipeline.submit(Lane::Query, |it, _| it.prepare_probes()).await?);
+        self.detach(|service| async move { service.take_late_turns().await }).await?;
         let (mut reply, mut nudged) = (ProbeReply::default(), Vec::new());
         for object in objects {
             match self.nudge_if_quiet(&object).await? {
