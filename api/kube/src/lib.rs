@@ -33,6 +33,7 @@ mod pager;
 mod pool;
 mod proxy;
 mod reader;
+mod relister;
 mod restarter;
 mod reviewer;
 mod roster;

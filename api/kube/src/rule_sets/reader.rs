@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -13,11 +12,11 @@ use wakegraph_protocol::{GroupKind, RULE_SET_GROUP};
 use wakegraph_service::Watched;
 
 use super::status::Status;
-use crate::api::{PROMPT, escape};
+use crate::api::escape;
 use crate::backoff::{Backoff, STEADY};
 use crate::discovery::Catalog;
 use crate::fault::Fault;
-use crate::lines::Lines;
+use crate::relister::Relister;
 use crate::session::Session;
 
 /// In place of a name or a namespace.
@@ -101,15 +100,13 @@ impl Resource {
     }
 }
 
-/// A set, a List of them, or a Status. Whatever a tenant can write is left unparsed, so that no set
-/// makes its list unreadable.
+/// A set. Whatever a tenant can write is left unparsed, so that no set makes its list unreadable.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Object {
     metadata: Metadata,
     spec: Option<Box<RawValue>>,
     status: Option<Box<RawValue>>,
-    items: Option<Vec<Object>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -120,13 +117,6 @@ struct Metadata {
     uid: String,
     generation: i64,
     resource_version: String,
-    r#continue: String,
-}
-
-#[derive(Deserialize)]
-struct Event {
-    r#type: String,
-    object: Object,
 }
 
 pub(super) struct Reader<'a> {
@@ -137,7 +127,6 @@ pub(super) struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    /// Sets are few, so each watch starts with a list, and no position is kept.
     pub(super) async fn run(self, mut catalog: watch::Receiver<Arc<Catalog>>) {
         let (kind, mut backoff) = (self.collection.kind(), Backoff::default());
         loop {
@@ -157,55 +146,27 @@ impl Reader<'_> {
     }
 
     async fn list_and_watch(&self) -> Result<(), Fault> {
-        let listed = match self.list(PAGE).await {
-            Err(Fault::TooLarge(_)) => self.list(SMALL_PAGE).await,
+        let relister = Relister { api: &self.session.api, path: self.collection.path() + "?" };
+        let listed = match self.list(&relister, PAGE).await {
+            Err(Fault::TooLarge(_)) => self.list(&relister, SMALL_PAGE).await,
             listed => listed,
         };
         let (sets, version) = listed.inspect_err(|fault| self.note_failure(fault))?;
         // A list from another cluster at this address must delete nothing under this name.
         self.session.confirm(Instant::now()).await?;
         self.publish(Listing::Listed(sets));
-        self.watch(&version).await
-    }
-
-    async fn list(&self, limit: usize) -> Result<(Sets, String), Fault> {
-        let (mut sets, mut token) = (Sets::new(), String::new());
-        loop {
-            let path =
-                format!("{}?limit={limit}&continue={}", self.collection.path(), escape(&token));
-            let Object { metadata, items, .. } = self.session.api.json(&path).await?;
-            let items = items.ok_or_else(|| Fault::Unusable("the answer is no List".into()))?;
-            sets.extend(
-                items.into_iter().map(|it| self.resource(it)).map(|it| (it.set.clone(), it)),
-            );
-            if metadata.r#continue.is_empty() {
-                return Ok((sets, metadata.resource_version));
-            }
-            token = metadata.r#continue;
-        }
-    }
-
-    async fn watch(&self, version: &str) -> Result<(), Fault> {
-        let (api, path) = (&self.session.api, self.collection.path());
-        let (seconds, version) = (api.watch_seconds(), escape(version));
-        let path = format!("{path}?watch=true&timeoutSeconds={seconds}&resourceVersion={version}");
-        let expiry = Instant::now() + Duration::from_secs(seconds);
-        let mut lines = Lines::new(api.open(&path, PROMPT).await?, expiry);
-        while let Some(batch) = lines.next().await? {
-            for line in batch {
-                let event = serde_json::from_slice::<Event>(&line);
-                let event = event.map_err(|error| Fault::Unusable(error.to_string()))?;
-                match event.r#type.as_str() {
-                    "ADDED" | "MODIFIED" => self.put(self.resource(event.object), true),
-                    "DELETED" => self.put(self.resource(event.object), false),
-                    _ => return Ok(()),
-                }
-            }
-        }
+        let changes = relister.watch(&version).await?;
+        changes.each(|object, exists| self.put(self.resource(object), exists)).await;
         Ok(())
     }
 
-    fn resource(&self, Object { metadata, spec, status, .. }: Object) -> Arc<Resource> {
+    async fn list(&self, relister: &Relister<'_>, limit: usize) -> Result<(Sets, String), Fault> {
+        let mut resources = Vec::new();
+        let version = relister.list(limit, |it| resources.push(self.resource(it))).await?;
+        Ok((resources.into_iter().map(|it| (it.set.clone(), it)).collect(), version))
+    }
+
+    fn resource(&self, Object { metadata, spec, status }: Object) -> Arc<Resource> {
         let set = self.watched.rule_set(metadata.namespace.as_deref(), &metadata.name);
         Arc::new(Resource {
             update: SourceUpdate::of_set(set.clone(), spec.as_deref().map_or("", RawValue::get)),
