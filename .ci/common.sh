@@ -1,4 +1,4 @@
-# What the suites share. They source this at the top of the repository.
+# What the suites and the checks share. They source this at the top of the repository.
 
 # Builds the program as the tests do, so that no dependency is compiled again with other features.
 build_program() {
