@@ -175,6 +175,10 @@ impl Store for PostgresStore {
         true
     }
 
+    fn lineage(&self) -> Option<&str> {
+        self.leader.lineage.as_deref()
+    }
+
     fn check(&self) -> Result<(), Error> {
         self.term().check()
     }

@@ -90,6 +90,12 @@ pub trait Store: Send + Sync {
     /// of date, and only a commit that succeeds, even an empty one, shows that it was not.
     fn is_shared(&self) -> bool;
 
+    /// Names the copy of the records that this is, if it can be replaced by one that lacks the last
+    /// commits. The name then changes.
+    fn lineage(&self) -> Option<&str> {
+        None
+    }
+
     /// Fails once a shared store is known to be lost, or is overdue. Never waits.
     fn check(&self) -> Result<(), Error>;
 }

@@ -10,6 +10,7 @@ use crate::{Binding, Error};
 const DIGEST_KEY: &[u8] = b"digest-key";
 const BOOTS: &[u8] = b"boots";
 const FINDINGS: &[u8] = b"late";
+const LINEAGE: &[u8] = b"lineage";
 /// Followed by a cluster's name.
 const BINDING: &[u8] = b"binding/";
 
@@ -69,6 +70,21 @@ pub(crate) fn findings_batch(findings: &Findings) -> Batch {
     let mut batch = Batch::default();
     batch.put(Table::Meta, FINDINGS, findings);
     batch
+}
+
+/// Whether the last run had another copy of the records, which may have had more commits.
+pub(crate) fn has_forked(store: &dyn Store) -> Result<bool, Error> {
+    let Some(lineage) = store.lineage() else { return Ok(false) };
+    let stored = store.get(Table::Meta, LINEAGE)?.map(|it| decode::<String>(&it)).transpose()?;
+    Ok(stored.is_some_and(|it| it != lineage))
+}
+
+/// Makes [`has_forked`] false.
+pub(crate) fn note_lineage(store: &dyn Store) -> Result<(), Error> {
+    let Some(lineage) = store.lineage() else { return Ok(()) };
+    let mut batch = Batch::default();
+    batch.put(Table::Meta, LINEAGE, &lineage);
+    Ok(store.commit(batch)?)
 }
 
 fn binding_key(cluster: &str) -> Vec<u8> {

@@ -154,6 +154,10 @@ impl Store for Timed {
         self.store.is_shared()
     }
 
+    fn lineage(&self) -> Option<&str> {
+        self.store.lineage()
+    }
+
     fn check(&self) -> Result<(), Error> {
         self.store.check()
     }

@@ -14,6 +14,7 @@ mod ingest;
 mod late;
 mod metrics;
 mod questions;
+mod recovery;
 mod redaction;
 mod restarts;
 mod rules;

@@ -98,6 +98,10 @@ impl Store for Live {
         self.store.is_shared()
     }
 
+    fn lineage(&self) -> Option<&str> {
+        self.store.lineage()
+    }
+
     fn check(&self) -> Result<(), crate::Error> {
         self.store.check()
     }

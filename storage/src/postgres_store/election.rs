@@ -34,6 +34,7 @@ pub(super) struct Leader {
     /// `sql.get`, prepared on `reader`.
     pub(super) get: Statement,
     pub(super) scanner: Arc<Client>,
+    pub(super) lineage: Option<String>,
 }
 
 pub(super) async fn win(database: Database, patience: Patience) -> Result<Leader, Error> {
@@ -104,6 +105,10 @@ impl Candidate {
         if value::<String>(&keeper, "SHOW fsync").await? == "off" {
             tracing::warn!("PostgreSQL has fsync off, so a crash of its machine may lose wakes");
         }
+        // Some hosted databases have no such functions.
+        let lineage = (value(&keeper, &schema.lineage()).await)
+            .inspect_err(|error| tracing::warn!("a promoted replica will go unnoticed: {error}"))
+            .ok();
         let sql = schema.statements(epoch);
         term.clone().keep(keeper, sql.confirm.clone());
 
@@ -113,7 +118,7 @@ impl Candidate {
         within(DEADLINE, reader.batch_execute("SET enable_seqscan = off")).await?;
         let get = within(DEADLINE, reader.prepare(&sql.get)).await?;
         tracing::info!(store = %self.database, epoch, "leading");
-        Ok(Leader { term: term.clone(), sql, writer, reader, get, scanner })
+        Ok(Leader { term: term.clone(), sql, writer, reader, get, scanner, lineage })
     }
 
     async fn lock(&mut self, keeper: &Client) -> Result<(), Error> {

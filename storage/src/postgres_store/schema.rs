@@ -107,6 +107,16 @@ impl Schema {
         format!("UPDATE {}.head SET epoch = epoch + 1 RETURNING epoch, {DURABLY}", self.quoted)
     }
 
+    /// A promotion and a recovery to a point in time begin a timeline, with which the names of the
+    /// log's files start. A loaded dump has new tables, and may be in a new server.
+    pub(super) fn lineage(&self) -> String {
+        let timeline = "left(pg_walfile_name(pg_current_wal_lsn()), 8)";
+        format!(
+            "SELECT concat_ws('/', system_identifier, {timeline}, {}) FROM pg_control_system()",
+            self.oid()
+        )
+    }
+
     pub(super) fn statements(&self, epoch: i64) -> Statements {
         let records = format!("{}.records", self.quoted);
         let ours = format!("FROM {}.head WHERE epoch = {epoch}", self.quoted);

@@ -49,8 +49,14 @@ impl Postgres {
     }
 
     pub(crate) fn run(&self, sql: &str) {
-        let psql = Path::new(&output(script().arg("bin"))).join("psql");
-        output(Command::new(psql).env_clear().args([&self.url, "--no-psqlrc", "--command", sql]));
+        output(self.tool("psql", "wakegraph").args(["--no-psqlrc", "--command", sql]));
+    }
+
+    /// One of PostgreSQL's programs, aimed at this server.
+    pub(crate) fn tool(&self, name: &str, role: &str) -> Command {
+        let mut command = Command::new(Path::new(&output(script().arg("bin"))).join(name));
+        command.env_clear().arg(self.url.replacen("//wakegraph:", &format!("//{role}:"), 1));
+        command
     }
 
     /// Starts a replica, and does not wait for it to lead.

@@ -11,4 +11,5 @@ mod flags;
 mod formats;
 mod harness;
 mod load;
+mod promotion;
 mod stores;

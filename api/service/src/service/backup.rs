@@ -1,4 +1,4 @@
-//! Backups, and the first start after a restore.
+//! Backups.
 //!
 //! A backup is made whole in a temporary file before its first byte is sent. So the store never
 //! waits for a downloader, and a failure to make one is an ordinary error.
@@ -19,7 +19,6 @@ use wakegraph_storage::backup::{self, Live};
 
 use super::Service;
 use crate::Error;
-use crate::pipeline::Lane;
 
 /// How many backups may take up temporary space at once. Further ones wait.
 const SPOOLS: usize = 2;
@@ -74,21 +73,6 @@ impl Service {
             })
         };
         Ok((size, stream::poll_fn(next)))
-    }
-
-    /// After a restore, makes up for the events and wakes that came after the backup.
-    pub(super) async fn recover(&self) -> Result<(), Error> {
-        let store = self.0.store.clone();
-        if !self.compute(move || Ok(backup::is_restored(&*store)?)).await? {
-            return Ok(());
-        }
-        let woken = self.0.pipeline.call(Lane::Ingest, |engine, now| Ok(engine.recover(now)));
-        let woken = woken.await?;
-        // Only now, so that a crash before this does it all again.
-        let store = self.0.store.clone();
-        self.compute(move || Ok(backup::mark_caught_up(&*store)?)).await?;
-        tracing::info!(woken, "the store is from a backup: backfilling, and listing every kind");
-        Ok(())
     }
 }
 
