@@ -38,7 +38,7 @@ fn only(body: &str) -> (Event, Upsert) {
 
 fn served(body: &str) -> Value {
     let (event, upsert) = only(body);
-    served_body(&upsert.body.to_vec(), &event.version, "default", &[7; 32]).unwrap()
+    served_body(&upsert.body.text().to_vec(), &event.version, "default", &[7; 32]).unwrap()
 }
 
 fn content(body: &str) -> u64 {

@@ -66,8 +66,11 @@ fn a_stored_body_gives_the_facts_that_its_event_gave() {
 
     let (identity, version) = (event.identity, event.version);
     let outdated = Outdated { id: 3, identity, version, content: state.content };
-    assert_eq!(preparer().rederive(&outdated, &upsert.body.to_vec()).unwrap().facts, upsert.facts);
-    assert!(preparer().rederive(&outdated, &upsert.body.to_vec()[1..]).is_err());
+    assert_eq!(
+        preparer().rederive(&outdated, &upsert.body.text().to_vec()).unwrap().facts,
+        upsert.facts
+    );
+    assert!(preparer().rederive(&outdated, &upsert.body.text().to_vec()[1..]).is_err());
 }
 
 fn sample(name: &str) -> Vec<(String, u64)> {

@@ -68,8 +68,9 @@ fn rules_that_would_take_a_stored_object_over_the_limit_give_it_no_facts() {
     let (event, upsert) = only(&pod(json!({"names": vec!["n"; 100_001]})));
     let content = upsert.facts.state.content;
     let outdated = Outdated { id: 0, identity: event.identity, version: event.version, content };
-    let error =
-        with_edge_type("ref: spec.names").rederive(&outdated, &upsert.body.to_vec()).unwrap_err();
+    let error = with_edge_type("ref: spec.names")
+        .rederive(&outdated, &upsert.body.text().to_vec())
+        .unwrap_err();
     assert!(error.too_large() && error.to_string().starts_with(TOO_MANY), "{error}");
 }
 

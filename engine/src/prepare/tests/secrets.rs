@@ -52,7 +52,7 @@ fn values_of_any_shape_become_digests_that_show_changes() {
     ] {
         let template = template.replace("$S", SECRET).replace("$W", WRAPPER);
         let with = |value| template.replace("$V", value);
-        let body = String::from_utf8(only(&with("hunter2")).1.body.to_vec()).unwrap();
+        let body = String::from_utf8(only(&with("hunter2")).1.body.text().to_vec()).unwrap();
         assert!(!body.contains("hunter2") && body.contains("blake3:"), "{body}");
         assert_eq!(content(&with("hunter2")), content(&with("hunter2")));
         assert_ne!(content(&with("hunter2")), content(&with("hunter3")));
@@ -97,7 +97,8 @@ fn standard_metadata_references_and_operators_kinds_are_left_alone() {
 #[test]
 fn equal_values_are_stored_alike_and_served_differently() {
     let secret = |name| format!("{}data: {{x: same, z: same}}", SECRET.replace(": a", name));
-    let stored = |name| serde_json::from_slice::<Value>(&only(&secret(name)).1.body.to_vec());
+    let stored =
+        |name| serde_json::from_slice::<Value>(&only(&secret(name)).1.body.text().to_vec());
     assert_eq!(stored(": a").unwrap()["data"], stored(": b").unwrap()["data"]);
     let [a, again, b] = [": a", ": a", ": b"].map(|name| served(&secret(name))["data"].take());
     assert_eq!(a, again);
