@@ -174,8 +174,11 @@ impl Detector {
         }
         candidates.retain(|(_, it)| !is_own_doing(it, trace, tone, manager));
         let candidates = blame::without_heartbeats(candidates.into_iter().map(|it| it.1).collect());
-        let (old, fresh): (Vec<_>, Vec<_>) = (candidates.into_iter())
+        let (mut old, fresh): (Vec<_>, Vec<_>) = (candidates.into_iter())
             .partition(|it| world.now.after(it.seen.change.moment.at) >= self.long);
+        // A change before a gap may be the cause, but may as well have been answered or undone in it.
+        blame::choose(&old, write.fields).filter(|it| !self.has_gap(object, &it.change))?;
+        old.retain(|it| !self.has_gap(object, &it.seen.change));
         let blame = blame::choose(&old, write.fields)?;
         let suspect = Suspect::new(object, write, blame, operator);
         let Change { moment, stamped, .. } = *suspect.blame.change;

@@ -147,14 +147,19 @@ impl Detector {
         }
     }
 
+    /// Whether events of `object` or of what has changed may have gone unseen since the change.
+    pub(super) fn has_gap(&self, object: View, change: &Change) -> bool {
+        let clusters = [object.cluster(), &change.object.cluster].map(|it| self.clusters.get(it));
+        clusters.into_iter().flatten().any(|it| it.disturbed >= change.moment.at)
+    }
+
     /// `None` if that can no longer be told.
     fn is_excused(&self, world: World, suspect: &Suspect) -> Option<bool> {
         let Suspect { object: identity, manager, moment, blame, .. } = suspect;
         let object = world.graph.find(identity).filter(|it| it.exists())?;
         let (cluster, changed) = (self.clusters.get(&identity.cluster)?, blame.change.moment.at);
         let operator = cluster.operators.get(&(identity.kind.clone(), manager.clone()))?;
-        let far = self.clusters.get(&blame.change.object.cluster);
-        let mut is_excused = far.into_iter().chain([cluster]).any(|it| it.disturbed >= changed)
+        let mut is_excused = self.has_gap(object, &blame.change)
             || cluster.has_lost(&identity.kind)
             || operator.was_away(changed, moment.at)
             || self.trace(object.id)?.activity.came_just_before(*moment);

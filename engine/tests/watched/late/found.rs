@@ -101,6 +101,19 @@ fn effects_that_overtake_a_write_do_not_explain_it() {
 }
 
 #[test]
+fn a_field_that_changed_before_a_gap_in_a_watch_is_not_named() {
+    let mut cluster = Cluster::new();
+    cluster.write(PERSON, "Pool/p", json!({"spec": {"size": 2}}));
+    cluster.wait(1.0);
+    cluster.relist("Secret");
+    cluster.wait(20.0);
+    cluster.free(1);
+    cluster.wait(20.0);
+    cluster.bind("a");
+    assert_eq!(cluster.found(), FREED);
+}
+
+#[test]
 fn an_edge_that_the_reaction_ends_is_followed() {
     let mut cluster = Cluster::new();
     cluster.write(PERSON, "Claim/a", json!({"spec": {"pool": null, "spare": "p"}}));
