@@ -31,7 +31,8 @@ const RULES: &str = "
 /// The two services take the events in this many turns each. A machine's speed drifts by more than
 /// they differ, and this way it drifts for both alike.
 const TURNS: u64 = 20;
-/// Longer than a flood takes to end, so that the work which it leaves is counted.
+/// Longer than a flood takes to end, so that the pools' bodies, which are read then, are counted.
+/// Those of the claims are read later, and are not.
 const EBB: Duration = Duration::from_millis(2500);
 
 #[derive(Args)]
